@@ -1,0 +1,43 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.tidemark</groupId>
+    <artifactId>tidemark</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>tidemark-client</artifactId>
+  <description>The Java client.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-grpc-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <configuration>
+          <rules>
+            <bannedDependencies>
+              <excludes>
+                <exclude>dev.tidemark</exclude>
+                <exclude>org.apache.ratis</exclude>
+              </excludes>
+              <includes>
+                <include>dev.tidemark:tidemark-grpc-api</include>
+              </includes>
+            </bannedDependencies>
+          </rules>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
