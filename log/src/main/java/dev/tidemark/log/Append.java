@@ -1,0 +1,65 @@
+package dev.tidemark.log;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** Writes to distinct streams that take effect together or not at all. */
+public record Append(List<StreamWrite> writes) {
+  private static final byte VERSION = 1;
+
+  public Append {
+    writes = List.copyOf(writes);
+  }
+
+  public int eventCount() {
+    int count = 0;
+    for (StreamWrite write : writes) {
+      count += write.events().size();
+    }
+    return count;
+  }
+
+  /** Exactly what {@link #encode} writes. */
+  public int encodedBytes() {
+    int bytes = 1 + Short.BYTES;
+    for (StreamWrite write : writes) {
+      bytes += Fields.textBytes(write.stream()) + Long.BYTES + Short.BYTES;
+      for (NewEvent event : write.events()) {
+        bytes += Fields.textBytes(event.type()) + Fields.bodyBytes(event);
+      }
+    }
+    return bytes;
+  }
+
+  /** Encodes an append that has passed {@link Limits#check(Append)}. */
+  public void encode(ByteBuffer out) {
+    out.put(VERSION).putShort((short) writes.size());
+    for (StreamWrite write : writes) {
+      Fields.putText(out, write.stream());
+      out.putLong(write.expectation().code()).putShort((short) write.events().size());
+      for (NewEvent event : write.events()) {
+        Fields.putText(out, event.type());
+        Fields.putBody(out, event);
+      }
+    }
+  }
+
+  /** Reads one append and leaves the buffer just after it. */
+  public static Append decode(ByteBuffer in) {
+    byte version = in.get();
+    if (version != VERSION) {
+      throw StorageException.wrongVersion("an append", version, VERSION);
+    }
+    var writes = new StreamWrite[Short.toUnsignedInt(in.getShort())];
+    for (int w = 0; w < writes.length; w++) {
+      String stream = Fields.getText(in);
+      var expectation = new Expectation(in.getLong());
+      var events = new NewEvent[Short.toUnsignedInt(in.getShort())];
+      for (int e = 0; e < events.length; e++) {
+        events[e] = Fields.getBody(in, Fields.getText(in));
+      }
+      writes[w] = new StreamWrite(stream, expectation, List.of(events));
+    }
+    return new Append(List.of(writes));
+  }
+}

@@ -1,0 +1,43 @@
+package dev.tidemark.log;
+
+/** What a writer requires of a stream. The codes are stored, so they never change. */
+public record Expectation(long code) {
+  /** The stream must not exist. */
+  public static final Expectation NONE = new Expectation(-1);
+
+  public static final Expectation ANY = new Expectation(-2);
+  public static final Expectation EXISTS = new Expectation(-3);
+
+  public Expectation {
+    if (code < -3) {
+      throw InvalidInputException.invalid("expectation", "unknown expectation " + code);
+    }
+  }
+
+  /** The stream's last event must have this revision. */
+  public static Expectation revision(long revision) {
+    if (revision < 0) {
+      throw InvalidInputException.invalid(
+          "expected revision", "an expected revision must be 0 or more, but is " + revision);
+    }
+    return new Expectation(revision);
+  }
+
+  /** If true, {@link #code} is the revision. */
+  public boolean isRevision() {
+    return code >= 0;
+  }
+
+  /** Judges a stream by its last revision, which is -1 if it does not exist. */
+  boolean isMetBy(long lastRevision) {
+    return code == ANY.code || (code == EXISTS.code ? lastRevision >= 0 : code == lastRevision);
+  }
+
+  @Override
+  public String toString() {
+    if (isRevision()) {
+      return "revision " + code;
+    }
+    return code == NONE.code ? "none" : code == ANY.code ? "any" : "exists";
+  }
+}

@@ -1,0 +1,10 @@
+package dev.tidemark.log;
+
+import java.util.List;
+
+/** The part of an append that goes to one stream. */
+public record StreamWrite(String stream, Expectation expectation, List<NewEvent> events) {
+  public StreamWrite {
+    events = List.copyOf(events);
+  }
+}
