@@ -1,0 +1,231 @@
+package dev.tidemark.policy;
+
+import static dev.tidemark.policy.CatalogLimits.MAX_DEFINITION_BYTES;
+import static dev.tidemark.policy.CatalogLimits.MAX_PROPAGATORS;
+import static dev.tidemark.policy.CatalogLimits.MAX_UNAPPLIED;
+import static dev.tidemark.policy.RefusedException.checkAtMost;
+import static dev.tidemark.policy.RefusedException.checkName;
+import static dev.tidemark.policy.RefusedException.checkPosition;
+import static dev.tidemark.policy.RefusedException.invalid;
+import static dev.tidemark.policy.RefusedException.wrongState;
+
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Consumption;
+import dev.tidemark.policy.proto.Poison;
+import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.policy.proto.Subscription;
+import java.util.List;
+import java.util.Set;
+
+/** How propagators are defined and operated, for one change to {@code catalog} at {@code head}. */
+record PropagatorRules(Catalog catalog, long head) {
+
+  Catalog put(Change.PutPropagator put) {
+    checkDefinition(put);
+    Propagator old = catalog.getPropagatorsMap().get(put.getName());
+    Propagator.Builder next = old == null ? create(put) : redefine(old, put);
+    next.setParkOnError(put.getParkOnError());
+    return catalog.toBuilder().putPropagators(put.getName(), next.build()).build();
+  }
+
+  Catalog delete(Propagator propagator) {
+    String name = propagator.getName();
+    List<String> policies = Policies.naming(catalog, name);
+    if (!policies.isEmpty()) {
+      throw wrongState(
+          name,
+          "\"%s\" cannot be deleted while a policy names it: %s"
+              .formatted(name, String.join(", ", policies)));
+    }
+    return catalog.toBuilder()
+        .removePropagators(name)
+        .setRetiredEpoch(
+            Math.max(catalog.getRetiredEpoch(), propagator.getConsumption().getEpoch()))
+        .build();
+  }
+
+  Propagator reset(Propagator propagator) {
+    Propagator.Builder next = restart(propagator.toBuilder());
+    if (propagator.hasSubscription()) {
+      Consumption old = propagator.getConsumption();
+      next.setConsumption(
+          Consumption.newBuilder()
+              .setEpoch(old.getEpoch())
+              .setDeliveredThrough(old.getDeliveredThrough())
+              .setUnaccounted(old.getUnaccounted()));
+    }
+    return next.build();
+  }
+
+  Propagator retry(Propagator propagator, Change.Verdict verdict) {
+    List<Poison> parked = parked(propagator, verdict);
+    Propagator.Builder next = propagator.toBuilder();
+    if (coversFault(propagator, verdict)) {
+      next.clearFault();
+    } else if (parked.isEmpty() && verdict.hasPosition()) {
+      throw notPoison(verdict);
+    }
+    if (propagator.hasProjection()) {
+      return parked.isEmpty() ? next.build() : rebuild(next).build();
+    }
+    return mark(next, parked, Poison.State.RETRYING).build();
+  }
+
+  Propagator skip(Propagator propagator, Change.Verdict verdict) {
+    Propagator.Builder next =
+        mark(propagator.toBuilder(), parked(propagator, verdict), Poison.State.SKIPPED);
+    if (coversFault(propagator, verdict)) {
+      checkAtMost(
+          propagator.getName(),
+          "retry some parked events or reset it, since its number of parked and skipped events",
+          propagator.getUnappliedCount() + 1L,
+          MAX_UNAPPLIED);
+      Unapplied.put(next.clearFault(), propagator.getFault(), Poison.State.SKIPPED);
+      if (propagator.getFault().getLocal()) {
+        // Some nodes may have the event in their state, and all must end up the same.
+        rebuild(next);
+      }
+    } else if (verdict.hasPosition() && Unapplied.indexOf(propagator, verdict.getPosition()) < 0) {
+      throw notPoison(verdict);
+    }
+    return next.build();
+  }
+
+  /** Every node proposes the same failure, so all but the first must alter nothing. */
+  Propagator handlerFailed(Propagator propagator, Change.HandlerFailed failure) {
+    String name = propagator.getName();
+    if (!propagator.hasProjection() || propagator.getGeneration() != failure.getGeneration()) {
+      throw wrongState(name, "projection \"" + name + "\" has been reset or replaced");
+    }
+    long position = failure.getPoison().getPosition();
+    checkPosition(name, position, 1, head);
+    if (Unapplied.indexOf(propagator, position) >= 0
+        || propagator.getFault().getPosition() == position) {
+      return propagator;
+    }
+    if (propagator.hasFault()) {
+      throw wrongState(name, "projection \"" + name + "\" is faulted on another event");
+    }
+    Propagator.Builder next = propagator.toBuilder();
+    Unapplied.parkOrFault(
+        next, failure.getPoison().toBuilder().setLocal(failure.getLocal()).build());
+    return next.build();
+  }
+
+  private static void checkDefinition(Change.PutPropagator put) {
+    checkName(put.hasProjection() ? "projection" : "subscription", put.getName());
+    if (put.hasProjection()) {
+      if (put.getProjection().getSource().isBlank()) {
+        throw invalid("source", "the projection's source is empty");
+      }
+      checkAtMost(
+          "source",
+          "the size of the source in bytes",
+          put.getProjection().getSourceBytes().size(),
+          MAX_DEFINITION_BYTES);
+    } else if (put.hasSubscription()) {
+      checkAtMost(
+          "filter",
+          "the size of the filter in bytes",
+          put.getSubscription().getSerializedSize(),
+          MAX_DEFINITION_BYTES);
+    } else {
+      throw invalid("definition", "a propagator must be a projection or a subscription");
+    }
+  }
+
+  private Propagator.Builder create(Change.PutPropagator put) {
+    checkAtMost(
+        "propagators",
+        "the number of projections and subscriptions",
+        catalog.getPropagatorsCount() + 1L,
+        MAX_PROPAGATORS);
+    Propagator.Builder created = restart(Propagator.newBuilder().setName(put.getName()));
+    return put.hasProjection()
+        ? created.setProjection(put.getProjection())
+        : created
+            .setSubscription(put.getSubscription())
+            .setConsumption(Consumption.newBuilder().setEpoch(catalog.getRetiredEpoch()));
+  }
+
+  private Propagator.Builder redefine(Propagator old, Change.PutPropagator put) {
+    String name = old.getName();
+    if (old.hasProjection() != put.hasProjection()) {
+      throw wrongState(
+          name,
+          "\"%s\" is a %s; delete it first, or choose another name"
+              .formatted(name, old.hasProjection() ? "projection" : "subscription"));
+    }
+    if (old.hasSubscription()
+        && !selection(old.getSubscription()).equals(selection(put.getSubscription()))) {
+      throw wrongState(
+          name,
+          "subscription \"%s\" has another filter, and a filter cannot change; delete it first, or choose another name"
+              .formatted(name));
+    }
+    return old.getProjection().equals(put.getProjection())
+        ? old.toBuilder()
+        : restart(old.toBuilder()).setProjection(put.getProjection());
+  }
+
+  private static List<Set<String>> selection(Subscription filter) {
+    return List.of(
+        Set.copyOf(filter.getStreamsList()),
+        Set.copyOf(filter.getStreamPrefixesList()),
+        Set.copyOf(filter.getTypesList()));
+  }
+
+  private Propagator.Builder restart(Propagator.Builder propagator) {
+    return propagator
+        .setGeneration(catalog.getVersion() + 1)
+        .setGenerationHead(head)
+        .clearFault()
+        .clearUnapplied();
+  }
+
+  /**
+   * Parked events can be forgotten here because the new generation's progress starts at 0: it
+   * passes each of them only by applying it or by parking it again.
+   */
+  private Propagator.Builder rebuild(Propagator.Builder projection) {
+    List<Poison> skipped =
+        projection.getUnappliedList().stream()
+            .filter(p -> p.getState() == Poison.State.SKIPPED)
+            .toList();
+    return restart(projection).addAllUnapplied(skipped);
+  }
+
+  private static Propagator.Builder mark(
+      Propagator.Builder propagator, List<Poison> events, Poison.State state) {
+    for (Poison event : events) {
+      propagator.setUnapplied(
+          Unapplied.indexOf(propagator, event.getPosition()), event.toBuilder().setState(state));
+    }
+    return propagator;
+  }
+
+  /** The parked events, those being retried included, that a verdict is about. */
+  private static List<Poison> parked(Propagator propagator, Change.Verdict verdict) {
+    return propagator.getUnappliedList().stream()
+        .filter(poison -> poison.getState() != Poison.State.SKIPPED && covers(verdict, poison))
+        .toList();
+  }
+
+  private static boolean coversFault(Propagator propagator, Change.Verdict verdict) {
+    return propagator.hasFault() && covers(verdict, propagator.getFault());
+  }
+
+  private static boolean covers(Change.Verdict verdict, Poison poison) {
+    return !verdict.hasPosition() || verdict.getPosition() == poison.getPosition();
+  }
+
+  private static RefusedException notPoison(Change.Verdict verdict) {
+    return wrongState(
+        verdict.getName(),
+        '"'
+            + verdict.getName()
+            + "\" has no faulting or parked event at position "
+            + verdict.getPosition());
+  }
+}
