@@ -1,0 +1,167 @@
+package dev.tidemark.client;
+
+import dev.tidemark.v1.ClusterGrpc;
+import dev.tidemark.v1.DeletePolicyRequest;
+import dev.tidemark.v1.Error;
+import dev.tidemark.v1.Filter;
+import dev.tidemark.v1.FindLeaderRequest;
+import dev.tidemark.v1.FindLeaderResponse;
+import dev.tidemark.v1.ListPoliciesRequest;
+import dev.tidemark.v1.ListPropagatorsRequest;
+import dev.tidemark.v1.OnError;
+import dev.tidemark.v1.PoisonEvent;
+import dev.tidemark.v1.PoisonRequest;
+import dev.tidemark.v1.PoliciesGrpc;
+import dev.tidemark.v1.Policy;
+import dev.tidemark.v1.Projection;
+import dev.tidemark.v1.ProjectionsGrpc;
+import dev.tidemark.v1.Propagator;
+import dev.tidemark.v1.PropagatorRequest;
+import dev.tidemark.v1.PropagatorsGrpc;
+import dev.tidemark.v1.PutSubscriptionRequest;
+import dev.tidemark.v1.StatusRequest;
+import dev.tidemark.v1.StatusResponse;
+import dev.tidemark.v1.SubscriptionsGrpc;
+import io.grpc.MethodDescriptor;
+import java.util.List;
+
+/**
+ * Defines and operates policies and propagators. Each call blocks, is repeated on other nodes until
+ * the client's deadline, and throws {@link RejectedException} or {@link UnavailableException}.
+ */
+public final class Admin {
+  private final Transport transport;
+
+  Admin(Transport transport) {
+    this.transport = transport;
+  }
+
+  /** The leader's view of the cluster or, when there is no leader, one node's. */
+  public StatusResponse status() {
+    return call(ClusterGrpc.getGetStatusMethod(), StatusRequest.getDefaultInstance());
+  }
+
+  /** What one node believes about the leader. It needs no quorum. */
+  public FindLeaderResponse findLeader() {
+    return call(ClusterGrpc.getFindLeaderMethod(), FindLeaderRequest.getDefaultInstance());
+  }
+
+  /** Creates or replaces a policy, and returns it as stored. */
+  public Policy putPolicy(Policy policy) {
+    return call(PoliciesGrpc.getPutPolicyMethod(), policy);
+  }
+
+  /** Every policy. */
+  public List<Policy> listPolicies() {
+    return call(PoliciesGrpc.getListPoliciesMethod(), ListPoliciesRequest.getDefaultInstance())
+        .getPoliciesList();
+  }
+
+  /** Deletes a policy. Appends that are held keep the definition that they started with. */
+  public void deletePolicy(String name) {
+    var request = DeletePolicyRequest.newBuilder().setName(name).build();
+    change(PoliciesGrpc.getDeletePolicyMethod(), request, Error.Reason.UNKNOWN_POLICY);
+  }
+
+  /** Creates a JavaScript projection. Another source under the same name rebuilds it. */
+  public void putProjection(String name, String source, OnError onError) {
+    var projection = Projection.newBuilder().setName(name).setSource(source).setOnError(onError);
+    call(ProjectionsGrpc.getPutProjectionMethod(), projection.build());
+  }
+
+  /** A projection's definition. */
+  public Projection getProjection(String name) {
+    return call(ProjectionsGrpc.getGetProjectionMethod(), named(name));
+  }
+
+  /** Creates a named subscription, or changes its {@code onError}. Its filter cannot change. */
+  public void putSubscription(String name, Filter filter, OnError onError) {
+    var request = PutSubscriptionRequest.newBuilder().setName(name).setFilter(filter);
+    call(SubscriptionsGrpc.getPutSubscriptionMethod(), request.setOnError(onError).build());
+  }
+
+  /** Every projection and named subscription, with its state and progress. */
+  public List<Propagator> listPropagators() {
+    var request = ListPropagatorsRequest.getDefaultInstance();
+    return call(PropagatorsGrpc.getListPropagatorsMethod(), request).getPropagatorsList();
+  }
+
+  /** Stops a propagator where it is. Policies count it as down. */
+  public void pause(String propagator) {
+    call(PropagatorsGrpc.getPauseMethod(), named(propagator));
+  }
+
+  /** Ends a pause or a fault. After a fault, the faulting event is tried again. */
+  public void resume(String propagator) {
+    change(PropagatorsGrpc.getResumeMethod(), named(propagator), Error.Reason.WRONG_STATE);
+  }
+
+  /** Starts a propagator again from the beginning, forgetting state, faults and parked events. */
+  public void reset(String propagator) {
+    call(PropagatorsGrpc.getResetMethod(), named(propagator));
+  }
+
+  /** Deletes a projection or a named subscription. Refused while a policy names it. */
+  public void deletePropagator(String propagator) {
+    var method = PropagatorsGrpc.getDeletePropagatorMethod();
+    change(method, named(propagator), Error.Reason.UNKNOWN_PROPAGATOR);
+  }
+
+  /** A propagator's faulting, parked and skipped events, in position order. */
+  public List<PoisonEvent> listPoison(String propagator) {
+    return call(PropagatorsGrpc.getListPoisonMethod(), named(propagator)).getEventsList();
+  }
+
+  /** Tries the faulting event and every parked one again. */
+  public void retry(String propagator) {
+    change(PropagatorsGrpc.getRetryMethod(), poison(propagator).build(), Error.Reason.WRONG_STATE);
+  }
+
+  /** Tries one faulting or parked event again. A projection is rebuilt to do so. */
+  public void retry(String propagator, long position) {
+    var request = poison(propagator).setPosition(position).build();
+    change(PropagatorsGrpc.getRetryMethod(), request, Error.Reason.WRONG_STATE);
+  }
+
+  /**
+   * Gives up on the faulting event and every parked one. Their appends stay unsatisfied. Each is
+   * skipped by its position, so a repeated call cannot skip an event that failed meanwhile.
+   */
+  public void skip(String propagator) {
+    for (PoisonEvent event : listPoison(propagator)) {
+      if (event.getState() != PoisonEvent.State.SKIPPED) {
+        skip(propagator, event.getPosition());
+      }
+    }
+  }
+
+  /** Gives up on one faulting or parked event. Its append stays unsatisfied. */
+  public void skip(String propagator, long position) {
+    var request = poison(propagator).setPosition(position).build();
+    change(PropagatorsGrpc.getSkipMethod(), request, Error.Reason.WRONG_STATE);
+  }
+
+  private static PropagatorRequest named(String name) {
+    return PropagatorRequest.newBuilder().setName(name).build();
+  }
+
+  private static PoisonRequest.Builder poison(String name) {
+    return PoisonRequest.newBuilder().setName(name);
+  }
+
+  private <Q, A> A call(MethodDescriptor<Q, A> method, Q request) {
+    return Transport.join(Unary.call(transport, method, request).result);
+  }
+
+  /** Makes a change whose repeat is refused with {@code whenDone} if a lost attempt had worked. */
+  private <Q> void change(MethodDescriptor<Q, ?> method, Q request, Error.Reason whenDone) {
+    Unary<Q, ?> unary = Unary.call(transport, method, request);
+    try {
+      Transport.join(unary.result);
+    } catch (RejectedException rejected) {
+      if (!unary.repeated || rejected.reason() != whenDone) {
+        throw rejected;
+      }
+    }
+  }
+}

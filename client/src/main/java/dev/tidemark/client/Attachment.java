@@ -1,0 +1,25 @@
+package dev.tidemark.client;
+
+/** One spell of a subscription receiving events. Resuming begins another. */
+public final class Attachment {
+  private final long epoch;
+  private final String logId;
+
+  Attachment(long epoch, String logId) {
+    this.epoch = epoch;
+    this.logId = logId;
+  }
+
+  /**
+   * Higher than that of every earlier attachment to the same name, so a read model should refuse
+   * writes from lower ones. It is 0 for an unnamed subscription.
+   */
+  public long epoch() {
+    return epoch;
+  }
+
+  /** Names the history that the positions belong to. Store it with them. */
+  public String logId() {
+    return logId;
+  }
+}

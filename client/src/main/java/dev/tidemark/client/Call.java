@@ -1,0 +1,105 @@
+package dev.tidemark.client;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Grpc;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One gRPC call to one node: a single attempt. Owned by the loop. Its listener hears of exactly one
+ * ending (from the server, or from {@link #abort}) and of nothing after it.
+ */
+final class Call<Q, A> {
+  interface Listener<A> {
+    void onMessage(A message);
+
+    /** The failure is null if the server completed the call. */
+    void onEnd(@Nullable Failure failure);
+
+    default void onReady() {}
+  }
+
+  final Endpoint endpoint;
+  private final ClientCall<Q, A> call;
+  private final Listener<A> listener;
+  private boolean ended;
+  private boolean halfClosed;
+
+  Call(
+      Endpoint endpoint, MethodDescriptor<Q, A> method, CallOptions options, Listener<A> listener) {
+    this.endpoint = endpoint;
+    this.listener = listener;
+    this.call = endpoint.channel().newCall(method, options);
+    endpoint.calls.add(this);
+    call.start(new Relay(), new Metadata());
+  }
+
+  void request(int messages) {
+    if (!ended) {
+      call.request(messages);
+    }
+  }
+
+  /** False until there is a connection, and while gRPC's buffer is full. */
+  boolean isReady() {
+    return !ended && !halfClosed && call.isReady();
+  }
+
+  /** False if the call never had a connection, so that the server cannot have seen it. */
+  boolean mayHaveArrived() {
+    return call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR) != null;
+  }
+
+  void send(Q message) {
+    if (!ended && !halfClosed) {
+      call.sendMessage(message);
+    }
+  }
+
+  void halfClose() {
+    if (!ended && !halfClosed) {
+      halfClosed = true;
+      call.halfClose();
+    }
+  }
+
+  void abort(Failure failure) {
+    if (!ended) {
+      call.cancel(failure.message(), null);
+      end(failure);
+    }
+  }
+
+  private void end(@Nullable Failure failure) {
+    ended = true;
+    endpoint.calls.remove(this);
+    listener.onEnd(failure);
+  }
+
+  private final class Relay extends ClientCall.Listener<A> {
+    @Override
+    public void onMessage(A message) {
+      if (!ended) {
+        endpoint.heard++;
+        listener.onMessage(message);
+      }
+    }
+
+    @Override
+    public void onReady() {
+      if (!ended) {
+        listener.onReady();
+      }
+    }
+
+    @Override
+    public void onClose(Status status, Metadata trailers) {
+      if (!ended) {
+        end(status.isOk() ? null : Failure.of(endpoint.address, status, trailers));
+      }
+    }
+  }
+}

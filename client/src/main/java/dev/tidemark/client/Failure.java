@@ -1,0 +1,90 @@
+package dev.tidemark.client;
+
+import com.google.protobuf.Any;
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.tidemark.v1.Error;
+import dev.tidemark.v1.Receipt;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.protobuf.StatusProto;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why one attempt ended. A bare gRPC status is given the {@link Error} that means the same, so the
+ * rest of the client knows no status codes.
+ */
+record Failure(Error error, @Nullable Receipt unsatisfied) {
+  private static final long MIN_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+  static Failure unavailable(String message) {
+    return of(Error.newBuilder().setReason(Error.Reason.UNAVAILABLE).setMessage(message).build());
+  }
+
+  static Failure of(Error error) {
+    return new Failure(error, null);
+  }
+
+  static Failure of(String address, Status status, Metadata trailers) {
+    try {
+      for (Any detail : StatusProto.fromStatusAndTrailers(status, trailers).getDetailsList()) {
+        if (detail.getTypeUrl().endsWith("/tidemark.v1.Error")) {
+          return of(Error.parseFrom(detail.getValue()));
+        }
+        if (detail.getTypeUrl().endsWith("/tidemark.v1.Receipt")) {
+          return new Failure(Error.getDefaultInstance(), Receipt.parseFrom(detail.getValue()));
+        }
+      }
+    } catch (InvalidProtocolBufferException | IllegalArgumentException garbled) {
+      return unavailable(address + ": unreadable error details: " + garbled.getMessage());
+    }
+    String message = address + ": " + describe(status);
+    return switch (status.getCode()) {
+      case UNAVAILABLE, CANCELLED, DEADLINE_EXCEEDED, INTERNAL, UNKNOWN -> unavailable(message);
+      default -> of(Error.newBuilder().setMessage(message).setProvisional(true).build());
+    };
+  }
+
+  private static String describe(Status status) {
+    Throwable cause = status.getCause();
+    while (cause != null && cause.getCause() != null) {
+      cause = cause.getCause();
+    }
+    if (cause != null && cause.getMessage() != null) {
+      return cause.getMessage();
+    }
+    String description = status.getDescription();
+    return description == null ? status.getCode().name() : description;
+  }
+
+  /** Nothing is known of the attempt, and another node may do better. */
+  boolean isUnknown() {
+    return error.getReason() == Error.Reason.UNAVAILABLE;
+  }
+
+  boolean isOverloaded() {
+    return error.getReason() == Error.Reason.OVERLOADED;
+  }
+
+  boolean isWorthRepeating() {
+    return isUnknown() || isOverloaded();
+  }
+
+  long retryDelayNanos(int failures) {
+    return isOverloaded() && error.hasRetryAfter()
+        ? Math.max(MIN_RETRY_NANOS, Durations.toNanos(error.getRetryAfter()))
+        : Loop.backoffNanos(failures);
+  }
+
+  String message() {
+    return error.getMessage();
+  }
+
+  /** What to throw when this was the last attempt of a call other than an append. */
+  TidemarkException toException() {
+    if (unsatisfied != null) {
+      return new UnsatisfiedException(unsatisfied);
+    }
+    return isUnknown() ? new UnavailableException(message()) : RejectedException.of(error);
+  }
+}

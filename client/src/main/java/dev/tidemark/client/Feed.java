@@ -1,0 +1,177 @@
+package dev.tidemark.client;
+
+import io.grpc.CallOptions;
+import io.grpc.MethodDescriptor;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt at a subscription's stream. The loop feeds it, and the subscription's thread takes
+ * from it; each message taken asks the server for one more.
+ */
+final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
+  /** The server sends something every second. */
+  private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private static final int MESSAGES_AHEAD = 2;
+
+  private final Transport transport;
+  private final MethodDescriptor<Q, A> method;
+  private final Q first;
+
+  /** Bounded by {@link #MESSAGES_AHEAD}. Empty means that there is nothing more to take. */
+  private final BlockingQueue<Optional<A>> messages = new LinkedBlockingQueue<>();
+
+  private final AtomicReference<@Nullable Q> latest = new AtomicReference<>();
+  private final CountDownLatch ended = new CountDownLatch(1);
+  private volatile @Nullable Failure failure;
+  private volatile boolean givenUp;
+
+  // Owned by the loop.
+  private @Nullable Call<Q, A> call;
+  private int wanted = MESSAGES_AHEAD;
+  private long waitingSinceNanos;
+  private boolean leaving;
+
+  Feed(Transport transport, MethodDescriptor<Q, A> method, Q first) {
+    this.transport = transport;
+    this.method = method;
+    this.first = first;
+  }
+
+  /** The next message, or null once the stream has ended or {@link #wake} was called. */
+  @Nullable A take() throws InterruptedException {
+    Optional<A> message = messages.take();
+    if (message.isPresent()) {
+      transport.loop.execute(this::more);
+    }
+    return message.orElse(null);
+  }
+
+  void wake() {
+    messages.add(Optional.empty());
+  }
+
+  /** Why the stream ended, once it has. */
+  @Nullable Failure failure() {
+    return failure;
+  }
+
+  /** It ended because no further attempt should be made. */
+  boolean wasGivenUp() {
+    return givenUp;
+  }
+
+  /** Sends the message soon, unless a later one replaces it first. */
+  void sendLatest(Q message) {
+    if (latest.getAndSet(message) == null) {
+      transport.loop.execute(this::onReady);
+    }
+  }
+
+  /** Sends the message, behind the latest. */
+  void send(Q message) {
+    transport.loop.execute(
+        () -> {
+          flush();
+          if (call != null) {
+            call.send(message);
+          }
+        });
+  }
+
+  /** Half-closes behind all that was sent, and gives the server a moment to end the call. */
+  void leave() throws InterruptedException {
+    transport.loop.execute(
+        () -> {
+          leaving = true;
+          flush();
+          if (call != null) {
+            call.halfClose();
+            call.request(Integer.MAX_VALUE); // The ending is behind the unread messages.
+          }
+        });
+    var unused = ended.await(2, TimeUnit.SECONDS);
+  }
+
+  void cancel() {
+    transport.loop.execute(() -> giveUp("the subscription is over"));
+  }
+
+  @Override
+  public void start() {
+    call = new Call<>(transport.nodes.current(), method, CallOptions.DEFAULT, this);
+    call.request(wanted);
+    call.send(first);
+    if (method.getType().clientSendsOneMessage()) {
+      call.halfClose();
+    }
+    waitingSinceNanos = System.nanoTime();
+  }
+
+  private void more() {
+    if (wanted++ == 0) {
+      waitingSinceNanos = System.nanoTime();
+    }
+    if (call != null) {
+      call.request(1);
+    }
+  }
+
+  private void flush() {
+    Q message = latest.getAndSet(null);
+    if (message != null && call != null) {
+      call.send(message);
+    }
+  }
+
+  @Override
+  public void onReady() {
+    if (call != null && call.isReady()) {
+      flush();
+    }
+  }
+
+  @Override
+  public void onMessage(A message) {
+    waitingSinceNanos = System.nanoTime();
+    if (!leaving) {
+      wanted--;
+      messages.add(Optional.of(message));
+    }
+  }
+
+  @Override
+  public void onEnd(@Nullable Failure ending) {
+    Failure cause = ending != null ? ending : Failure.unavailable("the server ended the stream");
+    if (call != null && cause.isUnknown() && !leaving && !givenUp) {
+      transport.nodes.failed(call.endpoint, cause);
+    }
+    transport.finished(this);
+    failure = cause;
+    wake();
+    ended.countDown();
+  }
+
+  @Override
+  public void tick(long nowNanos) {
+    if (call != null && wanted > 0 && nowNanos - waitingSinceNanos > SILENCE_NANOS) {
+      call.abort(Failure.unavailable(call.endpoint.address + " sent no heartbeat"));
+    }
+  }
+
+  @Override
+  public void giveUp(String why) {
+    givenUp = true;
+    if (call == null) {
+      onEnd(Failure.unavailable(why));
+    } else {
+      call.abort(Failure.unavailable(why));
+    }
+  }
+}

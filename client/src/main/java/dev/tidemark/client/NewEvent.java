@@ -1,0 +1,80 @@
+package dev.tidemark.client;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Timestamp;
+import java.time.Instant;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * An event to append. It is immutable, and gets its id when it is made, so appending the same
+ * instance to the same stream again is a repeat and writes nothing.
+ */
+public final class NewEvent {
+  final dev.tidemark.v1.NewEvent message;
+
+  private NewEvent(dev.tidemark.v1.NewEvent.Builder message) {
+    this.message = message.build();
+  }
+
+  /** An event whose data is one JSON value. */
+  public static NewEvent json(String type, String json) {
+    return of(type, "", ByteString.copyFromUtf8(json));
+  }
+
+  /** An event whose data is one JSON value, in UTF-8. */
+  public static NewEvent json(String type, byte[] json) {
+    return of(type, "", ByteString.copyFrom(json));
+  }
+
+  /** An event with data of any content type, such as {@code application/octet-stream}. */
+  public static NewEvent of(String type, String contentType, byte[] data) {
+    return of(type, contentType, ByteString.copyFrom(data));
+  }
+
+  private static NewEvent of(String type, String contentType, ByteString data) {
+    return new NewEvent(
+        dev.tidemark.v1.NewEvent.newBuilder()
+            .setId(timeOrderedId().toString())
+            .setType(type)
+            .setContentType(contentType)
+            .setData(data));
+  }
+
+  /**
+   * A version 7 UUID, which keeps the server's index of ids compact. Ids must be distinct within a
+   * stream but need not be secret, so the random bits are the cheap kind.
+   */
+  private static UUID timeOrderedId() {
+    var random = ThreadLocalRandom.current();
+    long high = (System.currentTimeMillis() << 16) | 0x7000 | random.nextInt(0x1000);
+    return new UUID(high, (random.nextLong() >>> 2) | Long.MIN_VALUE);
+  }
+
+  /** A copy with this id, for an event that must be recognised as a repeat after a restart. */
+  public NewEvent withId(UUID id) {
+    return new NewEvent(message.toBuilder().setId(id.toString()));
+  }
+
+  /** A copy with metadata, which the server stores and does not interpret. */
+  public NewEvent withMetadata(byte[] metadata) {
+    return new NewEvent(message.toBuilder().setMetadata(ByteString.copyFrom(metadata)));
+  }
+
+  /** A copy with exactly these tags. */
+  public NewEvent withTags(String... tags) {
+    return new NewEvent(message.toBuilder().clearTags().addAllTags(List.of(tags)));
+  }
+
+  /** A copy that says when it happened. The server keeps microseconds. */
+  public NewEvent withEventTime(Instant time) {
+    var timestamp = Timestamp.newBuilder().setSeconds(time.getEpochSecond());
+    return new NewEvent(message.toBuilder().setEventTime(timestamp.setNanos(time.getNano())));
+  }
+
+  /** Together with the stream, this identifies a repeat. */
+  public UUID id() {
+    return UUID.fromString(message.getId());
+  }
+}

@@ -1,0 +1,195 @@
+package dev.tidemark.client;
+
+import dev.tidemark.v1.FindLeaderResponse;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the node for each attempt, and takes calls away from nodes that are of no use. Owned by
+ * the loop.
+ *
+ * <p>Any node takes any call, so the leader is only preferred, and only once it has answered at its
+ * advertised address. A node with open calls is probed. If it is silent (frozen, or cut off from
+ * the client) or knows no leader (cut off from its peers), it loses its calls as soon as another
+ * node is known to be better. With nowhere better to go the client is more patient, since a long
+ * pause is likelier than a dead connection.
+ */
+final class Nodes {
+  private static final long SUSPECT_NANOS = TimeUnit.MILLISECONDS.toNanos(700);
+  private static final long SILENT_NANOS = TimeUnit.MILLISECONDS.toNanos(1_500);
+  private static final long LEADERLESS_NANOS = TimeUnit.MILLISECONDS.toNanos(1_000);
+  private static final long DEAD_NANOS = TimeUnit.SECONDS.toNanos(8);
+  private static final int MAX_LEARNED = 16;
+
+  private final Loop loop;
+  private final List<Probe> probes = new ArrayList<>();
+  private final int given;
+  private final boolean followsLeader;
+  private Probe current;
+
+  /** The node that the current one calls its leader, until it has confirmed that. */
+  private @Nullable Probe candidate;
+
+  private String candidateId = "";
+
+  Nodes(Loop loop, List<String> addresses, boolean followsLeader) {
+    this.loop = loop;
+    this.followsLeader = followsLeader;
+    for (String address : addresses) {
+      probes.add(new Probe(new Endpoint(address, loop), this::answered));
+    }
+    given = probes.size();
+    current = probes.get(0);
+  }
+
+  /** The host of a HOST:PORT address, or null if it is malformed. */
+  static @Nullable String hostOf(String address) {
+    int colon = address.lastIndexOf(':');
+    if (colon < 1 || !address.substring(colon + 1).matches("[0-9]{1,5}")) {
+      return null;
+    }
+    try {
+      // Container names hold underscores, which resolvers accept and URI does not.
+      var uri = new URI("//" + address.replace('_', 'x')).parseServerAuthority();
+      boolean whole = uri.getUserInfo() == null && "".equals(uri.getPath());
+      return whole && uri.getPort() > 0 && uri.getPort() <= 65_535 ? uri.getHost() : null;
+    } catch (URISyntaxException malformed) {
+      return null;
+    }
+  }
+
+  Endpoint current() {
+    return current.endpoint;
+  }
+
+  /** An attempt ended unknown, so the next goes elsewhere. */
+  void failed(Endpoint endpoint, Failure failure) {
+    endpoint.failure = failure;
+    if (endpoint == current.endpoint) {
+      Probe healthy = healthyOtherThan(current, System.nanoTime());
+      current =
+          healthy != null ? healthy : probes.get((probes.indexOf(current) + 1) % probes.size());
+    }
+  }
+
+  /** The current node has mentioned another leader. */
+  void askForLeader() {
+    current.ask(System.nanoTime());
+  }
+
+  /** Whether any node has ever sent a message. */
+  boolean hasAnswered() {
+    return probes.stream().anyMatch(probe -> probe.endpoint.heard > 0);
+  }
+
+  /** Says why no node can be reached, if every address has been tried and none has answered. */
+  @Nullable String unreachable() {
+    var reasons = new ArrayList<String>();
+    long now = System.nanoTime();
+    for (Probe probe : probes) {
+      Endpoint endpoint = probe.endpoint;
+      if (endpoint.heard > 0) {
+        return null;
+      } else if (endpoint.failure != null && endpoint.failure.isUnknown()) {
+        reasons.add(endpoint.failure.message());
+      } else if (probe.silentNanos(now) > 3 * SILENT_NANOS) {
+        reasons.add(endpoint.address + ": no answer");
+      } else {
+        return null;
+      }
+    }
+    return "no server is reachable (" + String.join("; ", reasons) + ")";
+  }
+
+  void tick(long now) {
+    for (Probe probe : List.copyOf(probes)) {
+      boolean busy = !probe.endpoint.calls.isEmpty();
+      if (busy) {
+        probe.ask(now);
+      }
+      long silent = probe.silentNanos(now);
+      long leaderless = probe.leaderlessNanos();
+      if (busy && (silent > SUSPECT_NANOS || leaderless >= 0)) {
+        probes.forEach(other -> other.ask(now));
+      }
+      boolean canMove = busy && healthyOtherThan(probe, now) != null;
+      if (silent > DEAD_NANOS || (canMove && silent > SILENT_NANOS)) {
+        leave(probe, " does not answer");
+      } else if (canMove && leaderless > LEADERLESS_NANOS) {
+        leave(probe, " is cut off from its cluster");
+      }
+    }
+  }
+
+  private void leave(Probe probe, String why) {
+    String message = probe.endpoint.address + why;
+    failed(probe.endpoint, Failure.unavailable(message));
+    probe.abandon(message);
+  }
+
+  private @Nullable Probe healthyOtherThan(Probe probe, long now) {
+    for (Probe other : probes) {
+      if (other != probe && other.isHealthy(now) && !isSameNode(other, probe)) {
+        return other;
+      }
+    }
+    return null;
+  }
+
+  private static boolean isSameNode(Probe one, Probe other) {
+    return one.answer != null
+        && other.answer != null
+        && one.answer.getNode().equals(other.answer.getNode());
+  }
+
+  private void answered(Probe probe) {
+    FindLeaderResponse answer = probe.answer;
+    if (answer == null || !followsLeader || answer.getLeader().isEmpty()) {
+      return;
+    }
+    if (answer.getLeader().equals(answer.getNode())) {
+      if (probe == candidate && answer.getNode().equals(candidateId)) {
+        current = probe;
+        candidate = null;
+      }
+    } else if (probe == current) {
+      candidate = learn(answer.getLeaderAddress());
+      candidateId = answer.getLeader();
+      if (candidate != null) {
+        candidate.ask(System.nanoTime());
+      }
+    }
+  }
+
+  private @Nullable Probe learn(String address) {
+    for (Probe probe : probes) {
+      if (probe.endpoint.address.equals(address)) {
+        return probe;
+      }
+    }
+    // A distant node's loopback address would name some other server, on the client's own machine.
+    if (hostOf(address) == null || (isLocal(address) && !isLocal(current.endpoint.address))) {
+      return null;
+    }
+    if (probes.size() == given + MAX_LEARNED) {
+      Probe oldest = probes.get(probes.get(given) == current ? given + 1 : given);
+      probes.remove(oldest);
+      oldest.abandon(oldest.endpoint.address + " no longer leads");
+    }
+    var probe = new Probe(new Endpoint(address, loop), this::answered);
+    probes.add(probe);
+    return probe;
+  }
+
+  private static boolean isLocal(String address) {
+    return address.matches("(localhost|127\\.[0-9.]+|0\\.0\\.0\\.0|\\[[0:]+1?]):[0-9]+");
+  }
+
+  void close(String why) {
+    probes.forEach(probe -> probe.abandon(why));
+  }
+}

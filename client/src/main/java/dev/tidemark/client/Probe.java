@@ -1,0 +1,100 @@
+package dev.tidemark.client;
+
+import dev.tidemark.v1.ClusterGrpc;
+import dev.tidemark.v1.FindLeaderRequest;
+import dev.tidemark.v1.FindLeaderResponse;
+import io.grpc.CallOptions;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Asks one node for the leader, again and again, to learn whether it is of use. On the loop. */
+final class Probe implements Call.Listener<FindLeaderResponse> {
+  private static final long INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(400);
+  private static final long HEALTHY_FOR_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  final Endpoint endpoint;
+  private final Consumer<Probe> onAnswer;
+
+  /** Null before the first answer, and after a probe that failed. */
+  @Nullable FindLeaderResponse answer;
+
+  private @Nullable Call<FindLeaderRequest, FindLeaderResponse> call;
+  private long sentNanos = System.nanoTime() - INTERVAL_NANOS;
+  private long answeredNanos;
+  private long leaderlessSinceNanos;
+  private long silentSinceNanos;
+  private long heardBefore;
+
+  Probe(Endpoint endpoint, Consumer<Probe> onAnswer) {
+    this.endpoint = endpoint;
+    this.onAnswer = onAnswer;
+  }
+
+  /** Sends a probe, unless one is unanswered or the last is recent. */
+  void ask(long now) {
+    if (call != null || now - sentNanos < INTERVAL_NANOS) {
+      return;
+    }
+    call = new Call<>(endpoint, ClusterGrpc.getFindLeaderMethod(), CallOptions.DEFAULT, this);
+    endpoint.calls.remove(call);
+    call.request(2);
+    call.send(FindLeaderRequest.getDefaultInstance());
+    call.halfClose();
+    // Not `now`: making a first channel is slow, and is no silence of the node's.
+    sentNanos = System.nanoTime();
+    silentSinceNanos = sentNanos;
+    heardBefore = endpoint.heard;
+  }
+
+  /** How long a probe has gone unanswered while nothing else came from the node either. */
+  long silentNanos(long now) {
+    if (heardBefore != endpoint.heard) {
+      heardBefore = endpoint.heard;
+      silentSinceNanos = now;
+    }
+    return call == null ? 0 : now - silentSinceNanos;
+  }
+
+  /** How long the node has been saying that it knows no leader. */
+  long leaderlessNanos() {
+    return answer != null && answer.getLeader().isEmpty()
+        ? answeredNanos - leaderlessSinceNanos
+        : -1;
+  }
+
+  /** It has just answered, and knows a leader. */
+  boolean isHealthy(long now) {
+    return answer != null
+        && !answer.getLeader().isEmpty()
+        && now - answeredNanos < HEALTHY_FOR_NANOS;
+  }
+
+  /** Gives up on the node's connection, and on every call on it. */
+  void abandon(String why) {
+    if (call != null) {
+      call.abort(Failure.unavailable(why));
+    }
+    answer = null;
+    endpoint.abandon(why);
+  }
+
+  @Override
+  public void onMessage(FindLeaderResponse message) {
+    answeredNanos = System.nanoTime();
+    if (answer == null || !answer.getLeader().isEmpty()) {
+      leaderlessSinceNanos = answeredNanos;
+    }
+    answer = message;
+    onAnswer.accept(this);
+  }
+
+  @Override
+  public void onEnd(@Nullable Failure failure) {
+    call = null;
+    if (failure != null) {
+      answer = null;
+      endpoint.failure = failure;
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package dev.tidemark.client;
+
+import dev.tidemark.v1.Filter;
+import dev.tidemark.v1.Freshness;
+import dev.tidemark.v1.ReadRequest;
+
+/**
+ * A read of one stream or of the whole log. By default it reflects everything that was acknowledged
+ * when it began. Methods return changed copies.
+ */
+public final class Read {
+  final ReadRequest message;
+
+  private Read(ReadRequest.Builder message) {
+    this.message = message.build();
+  }
+
+  /** Reads one stream. A stream that does not exist has no events. */
+  public static Read stream(String stream) {
+    if (stream.isEmpty()) {
+      throw new IllegalArgumentException("the stream name is empty");
+    }
+    return new Read(ReadRequest.newBuilder().setStream(stream));
+  }
+
+  /** Reads the whole log. */
+  public static Read all() {
+    return new Read(ReadRequest.newBuilder());
+  }
+
+  /** Begins at this revision or, for the whole log, this position. It is included. */
+  public Read from(long first) {
+    return new Read(message.toBuilder().setFrom(first));
+  }
+
+  /** Reads from newer to older. */
+  public Read backwards() {
+    return new Read(message.toBuilder().setBackwards(true));
+  }
+
+  /** Returns at most this many events, at least 1. */
+  public Read withLimit(long limit) {
+    if (limit < 1) {
+      throw new IllegalArgumentException("a limit is 1 or more, not " + limit);
+    }
+    return new Read(message.toBuilder().setLimit(limit));
+  }
+
+  /** Returns only the events that the filter selects. */
+  public Read withFilter(Filter filter) {
+    return new Read(message.toBuilder().setFilter(filter));
+  }
+
+  /** Needs only the log through this position, so that a node which has it answers alone. */
+  public Read withMinPosition(long position) {
+    return new Read(
+        message.toBuilder().setFreshness(Freshness.newBuilder().setMinPosition(position)));
+  }
+
+  /** Accepts whatever the node has, even if it is cut off from the others. */
+  public Read allowStale() {
+    return new Read(message.toBuilder().setFreshness(Freshness.newBuilder().setAllowStale(true)));
+  }
+}

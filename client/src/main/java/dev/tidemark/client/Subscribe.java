@@ -1,0 +1,130 @@
+package dev.tidemark.client;
+
+import dev.tidemark.v1.Filter;
+import dev.tidemark.v1.Start;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to subscribe to, and from where. Methods return changed copies. Every callback runs on the
+ * subscription's thread, between calls of its handler.
+ */
+public final class Subscribe {
+  /** Empty for an unnamed subscription. */
+  final String name;
+
+  final Filter filter;
+
+  // Set only on a fresh copy, before it is returned.
+  @Nullable Start start;
+  @Nullable Callable<Start> storedStart;
+  Consumer<Attachment> onAttached = attachment -> {};
+  Consumer<String> onStandby = reason -> {};
+  Runnable onCaughtUp = () -> {};
+  Consumer<Throwable> onError = this::log;
+
+  private Subscribe(String name, Filter filter) {
+    this.name = name;
+    this.filter = filter;
+  }
+
+  /** Follows the whole log from its beginning. The server keeps no progress for it. */
+  public static Subscribe all() {
+    return matching(Filter.getDefaultInstance());
+  }
+
+  /** Follows the events that a filter selects. The server keeps no progress for it. */
+  public static Subscribe matching(Filter filter) {
+    return new Subscribe("", filter);
+  }
+
+  /**
+   * Consumes a subscription made by {@link Admin#putSubscription}, from the server's checkpoint.
+   * Policies can wait for its progress. Events arrive at least once.
+   */
+  public static Subscribe named(String name) {
+    if (name.isEmpty()) {
+      throw new IllegalArgumentException("the subscription name is empty");
+    }
+    return new Subscribe(name, Filter.getDefaultInstance());
+  }
+
+  /** Begins after this position, and resumes after the last event that it handled. */
+  public Subscribe after(long position) {
+    return after(position, "");
+  }
+
+  /** As {@link #after(long)}, but fails with WRONG_LOG if the position is of another history. */
+  public Subscribe after(long position, String logId) {
+    var copy = copy();
+    copy.start = Start.newBuilder().setAfter(position).setLogId(logId).build();
+    copy.storedStart = null;
+    return copy;
+  }
+
+  /**
+   * Begins and resumes after the position that the read model stores with its data. The store is
+   * asked at every attachment, so a standby that takes over starts where its predecessor stopped.
+   * If asking fails, it is asked again.
+   */
+  public Subscribe afterStored(Callable<Start> stored) {
+    var copy = copy();
+    copy.start = null;
+    copy.storedStart = stored;
+    return copy;
+  }
+
+  /** Runs before each attachment's first event: the place to fence off older epochs. */
+  public Subscribe onAttached(Consumer<Attachment> callback) {
+    var copy = copy();
+    copy.onAttached = callback;
+    return copy;
+  }
+
+  /** Is told why a named subscription's consumer has to wait, whenever the reason changes. */
+  public Subscribe onStandby(Consumer<String> callback) {
+    var copy = copy();
+    copy.onStandby = callback;
+    return copy;
+  }
+
+  /** Runs once for each attachment, when its history is handled and it turns live. */
+  public Subscribe onCaughtUp(Runnable callback) {
+    var copy = copy();
+    copy.onCaughtUp = callback;
+    return copy;
+  }
+
+  /**
+   * Is told what handlers throw, when a connection is lost, and the error that ends the
+   * subscription. By default these are logged as warnings through {@link System.Logger}.
+   */
+  public Subscribe onError(Consumer<Throwable> callback) {
+    var copy = copy();
+    copy.onError = callback;
+    return copy;
+  }
+
+  private Subscribe copy() {
+    var copy = new Subscribe(name, filter);
+    copy.start = start;
+    copy.storedStart = storedStart;
+    copy.onAttached = onAttached;
+    copy.onStandby = onStandby;
+    copy.onCaughtUp = onCaughtUp;
+    copy.onError = onError;
+    return copy;
+  }
+
+  private void log(Throwable error) {
+    var logger = System.getLogger(Subscription.class.getName());
+    String subject = name.isEmpty() ? "subscription" : "subscription \"" + name + "\"";
+    if (error instanceof TidemarkException) {
+      logger.log(Level.WARNING, subject + ": " + error.getMessage());
+    } else {
+      logger.log(Level.WARNING, subject + ": the handler failed", error);
+    }
+  }
+}

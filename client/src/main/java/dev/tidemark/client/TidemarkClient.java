@@ -1,0 +1,212 @@
+package dev.tidemark.client;
+
+import dev.tidemark.v1.AwaitRequest;
+import dev.tidemark.v1.Event;
+import dev.tidemark.v1.ProjectionsGrpc;
+import dev.tidemark.v1.QueryResponse;
+import dev.tidemark.v1.Receipt;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * A connection to a Tidemark cluster. It is thread-safe, and an application needs only one.
+ *
+ * <pre>{@code
+ * try (var client = TidemarkClient.connect("127.0.0.1:2113")) {
+ *   var placed = NewEvent.json("OrderPlaced", "{\"total\": 30}");
+ *   client.append(Append.to("order-1", Expect.none(), placed).withPolicy("checkout"));
+ *   Optional<String> totals = client.state("totals", "order-1");
+ * }
+ * }</pre>
+ *
+ * <p>Every call is repeated, on other nodes too, until it is answered or its deadline passes. A
+ * future fails with what the blocking form throws. Its callbacks may block, and cancelling it does
+ * not take the call back.
+ */
+public final class TidemarkClient implements AutoCloseable {
+  private final Transport transport;
+  private final PolicyWaits policyWaits;
+  private final Appender appender;
+  private final Admin admin;
+  private final Set<Subscription> subscriptions = ConcurrentHashMap.newKeySet();
+
+  private TidemarkClient(Transport transport) {
+    this.transport = transport;
+    this.policyWaits = new PolicyWaits(transport);
+    this.appender = new Appender(transport, policyWaits);
+    this.admin = new Admin(transport);
+  }
+
+  /** A client with the default settings, for {@code HOST:PORT[,HOST:PORT...]}. */
+  public static TidemarkClient connect(String servers) {
+    return builder(servers).build();
+  }
+
+  /**
+   * Settings for a client of {@code HOST:PORT[,HOST:PORT...]}. Name every node, so that the client
+   * can go on while any one is down.
+   */
+  public static Builder builder(String servers) {
+    return new Builder(servers);
+  }
+
+  /**
+   * Writes atomically, and waits for the append's policy.
+   *
+   * @throws UnsatisfiedException if it is written, but the policy was not met
+   * @throws RejectedException if it is not written; {@link ConflictException} if an expectation
+   *     failed
+   * @throws UnknownOutcomeException if it may be written
+   */
+  public Receipt append(Append append) {
+    return appender.append(append);
+  }
+
+  /**
+   * As {@link #append}. It blocks only while the server takes appends more slowly than they are
+   * made. Appends that are unanswered at the same time may be written in any order.
+   */
+  public CompletableFuture<Receipt> appendAsync(Append append) {
+    return appender.appendAsync(append);
+  }
+
+  /**
+   * Waits for a policy to hold at a position.
+   *
+   * @throws UnsatisfiedException if it does not within its timeout
+   */
+  public Receipt await(Await await) {
+    return Transport.join(policyWaits.await(withCause(await.message)));
+  }
+
+  /** As {@link #await}. */
+  public CompletableFuture<Receipt> awaitAsync(Await await) {
+    return transport.publish(policyWaits.await(withCause(await.message)));
+  }
+
+  private static AwaitRequest withCause(AwaitRequest request) {
+    return request.getCausedBy().isEmpty()
+        ? request.toBuilder().setCausedBy(Subscription.handlerOnThisThread()).build()
+        : request;
+  }
+
+  /** Reads events into a list. For more than should be in memory at once, use {@link #scan}. */
+  public List<Event> read(Read read) {
+    return Transport.join(EventCollector.collect(transport, read));
+  }
+
+  /** As {@link #read}. */
+  public CompletableFuture<List<Event>> readAsync(Read read) {
+    return transport.publish(EventCollector.collect(transport, read));
+  }
+
+  /** Begins a read of any length, and returns once the server has accepted it. */
+  public EventReader scan(Read read) {
+    return new EventReader(transport, read);
+  }
+
+  /** A projection's state for one key, as JSON. It is short for {@link Query#key}. */
+  public Optional<String> state(String projection, String key) {
+    return query(Query.key(projection, key)).getRowsList().stream()
+        .findFirst()
+        .map(QueryResponse.Row::getState);
+  }
+
+  /** One page of a projection's rows, and the position that they reflect. */
+  public QueryResponse query(Query query) {
+    return Transport.join(startQuery(query));
+  }
+
+  /** As {@link #query}. */
+  public CompletableFuture<QueryResponse> queryAsync(Query query) {
+    return transport.publish(startQuery(query));
+  }
+
+  private CompletableFuture<QueryResponse> startQuery(Query query) {
+    return Unary.call(transport, ProjectionsGrpc.getQueryMethod(), query.message).result;
+  }
+
+  /** Starts a subscription, and returns at once. {@link Subscription#ended} reports a refusal. */
+  public Subscription subscribe(Subscribe subscribe, EventHandler handler) {
+    Subscriber<?, ?> subscriber =
+        subscribe.name.isEmpty()
+            ? new UnnamedSubscriber(transport, subscribe, handler)
+            : new NamedSubscriber(transport, subscribe, handler);
+    var subscription = new Subscription(subscriber, subscribe.name, subscriptions::remove);
+    subscriptions.add(subscription);
+    subscription.start();
+    return subscription;
+  }
+
+  /** The calls that define and operate policies and propagators. */
+  public Admin admin() {
+    return admin;
+  }
+
+  /** Closes the subscriptions. Then every unanswered call, and every later one, fails. */
+  @Override
+  public void close() {
+    subscriptions.forEach(Subscription::stop);
+    subscriptions.forEach(Subscription::close);
+    transport.close();
+  }
+
+  /** The settings of a client. */
+  public static final class Builder {
+    private final List<String> addresses;
+    private long deadlineNanos = Duration.ofSeconds(30).toNanos();
+    private long connectTimeoutNanos = Long.MAX_VALUE;
+    private boolean followsLeader = true;
+
+    private Builder(String servers) {
+      addresses = Arrays.stream(servers.split(",", -1)).map(String::strip).distinct().toList();
+      for (String address : addresses) {
+        if (Nodes.hostOf(address) == null) {
+          throw new IllegalArgumentException("\"" + address + "\" is not a HOST:PORT address");
+        }
+      }
+    }
+
+    /**
+     * How long to keep trying a call: 30 seconds by default. A policy with a longer timeout
+     * stretches it. For a read it bounds each wait for more events.
+     */
+    public Builder deadline(Duration deadline) {
+      deadlineNanos = positiveNanos(deadline);
+      return this;
+    }
+
+    /**
+     * Fails calls and subscriptions after this long if every address has been tried and none has
+     * ever answered. By default calls wait out their deadlines, and subscriptions wait for ever.
+     */
+    public Builder connectTimeout(Duration timeout) {
+      connectTimeoutNanos = positiveNanos(timeout);
+      return this;
+    }
+
+    /** Uses only the given addresses, in order, instead of going to the leader to save a hop. */
+    public Builder pinned() {
+      followsLeader = false;
+      return this;
+    }
+
+    /** Makes the client. It connects on first use. */
+    public TidemarkClient build() {
+      return new TidemarkClient(
+          new Transport(addresses, followsLeader, deadlineNanos, connectTimeoutNanos));
+    }
+
+    private static long positiveNanos(Duration duration) {
+      if (duration.isNegative() || duration.isZero()) {
+        throw new IllegalArgumentException("the duration must be positive, not " + duration);
+      }
+      return Durations.toNanos(duration);
+    }
+  }
+}
