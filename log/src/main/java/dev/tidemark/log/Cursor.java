@@ -13,7 +13,10 @@ public interface Cursor extends AutoCloseable {
    */
   Page next(int maxEvents, int maxBytes);
 
-  /** Whether events that the filter leaves out run the callback too, from the next one on. */
+  /**
+   * Whether events that the filter leaves out run the callback too. If some have been published
+   * since the last page, switching this on runs it at once, on the caller's thread.
+   */
   void wakeOnEveryAppend(boolean wake);
 
   @Override

@@ -1,0 +1,78 @@
+package dev.tidemark.log;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedByInterruptException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** File operations that an interrupt cannot break. The thread's interrupt status is kept. */
+final class Disk {
+  private interface ChannelAction<T> {
+    T apply(FileChannel channel) throws IOException;
+  }
+
+  private Disk() {}
+
+  /** Maps a whole file for reading. It holds no descriptor and lasts until it is unreachable. */
+  static ByteBuffer map(Path file) throws IOException {
+    return withChannel(
+        file,
+        channel ->
+            channel.map(
+                FileChannel.MapMode.READ_ONLY, 0, Math.min(channel.size(), Integer.MAX_VALUE)));
+  }
+
+  /** Syncs a file, including pages written through a mapping, or a directory's entries. */
+  static void force(Path path) throws IOException {
+    withChannel(
+        path,
+        channel -> {
+          channel.force(true);
+          return path;
+        });
+  }
+
+  static void forceWithFiles(Path directory) throws IOException {
+    for (Path file : list(directory)) {
+      force(file);
+    }
+    force(directory);
+  }
+
+  static List<Path> list(Path directory) throws IOException {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.sorted().toList();
+    }
+  }
+
+  static void deleteTree(Path path) throws IOException {
+    if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+      for (Path entry : list(path)) {
+        deleteTree(entry);
+      }
+    }
+    Files.deleteIfExists(path);
+  }
+
+  private static <T> T withChannel(Path path, ChannelAction<T> action) throws IOException {
+    boolean interrupted = Thread.interrupted();
+    try {
+      while (true) {
+        try (FileChannel channel = FileChannel.open(path)) {
+          return action.apply(channel);
+        } catch (ClosedByInterruptException e) {
+          interrupted |= Thread.interrupted();
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

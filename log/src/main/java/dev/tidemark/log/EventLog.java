@@ -1,0 +1,257 @@
+package dev.tidemark.log;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One node's copy of the log. It is no write-ahead log: only sealed, synced segments are durable,
+ * and after a start the caller replays the appends that followed them.
+ *
+ * <p>The synchronized methods are the writer's; any thread may call the others, and they never wait
+ * for the writer. Any method may throw {@link StorageException}, and any read {@link
+ * DamagedRecordException}.
+ */
+public final class EventLog implements AutoCloseable {
+  private final Closeable lock;
+  private final Segments segments;
+  private final Index index;
+  private final Staging staging;
+  private final Tail tail;
+  private final Reads reads;
+  private final Transfers transfers;
+  private final Head head;
+  private boolean closed;
+  private @Nullable RuntimeException failure;
+
+  private EventLog(Closeable lock, Segments segments, Index index, Tuning tuning) {
+    this.lock = lock;
+    this.segments = segments;
+    this.index = index;
+    this.staging = new Staging(segments, index, tuning.cachedHeads());
+    this.tail = new Tail(tuning.tailBytes());
+    this.reads = new Reads(segments, index, tail, tuning.indexedReadDistance());
+    this.transfers = new Transfers(segments, tuning);
+    this.head = new Head(reads, segments.sealedThrough());
+  }
+
+  /**
+   * Opens the log at the end of the given segments, discarding all else but whole imports. It reads
+   * them only if the index is behind, and then throws {@link DamagedRecordException} on damage.
+   */
+  public static EventLog open(Path dir, List<Segment> sealed) {
+    return open(dir, sealed, Tuning.DEFAULT);
+  }
+
+  static EventLog open(Path dir, List<Segment> sealed, Tuning tuning) {
+    EventLog log;
+    try {
+      Closeable lock = LogDirectory.claim(dir);
+      try {
+        var segments = new Segments(dir.resolve("segments"), sealed, tuning);
+        log = new EventLog(lock, segments, new Index(dir.resolve("index")), tuning);
+      } catch (IOException | RuntimeException e) {
+        lock.close();
+        throw e;
+      }
+    } catch (IOException e) {
+      throw new StorageException("cannot open the log in " + dir, e);
+    }
+    try {
+      log.staging.jumpToSealed();
+      // Loading Chronicle is slow, and the first append should not pay for it.
+      log.segments.open();
+      return log;
+    } catch (RuntimeException e) {
+      log.close();
+      throw e;
+    }
+  }
+
+  /**
+   * Decides an append that has passed {@link Limits#check(Append)}. What it writes is staged: later
+   * appends see it, and readers do not.
+   */
+  public synchronized AppendResult append(Append append, long commitTimeMicros) {
+    checkWritable();
+    try {
+      return staging.append(append, commitTimeMicros);
+    } catch (RuntimeException e) {
+      failure = e; // Part of the append may be staged, and must never be published.
+      throw e;
+    }
+  }
+
+  /** Like {@link #findRepeat}, among staged events too. */
+  public synchronized AppendResult.@Nullable Written findStagedRepeat(Append append) {
+    return staging.findRepeat(append);
+  }
+
+  public synchronized long stagedHead() {
+    return staging.head();
+  }
+
+  /** Makes everything staged visible at once, and wakes those who wait for it. */
+  public synchronized void publish() {
+    checkWritable();
+    List<Event> events = staging.drain();
+    if (!events.isEmpty()) {
+      events.forEach(tail::add);
+      head.advance(events);
+    }
+  }
+
+  /** Publishes, ends the open segment unless it is empty, and returns all sealed segments. */
+  public synchronized List<Segment> seal() {
+    publish();
+    return segments.seal();
+  }
+
+  /**
+   * Jumps to a peer's snapshot, which must reach the staged head and whose segments this log must
+   * all {@link #has have}. If indexing them meets damage, repair it and adopt again.
+   */
+  public synchronized void adopt(List<Segment> sealed) {
+    publish();
+    segments.adopt(sealed, head());
+    try {
+      staging.jumpToSealed();
+    } catch (DamagedRecordException e) {
+      throw segments.report(e);
+    }
+    head.jumpTo(staging.head());
+  }
+
+  /** Call once replay has ended. True if the index knew other events, so history was lost. */
+  public synchronized boolean dropIndexBeyondHead() {
+    checkWritable();
+    return staging.dropIndexBeyondHead();
+  }
+
+  /** Makes sealed segments, their directories and their index entries durable. Slow. */
+  public void sync(List<Segment> sealed) {
+    segments.sync(sealed);
+    index.flush();
+  }
+
+  /** The last published position. */
+  public long head() {
+    return head.position();
+  }
+
+  /** The result of the published append that this one repeats exactly, if there is one. */
+  public AppendResult.@Nullable Written findRepeat(Append append) {
+    long published = head();
+    return Repeats.findWhole(append, key -> index.find(key, published));
+  }
+
+  /** The stream's last published revision, or -1 if it does not exist. */
+  public long lastRevision(String stream) {
+    return index.revisionAt(stream, head());
+  }
+
+  public @Nullable Event eventAt(long position) {
+    return position < 1 || position > head() ? null : reads.eventAt(position);
+  }
+
+  /** The whole append that holds a published position, with only its last event's revision. */
+  public AppendResult.Written appendAt(long position) {
+    long published = head();
+    if (position < 1 || position > published) {
+      throw InvalidInputException.invalid(
+          "position", "there is no event at position " + position + "; the head is " + published);
+    }
+    Placement at = reads.recordAt(position).placement();
+    long revision =
+        at.appendLast() == position ? at.revision() : reads.eventAt(at.appendLast()).revision();
+    return new AppendResult.Written(
+        at.appendFirst(), at.appendLast(), new long[] {revision}, false);
+  }
+
+  /** Reads from a position, which is included, and clamped to the head when going backwards. */
+  public Scan readAll(long from, boolean backwards, Filter filter) {
+    return reads.all(from, backwards, filter, head());
+  }
+
+  /** Reads from a revision, which is included, and clamped to the last when going backwards. */
+  public Scan readStream(String stream, long fromRevision, boolean backwards, Filter filter) {
+    return reads.stream(stream, fromRevision, backwards, filter, head());
+  }
+
+  /** Follows the log after a position, which may be past the head. The callback must not block. */
+  public Cursor follow(Filter filter, long after, Runnable onAvailable) {
+    return head.follow(filter, after, onAvailable);
+  }
+
+  /**
+   * Completes, on the writer's thread, once the position is published, or fails when the log
+   * closes. The caller sets the limit: a future that is cancelled or times out leaves nothing.
+   */
+  public CompletableFuture<Void> whenHeadReaches(long position) {
+    return head.whenReaches(position);
+  }
+
+  /** Whether the segment was sealed here or imported whole. It may still be damaged. */
+  public boolean has(Segment segment) {
+    return segments.has(segment);
+  }
+
+  /** At least one checked record, and as many more as fit in maxBytes. */
+  public Chunk export(Segment segment, long fromPosition, int maxBytes) {
+    return transfers.export(segment, fromPosition, maxBytes);
+  }
+
+  /**
+   * Pulls a segment from a source of chunks and stores it, durably and atomically, in place of any
+   * copy that is here.
+   *
+   * @throws DamagedRecordException if the source gives anything but this segment; nothing changes
+   */
+  public void importSegment(Segment segment, LongFunction<Chunk> source) {
+    transfers.importSegment(segment, source);
+  }
+
+  /** Checks every record and the segment's checksum. */
+  public void verify(Segment segment) {
+    transfers.verify(segment);
+  }
+
+  /** Sets who is told, on the reader's thread, whenever a read meets damage. It must not block. */
+  public void onDamage(Consumer<DamagedRecordException> listener) {
+    segments.onDamage(listener);
+  }
+
+  /** The number of cursors and futures that wait for the head to move. */
+  public int waiting() {
+    return head.waiting();
+  }
+
+  @Override
+  public synchronized void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    try (lock;
+        index;
+        segments) {
+      head.close();
+    } catch (IOException e) {
+      throw new StorageException("cannot release the log's lock", e);
+    }
+  }
+
+  private void checkWritable() {
+    if (closed) {
+      throw new IllegalStateException("the log is closed");
+    }
+    if (failure != null) {
+      throw new StorageException("the log takes no writes after a failed one", failure);
+    }
+  }
+}

@@ -1,0 +1,264 @@
+package dev.tidemark.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+import org.rocksdb.WriteBatch;
+
+/**
+ * Finds events by stream and revision, and by stream and id. It is a cache of the segments.
+ *
+ * <p>It always describes exactly the positions 1 to {@link #through}. That may be past the log's
+ * head, during a publish or a replay, so every look-up names the last position that counts. Replay
+ * rewrites nothing, so a crash in the middle of it changes nothing. Only the log's writer writes.
+ */
+final class Index implements AutoCloseable {
+  private static final byte VERSION = 1;
+
+  // Every value of these three kinds starts with a position. Heads sort first.
+  private static final byte HEAD = 'h';
+  private static final byte ID = 'i';
+  private static final byte REVISION = 'r';
+  private static final byte[] EXTENT_KEY = {'x'};
+
+  /** An extent that no release accepts, stored while entries are being dropped. */
+  private static final byte[] UNUSABLE = {0};
+
+  private static final int DROPS_PER_BATCH = 10_000;
+
+  private final IndexStore store;
+  private long through;
+
+  Index(Path directory) throws IOException {
+    store = IndexStore.open(directory, db -> extent(db) >= 0);
+    through = store.use(Index::extent);
+  }
+
+  private static long extent(RocksDB db) throws RocksDBException {
+    byte[] value = db.get(EXTENT_KEY);
+    if (value == null) {
+      return 0;
+    }
+    return value[0] == VERSION ? ByteBuffer.wrap(value).getLong(1) : -1;
+  }
+
+  long through() {
+    return through;
+  }
+
+  /** Adds, in one write, those of these events that are new. They come in position order. */
+  void add(Map<Placement.Key, Placement> events) {
+    through =
+        store.use(
+            db -> {
+              try (var batch = new WriteBatch()) {
+                long last = fill(batch, events);
+                if (last > through) {
+                  batch.put(EXTENT_KEY, extentValue(last));
+                  store.write(db, batch);
+                }
+                return last;
+              }
+            });
+  }
+
+  private long fill(WriteBatch batch, Map<Placement.Key, Placement> events)
+      throws RocksDBException {
+    var heads = new HashMap<String, Placement>();
+    long last = through;
+    for (Map.Entry<Placement.Key, Placement> event : events.entrySet()) {
+      Placement at = event.getValue();
+      if (at.position() <= through) {
+        continue;
+      }
+      if (at.position() != ++last) {
+        throw new StorageException("expected to index " + last + " but got " + at.position());
+      }
+      String stream = event.getKey().stream();
+      batch.put(idKey(event.getKey()), idValue(at));
+      batch.put(revisionKey(stream, at.revision()), positionValue(at.position()));
+      heads.put(stream, at);
+    }
+    for (Map.Entry<String, Placement> head : heads.entrySet()) {
+      Placement at = head.getValue();
+      batch.put(headKey(head.getKey()), headValue(at.position(), at.revision()));
+    }
+    return last;
+  }
+
+  @Nullable Placement find(Placement.Key key, long atOrBefore) {
+    byte[] value = get(idKey(key));
+    if (value == null || positionIn(value) > atOrBefore) {
+      return null;
+    }
+    ByteBuffer in = ByteBuffer.wrap(value);
+    return new Placement(in.getLong(), in.getLong(), in.getLong(), in.getChar(), in.getChar());
+  }
+
+  /** The stream's last revision at or before a position, or -1. */
+  long revisionAt(String stream, long position) {
+    byte[] head = get(headKey(stream));
+    if (head == null) {
+      return -1;
+    }
+    long beyond = ByteBuffer.wrap(head).getLong(Long.BYTES);
+    if (positionIn(head) <= position) {
+      return beyond;
+    }
+    // The answer is usually close to the head, so walk back in growing steps and then bisect.
+    long within = beyond - 1;
+    for (long step = 2; within >= 0 && positionOf(stream, within) > position; step *= 2) {
+      beyond = within;
+      within = Math.max(-1, within - step);
+    }
+    while (beyond - within > 1) {
+      long middle = within + (beyond - within) / 2;
+      if (positionOf(stream, middle) > position) {
+        beyond = middle;
+      } else {
+        within = middle;
+      }
+    }
+    return within;
+  }
+
+  /** The positions of consecutive revisions, all of which must exist. */
+  long[] positions(String stream, long firstRevision, int count) {
+    var positions = new long[count];
+    if (count == 0) {
+      return positions;
+    }
+    return store.use(
+        db -> {
+          try (RocksIterator entries = db.newIterator()) {
+            var value = new byte[Long.BYTES];
+            entries.seek(revisionKey(stream, firstRevision));
+            for (int i = 0; i < count; i++, entries.next()) {
+              if (!entries.isValid()) {
+                entries.status();
+                throw damaged("stream " + stream + " lacks revision " + (firstRevision + i));
+              }
+              entries.value(value);
+              positions[i] = positionIn(value);
+            }
+            return positions;
+          }
+        });
+  }
+
+  /** Forgets later events. It reads the whole index; a crash meanwhile leads to a rebuild. */
+  void dropAfter(long position) {
+    store.use(
+        db -> {
+          try (var batch = new WriteBatch();
+              RocksIterator entries = db.newIterator()) {
+            batch.put(EXTENT_KEY, UNUSABLE);
+            for (entries.seekToFirst(); entries.isValid(); entries.next()) {
+              byte[] key = entries.key();
+              if (key[0] != EXTENT_KEY[0] && positionIn(entries.value()) > position) {
+                drop(batch, key, position);
+              }
+              if (batch.count() >= DROPS_PER_BATCH) {
+                store.write(db, batch);
+              }
+            }
+            entries.status();
+            batch.put(EXTENT_KEY, extentValue(position));
+            store.write(db, batch);
+            return true;
+          }
+        });
+    through = position;
+    flush();
+  }
+
+  private void drop(WriteBatch batch, byte[] key, long position) throws RocksDBException {
+    if (key[0] == HEAD) {
+      String stream = new String(key, 1, key.length - 2, UTF_8);
+      long revision = revisionAt(stream, position);
+      if (revision >= 0) {
+        batch.put(key, headValue(positionOf(stream, revision), revision));
+        return;
+      }
+    }
+    batch.delete(key);
+  }
+
+  void flush() {
+    store.flush();
+  }
+
+  StorageException damaged(String reason) {
+    return store.damaged(reason);
+  }
+
+  @Override
+  public void close() {
+    store.close();
+  }
+
+  /** A revision that is missing has just been dropped, so it is later than any position. */
+  private long positionOf(String stream, long revision) {
+    byte[] value = get(revisionKey(stream, revision));
+    return value == null ? Long.MAX_VALUE : positionIn(value);
+  }
+
+  private byte @Nullable [] get(byte[] key) {
+    return store.<byte @Nullable []>use(db -> db.get(key));
+  }
+
+  private static long positionIn(byte[] value) {
+    return ByteBuffer.wrap(value).getLong();
+  }
+
+  /** No name holds a zero byte, so one ends it. */
+  private static ByteBuffer key(byte kind, String stream, int suffixBytes) {
+    byte[] name = stream.getBytes(UTF_8);
+    return ByteBuffer.allocate(name.length + 2 + suffixBytes).put(kind).put(name).put((byte) 0);
+  }
+
+  private static byte[] headKey(String stream) {
+    return key(HEAD, stream, 0).array();
+  }
+
+  private static byte[] revisionKey(String stream, long revision) {
+    return key(REVISION, stream, Long.BYTES).putLong(revision).array();
+  }
+
+  private static byte[] idKey(Placement.Key key) {
+    return key(ID, key.stream(), 2 * Long.BYTES)
+        .putLong(key.id().getMostSignificantBits())
+        .putLong(key.id().getLeastSignificantBits())
+        .array();
+  }
+
+  private static byte[] idValue(Placement at) {
+    return ByteBuffer.allocate(3 * Long.BYTES + 2 * Short.BYTES)
+        .putLong(at.position())
+        .putLong(at.revision())
+        .putLong(at.expectation())
+        .putShort((short) at.ordinal())
+        .putShort((short) at.appendSize())
+        .array();
+  }
+
+  private static byte[] positionValue(long position) {
+    return ByteBuffer.allocate(Long.BYTES).putLong(position).array();
+  }
+
+  private static byte[] headValue(long position, long revision) {
+    return ByteBuffer.allocate(2 * Long.BYTES).putLong(position).putLong(revision).array();
+  }
+
+  private static byte[] extentValue(long position) {
+    return ByteBuffer.allocate(1 + Long.BYTES).put(VERSION).putLong(position).array();
+  }
+}

@@ -1,0 +1,57 @@
+package dev.tidemark.log;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+
+/** Claims a log's directory: opening discards files, so it must be ours and in our format. */
+final class LogDirectory {
+  private static final String VERSION = "1";
+
+  private LogDirectory() {}
+
+  /** Creates the directory if need be, and returns its lock. */
+  static Closeable claim(Path dir) throws IOException {
+    Files.createDirectories(dir.resolve("segments"));
+    FileChannel lock =
+        FileChannel.open(dir.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    try {
+      if (!tryLock(lock)) {
+        throw new StorageException("the log in " + dir + " is in use by another node");
+      }
+      checkFormat(dir);
+      return lock;
+    } catch (IOException | RuntimeException e) {
+      lock.close();
+      throw e;
+    }
+  }
+
+  private static boolean tryLock(FileChannel channel) throws IOException {
+    try {
+      return channel.tryLock() != null;
+    } catch (OverlappingFileLockException heldInThisProcess) {
+      return false;
+    }
+  }
+
+  private static void checkFormat(Path dir) throws IOException {
+    Path format = dir.resolve("format");
+    if (!Files.exists(format)) {
+      Path partial = Files.writeString(dir.resolve("format.partial"), VERSION + "\n");
+      Disk.force(partial);
+      Files.move(partial, format, StandardCopyOption.ATOMIC_MOVE);
+      Disk.force(dir);
+      Disk.force(dir.resolve(".."));
+    }
+    String found = Files.readString(format).strip();
+    if (!found.equals(VERSION)) {
+      throw StorageException.wrongVersion("the log in " + dir, found, VERSION);
+    }
+  }
+}

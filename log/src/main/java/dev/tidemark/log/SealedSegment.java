@@ -1,0 +1,83 @@
+package dev.tidemark.log;
+
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/**
+ * Reads a sealed segment through a bounds-checked mapping and a table of record offsets.
+ *
+ * <p>Chronicle's tailers follow the lengths and addresses in a file unchecked, so one flipped bit
+ * can send them outside it. Here a bad offset or length can only fail a record's checks.
+ */
+final class SealedSegment implements RecordSource {
+  /** Chronicle's name for cycle 0, the only one that a segment has. */
+  static final String RECORDS_FILE = "19700101F.cq4";
+
+  static final String OFFSETS_FILE = "offsets";
+  private static final int OFFSETS_VERSION = 1;
+
+  private final Segment segment;
+  private final Path directory;
+  private final ByteBuffer records;
+  private final ByteBuffer offsets;
+
+  /** Maps the files. Damage is reported at the position that the caller wants. */
+  SealedSegment(Segment segment, Path directory, long wanted) {
+    this.segment = segment;
+    this.directory = directory;
+    this.records = map(segment, directory.resolve(RECORDS_FILE), wanted);
+    this.offsets = map(segment, directory.resolve(OFFSETS_FILE), wanted);
+    // The log's own format was checked on open, so another version here can only be damage.
+    if (offsets.limit() < Integer.BYTES || offsets.getInt(0) != OFFSETS_VERSION) {
+      throw damaged(OFFSETS_FILE, wanted, "the offset table has no valid version");
+    }
+  }
+
+  static void writeOffsets(Path directory, int[] offsets, int count) throws IOException {
+    ByteBuffer table = ByteBuffer.allocate(Integer.BYTES * (count + 1));
+    table.asIntBuffer().put(OFFSETS_VERSION).put(offsets, 0, count);
+    try (var out = new FileOutputStream(directory.resolve(OFFSETS_FILE).toFile())) {
+      out.write(table.array());
+    }
+  }
+
+  @Override
+  public boolean holds(long position) {
+    return position >= segment.firstPosition() && position <= segment.lastPosition();
+  }
+
+  @Override
+  public void read(long position, StoredRecord into) {
+    long entry = Integer.BYTES * (position - segment.firstPosition() + 1);
+    if (entry > offsets.limit() - Integer.BYTES) {
+      throw damaged(OFFSETS_FILE, position, "the offset table is cut short");
+    }
+    try {
+      try {
+        into.load(records, offsets.getInt((int) entry), position);
+      } catch (StoredRecord.Unreadable e) {
+        throw damaged(RECORDS_FILE, position, String.valueOf(e.getMessage()));
+      }
+    } catch (InternalError e) {
+      // How the JVM reports a page that is gone. It may come late, hence the outer block.
+      throw damaged(RECORDS_FILE, position, "the file was cut or the disk cannot read it");
+    }
+  }
+
+  DamagedRecordException damaged(String file, long position, String reason) {
+    return new DamagedRecordException(segment, directory.resolve(file), position, reason, null);
+  }
+
+  private static ByteBuffer map(Segment segment, Path file, long wanted) {
+    try {
+      return Disk.map(file);
+    } catch (NoSuchFileException e) {
+      throw new DamagedRecordException(segment, file, wanted, "the file is missing", e);
+    } catch (IOException e) {
+      throw new DamagedRecordException(segment, file, wanted, "it cannot be opened: " + e, e);
+    }
+  }
+}

@@ -1,0 +1,162 @@
+package dev.tidemark.log;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides appends and writes them to the open segment, where they wait to be indexed and published.
+ * It belongs to the log's writer. Its answers depend only on the appends that came before.
+ */
+final class Staging {
+  private static final int EVENTS_PER_CATCH_UP_BATCH = 10_000;
+
+  private final Segments segments;
+  private final Index index;
+  private final int maxCachedHeads;
+  private final StoredRecord record = new StoredRecord();
+
+  /** Last revisions as of the last drain, in order of last use. */
+  private final Map<String, Long> cachedHeads = new LinkedHashMap<>(16, 0.75f, true);
+
+  private Map<String, Long> stagedHeads = new HashMap<>();
+  private Map<Placement.Key, Placement> placements = new LinkedHashMap<>();
+  private List<Event> events = new ArrayList<>();
+  private long drainedHead;
+  private boolean historyLost;
+
+  Staging(Segments segments, Index index, int maxCachedHeads) {
+    this.segments = segments;
+    this.index = index;
+    this.maxCachedHeads = maxCachedHeads;
+  }
+
+  long head() {
+    return drainedHead + events.size();
+  }
+
+  AppendResult append(Append append, long commitTimeMicros) {
+    AppendResult repeat = Repeats.find(append, this::find);
+    if (repeat != null) {
+      return repeat;
+    }
+    for (StreamWrite write : append.writes()) {
+      long actual = lastRevision(write.stream());
+      if (!write.expectation().isMetBy(actual)) {
+        return new AppendResult.Conflict(write.stream(), write.expectation(), actual);
+      }
+    }
+    return write(append, commitTimeMicros);
+  }
+
+  AppendResult.@Nullable Written findRepeat(Append append) {
+    return Repeats.findWhole(append, this::find);
+  }
+
+  private AppendResult.Written write(Append append, long commitTimeMicros) {
+    OpenSegment segment = segments.open();
+    long first = head() + 1;
+    if (segment.nextPosition() != first) {
+      throw new StorageException("expected to write " + first + ", not " + segment.nextPosition());
+    }
+    int size = append.eventCount();
+    var revisions = new long[append.writes().size()];
+    int ordinal = 0;
+    boolean agreesWithIndex = true;
+    for (int w = 0; w < revisions.length; w++) {
+      StreamWrite write = append.writes().get(w);
+      long revision = lastRevision(write.stream());
+      for (NewEvent body : write.events()) {
+        long position = first + ordinal;
+        var key = new Placement.Key(write.stream(), body.id());
+        var at = new Placement(position, ++revision, write.expectation().code(), ordinal++, size);
+        var event = new Event(position, write.stream(), revision, commitTimeMicros, body);
+        record.encode(event, at);
+        segment.append(record);
+        events.add(event);
+        placements.put(key, at);
+        agreesWithIndex &= position > index.through() || at.equals(index.find(key, position));
+      }
+      stagedHeads.put(write.stream(), revision);
+      revisions[w] = revision;
+    }
+    if (!agreesWithIndex) {
+      // This is no replay: the index remembers a history that the log has lost.
+      index.dropAfter(first - 1);
+      historyLost = true;
+    }
+    return new AppendResult.Written(first, head(), revisions, false);
+  }
+
+  /** Indexes what is staged and hands it over for publishing. */
+  List<Event> drain() {
+    if (events.isEmpty()) {
+      return List.of();
+    }
+    index.add(placements);
+    stagedHeads.forEach(this::cacheHead);
+    List<Event> drained = events;
+    drainedHead = head();
+    // Clearing would cost as much as the largest batch ever staged.
+    stagedHeads = new HashMap<>();
+    placements = new LinkedHashMap<>();
+    events = new ArrayList<>();
+    return drained;
+  }
+
+  /** Moves, with nothing staged, to the last sealed position, indexing what the index lacks. */
+  void jumpToSealed() {
+    long target = segments.sealedThrough();
+    var reader = new RecordReader(segments);
+    var batch = new LinkedHashMap<Placement.Key, Placement>();
+    for (long position = index.through() + 1; position <= target; position++) {
+      StoredRecord stored = reader.read(position);
+      batch.put(stored.key(), stored.placement());
+      if (batch.size() == EVENTS_PER_CATCH_UP_BATCH || position == target) {
+        index.add(batch);
+        batch.clear();
+      }
+    }
+    cachedHeads.clear();
+    drainedHead = target;
+  }
+
+  boolean dropIndexBeyondHead() {
+    boolean lost = historyLost || index.through() > head();
+    if (index.through() > head()) {
+      index.dropAfter(head());
+    }
+    historyLost = false;
+    return lost;
+  }
+
+  private @Nullable Placement find(Placement.Key key) {
+    if (lastRevision(key.stream()) < 0) {
+      return null;
+    }
+    Placement staged = placements.get(key);
+    return staged != null ? staged : index.find(key, drainedHead);
+  }
+
+  private long lastRevision(String stream) {
+    Long known = stagedHeads.get(stream);
+    if (known == null) {
+      known = cachedHeads.get(stream);
+    }
+    if (known == null) {
+      known = index.revisionAt(stream, drainedHead);
+      cacheHead(stream, known);
+    }
+    return known;
+  }
+
+  private void cacheHead(String stream, Long revision) {
+    cachedHeads.put(stream, revision);
+    if (cachedHeads.size() > maxCachedHeads) {
+      cachedHeads.remove(cachedHeads.keySet().iterator().next());
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package dev.tidemark.log;
+
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/** The latest events, decoded, so that live readers share them. One thread adds; any reads. */
+final class Tail {
+  private static final int SLOTS = 1 << 15;
+
+  /** What the objects of an event, and of each tag, take beyond its size on the wire. */
+  private static final int EVENT_HEAP_BYTES = 160;
+
+  private static final int TAG_HEAP_BYTES = 48;
+
+  private final AtomicReferenceArray<@Nullable Event> ring = new AtomicReferenceArray<>(SLOTS);
+  private final int[] sizes = new int[SLOTS];
+  private final int maxBytes;
+  private long oldest;
+  private long next;
+  private long bytes;
+
+  Tail(int maxBytes) {
+    this.maxBytes = maxBytes;
+  }
+
+  void add(Event event) {
+    if (event.position() != next) {
+      while (oldest < next) {
+        evict();
+      }
+      oldest = event.position();
+      next = oldest;
+    }
+    if (next - oldest == SLOTS) {
+      evict();
+    }
+    int slot = slot(next++);
+    sizes[slot] =
+        event.sizeBytes() + EVENT_HEAP_BYTES + TAG_HEAP_BYTES * event.body().tags().size();
+    bytes += sizes[slot];
+    ring.setRelease(slot, event);
+    while (bytes > maxBytes) {
+      evict();
+    }
+  }
+
+  @Nullable Event get(long position) {
+    Event event = ring.getAcquire(slot(position));
+    return event != null && event.position() == position ? event : null;
+  }
+
+  private void evict() {
+    int slot = slot(oldest++);
+    bytes -= sizes[slot];
+    ring.setRelease(slot, null);
+  }
+
+  private static int slot(long position) {
+    return (int) position & (SLOTS - 1);
+  }
+}

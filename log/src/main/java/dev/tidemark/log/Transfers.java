@@ -1,0 +1,113 @@
+package dev.tidemark.log;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.function.LongFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Checks sealed segments, and copies them between logs record by record. Any thread. */
+final class Transfers {
+  private static final Logger LOG = LoggerFactory.getLogger(Transfers.class);
+
+  private final Segments segments;
+  private final Tuning tuning;
+
+  Transfers(Segments segments, Tuning tuning) {
+    this.segments = segments;
+    this.tuning = tuning;
+  }
+
+  Chunk export(Segment segment, long from, int maxBytes) {
+    if (from < segment.firstPosition() || from > segment.lastPosition()) {
+      throw new IllegalArgumentException("position " + from + " is not in " + segment);
+    }
+    var out = new ByteArrayOutputStream();
+    var record = new StoredRecord();
+    long position = from;
+    try {
+      SealedSegment source = segments.mapAfresh(segment, from);
+      for (; position <= segment.lastPosition(); position++) {
+        source.read(position, record);
+        if (position > from && record.length() > maxBytes - out.size()) {
+          break;
+        }
+        out.write(record.bytes(), 0, record.length());
+      }
+    } catch (DamagedRecordException e) {
+      throw segments.report(e);
+    }
+    return new Chunk(out.toByteArray(), position);
+  }
+
+  void verify(Segment segment) {
+    long first = segment.firstPosition();
+    var record = new StoredRecord();
+    try {
+      SealedSegment source = segments.mapAfresh(segment, first);
+      long checksum = 0;
+      for (long position = first; position <= segment.lastPosition(); position++) {
+        source.read(position, record);
+        checksum = record.foldInto(checksum);
+      }
+      if (checksum != segment.checksum()) {
+        throw source.damaged(SealedSegment.RECORDS_FILE, first, "the segment's checksum differs");
+      }
+    } catch (DamagedRecordException e) {
+      throw segments.report(e);
+    }
+  }
+
+  void importSegment(Segment segment, LongFunction<Chunk> source) {
+    Path partial = segments.newPartial();
+    try (var copy =
+        new OpenSegment(partial, segment.number(), segment.firstPosition(), tuning.blockBytes())) {
+      while (copy.nextPosition() <= segment.lastPosition()) {
+        appendChunk(source.apply(copy.nextPosition()), copy, segment, partial);
+      }
+      if (!copy.seal().equals(segment)) {
+        throw refused(segment, partial, segment.firstPosition(), "the segment's checksum differs");
+      }
+      Disk.forceWithFiles(partial);
+      segments.install(segment, partial);
+    } catch (IOException e) {
+      throw new StorageException("cannot import " + segment + " into " + partial, e);
+    } finally {
+      discard(partial);
+    }
+  }
+
+  private static void appendChunk(Chunk chunk, OpenSegment copy, Segment segment, Path partial) {
+    ByteBuffer records = ByteBuffer.wrap(chunk.records());
+    var record = new StoredRecord();
+    int offset = 0;
+    do {
+      try {
+        record.load(records, offset, copy.nextPosition());
+      } catch (StoredRecord.Unreadable e) {
+        throw refused(segment, partial, copy.nextPosition(), String.valueOf(e.getMessage()));
+      }
+      copy.append(record);
+      offset += record.length();
+    } while (offset < records.limit());
+    if (chunk.nextPosition() != copy.nextPosition()) {
+      throw refused(segment, partial, copy.nextPosition(), "a chunk ends in the wrong place");
+    }
+  }
+
+  /** Not reported to the damage listener: the fault is in the source, not in this log. */
+  private static DamagedRecordException refused(
+      Segment segment, Path partial, long position, String reason) {
+    return new DamagedRecordException(segment, partial, position, "as received, " + reason, null);
+  }
+
+  private static void discard(Path partial) {
+    try {
+      Disk.deleteTree(partial);
+    } catch (IOException e) {
+      LOG.warn("Cannot delete {}; the next start will", partial, e);
+    }
+  }
+}

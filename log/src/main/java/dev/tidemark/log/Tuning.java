@@ -1,0 +1,12 @@
+package dev.tidemark.log;
+
+/**
+ * Bounds that trade memory for speed and never change an answer.
+ *
+ * @param indexedReadDistance a read of exact streams with more positions than this to cross uses
+ *     the stream index instead of looking at each
+ */
+record Tuning(
+    int tailBytes, int cachedHeads, int mappedSegments, long blockBytes, int indexedReadDistance) {
+  static final Tuning DEFAULT = new Tuning(16 << 20, 100_000, 1024, Chronicle.BLOCK_BYTES, 4096);
+}
