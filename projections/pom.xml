@@ -27,6 +27,21 @@
       <artifactId>js-community</artifactId>
       <type>pom</type>
       <scope>runtime</scope>
+      <exclusions>
+        <!-- The optimizing runtime needs a GraalVM JDK. Without it, all nodes interpret alike. -->
+        <exclusion>
+          <groupId>org.graalvm.truffle</groupId>
+          <artifactId>truffle-runtime</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.rocksdb</groupId>
+      <artifactId>rocksdbjni</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

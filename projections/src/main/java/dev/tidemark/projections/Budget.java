@@ -1,0 +1,25 @@
+package dev.tidemark.projections;
+
+import java.time.Duration;
+
+/**
+ * What projections may use on this node. The constants decide outcomes, so they must be the same on
+ * every node; the components never change a projection's state.
+ *
+ * @param cpuTime for one event
+ * @param allocatedBytes for one event, garbage included
+ * @param cacheBytes for the recently used states of all projections together
+ */
+record Budget(Duration cpuTime, long allocatedBytes, long cacheBytes) {
+  static final int MAX_STATEMENTS = 1_000_000;
+  static final int MAX_STATE_BYTES = 1 << 20;
+  static final int MAX_KEY_BYTES = 1024;
+
+  /** Characters in a string, and elements in a typed array. One step could exhaust the heap. */
+  static final int MAX_LENGTH = 1 << 24;
+
+  static Budget standard() {
+    long heapBytes = Runtime.getRuntime().maxMemory();
+    return new Budget(Duration.ofSeconds(5), Math.min(256L << 20, heapBytes / 2), heapBytes / 16);
+  }
+}

@@ -1,0 +1,65 @@
+package dev.tidemark.projections;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.policy.proto.Propagator;
+import java.nio.ByteBuffer;
+import java.util.UUID;
+
+/**
+ * Names the stored state of one generation of a projection, and lays out its keys: the id, a table
+ * byte, then the user's key. The fingerprint of the name and source keeps state from a lost history
+ * away from another projection that gets the same generation.
+ */
+record ModelId(long generation, long fingerprint) {
+  static final int PREFIX_BYTES = 2 * Long.BYTES + 1;
+
+  /** Tables are stored by their codes, and the checkpoint sorts first. */
+  enum Table {
+    CHECKPOINT(0),
+    STATES(1),
+    /** Used only by projections with transforms; otherwise the states are the rows. */
+    ROWS(2);
+
+    private final byte code;
+
+    Table(int code) {
+      this.code = (byte) code;
+    }
+  }
+
+  static ModelId of(Propagator projection) {
+    String text = projection.getName() + "\n" + projection.getProjection().getSource();
+    return new ModelId(
+        projection.getGeneration(),
+        UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).getLeastSignificantBits());
+  }
+
+  static ModelId ofKey(byte[] key) {
+    ByteBuffer buffer = ByteBuffer.wrap(key);
+    return new ModelId(buffer.getLong(), buffer.getLong());
+  }
+
+  byte[] key(Table table, String key) {
+    return key(table.code, key.getBytes(UTF_8));
+  }
+
+  private byte[] key(byte table, byte[] key) {
+    return ByteBuffer.allocate(PREFIX_BYTES + key.length)
+        .putLong(generation)
+        .putLong(fingerprint)
+        .put(table)
+        .put(key)
+        .array();
+  }
+
+  /** Sorts before all of its other keys. */
+  byte[] checkpointKey() {
+    return key(Table.CHECKPOINT, "");
+  }
+
+  /** Sorts after all of its keys. */
+  byte[] endKey() {
+    return key((byte) 0xff, new byte[0]);
+  }
+}

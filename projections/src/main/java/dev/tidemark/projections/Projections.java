@@ -1,0 +1,264 @@
+package dev.tidemark.projections;
+
+import dev.tidemark.log.EventLog;
+import dev.tidemark.policy.Coordinator;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.policy.proto.Propagator;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the catalog's projections on this node and answers queries from their state. Any thread. */
+public final class Projections implements AutoCloseable {
+  private static final long CLOSE_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private final Services services;
+  private final Housekeeper housekeeper;
+  private final Map<String, Runner> runners = new ConcurrentHashMap<>();
+  // One check at a time, since each may use a handler's share of the heap.
+  private final Object checking = new Object();
+
+  // The monitor guards these. It is never held over I/O, since the apply thread takes it.
+  private final List<Runner> stopping = new ArrayList<>();
+  private Catalog catalog = Catalog.getDefaultInstance();
+  private boolean closed;
+
+  private Projections(
+      Path dir,
+      EventLog log,
+      Coordinator coordinator,
+      Consumer<Throwable> onStorageFailure,
+      Budget budget)
+      throws IOException {
+    Path markerDir = Files.createDirectories(dir.resolve("running"));
+    services =
+        new Services(
+            log,
+            coordinator,
+            new StateStore(dir.resolve("state")),
+            new Watchdog(budget),
+            markerDir,
+            () -> budget.cacheBytes() / Math.max(1, runners.size()),
+            onStorageFailure);
+    housekeeper = new Housekeeper(services, this::inUse);
+  }
+
+  /**
+   * Opens the stored state. Nothing runs until {@link #catalogChanged}.
+   *
+   * @param onStorageFailure told when projections cannot go on; the node must then stop
+   */
+  public static Projections open(
+      Path dir, EventLog log, Coordinator coordinator, Consumer<Throwable> onStorageFailure) {
+    return open(dir, log, coordinator, onStorageFailure, Budget.standard());
+  }
+
+  static Projections open(
+      Path dir,
+      EventLog log,
+      Coordinator coordinator,
+      Consumer<Throwable> onStorageFailure,
+      Budget budget) {
+    try {
+      return new Projections(dir, log, coordinator, onStorageFailure, budget);
+    } catch (IOException e) {
+      throw new UncheckedIOException("cannot open " + dir, e);
+    }
+  }
+
+  /**
+   * Runs the top level of a source, under the limits of a handler. Blocks.
+   *
+   * @throws BadScriptException if it fails, or defines no projection
+   */
+  public void check(String source) {
+    synchronized (checking) {
+      try (var watch = services.watchdog().watch(Thread.currentThread(), verdict -> {})) {
+        Script.load("(check)", source, watch).close();
+      } catch (ScriptFailure e) {
+        throw e.asBadScript();
+      }
+    }
+  }
+
+  /** Call it once at start, and for each change before later events are published. Never blocks. */
+  public void catalogChanged(Catalog next) {
+    // Telling a runner may complete futures, whose callbacks must not run under the monitor.
+    reconcile(next).forEach(Runnable::run);
+  }
+
+  private synchronized List<Runnable> reconcile(Catalog next) {
+    if (closed || next.getVersion() < catalog.getVersion()) {
+      return List.of();
+    }
+    catalog = next;
+    List<Runnable> settlements = new ArrayList<>();
+    stopping.removeIf(Runner::hasEnded);
+    runners.forEach(
+        (name, runner) -> {
+          Propagator wanted = next.getPropagatorsMap().get(name);
+          if (wanted == null || wanted.getGeneration() != runner.model().id().generation()) {
+            runners.remove(name);
+            runner.stop();
+            stopping.add(runner);
+            settlements.add(runner::settleWaiters);
+          }
+        });
+    Set<String> awaited = new HashSet<>();
+    for (Policy policy : next.getPoliciesMap().values()) {
+      awaited.addAll(policy.getAllList());
+      awaited.addAll(policy.getAnyOfList());
+    }
+    for (Propagator wanted : next.getPropagatorsMap().values()) {
+      if (!wanted.hasProjection()) {
+        continue;
+      }
+      var orders = new Orders(wanted, awaited.contains(wanted.getName()), next.getVersion());
+      Runner runner = runners.get(wanted.getName());
+      if (runner == null) {
+        runner = new Runner(services, orders);
+        runners.put(wanted.getName(), runner);
+        runner.start();
+      } else if (!orders.saysTheSameAs(runner.orders())) {
+        runner.order(orders);
+        settlements.add(runner::settleWaiters);
+      }
+    }
+    return settlements;
+  }
+
+  private synchronized Housekeeper.InUse inUse() {
+    Set<ModelId> models = new HashSet<>();
+    runners.values().forEach(runner -> models.add(runner.model().id()));
+    return new Housekeeper.InUse(models, catalog.getVersion());
+  }
+
+  /** Reports every projection's progress again, for a new leader's tracker. */
+  public void reportAll() {
+    runners.values().forEach(Runner::report);
+  }
+
+  /**
+   * History after {@code head} was lost: rebuilds whatever has seen any of it. Call it once replay
+   * has ended and before anything new is appended. The lost state is durably gone on return.
+   */
+  public void dropStateBeyond(long head) {
+    Housekeeper.InUse inUse = inUse();
+    for (Runner runner : runners.values()) {
+      Checkpoint at = runner.model().progress();
+      if (at.position() > head || at.catalogVersion() > inUse.catalogVersion()) {
+        runner.model().rebuild(head);
+        runner.wake();
+      }
+    }
+    housekeeper.removeUnusedThrough(Long.MAX_VALUE, inUse.models());
+    services.store().flush();
+  }
+
+  /**
+   * Completes once that generation has passed the position on this node. Fails with {@link
+   * ProjectionBehindException} as soon as it is paused or faulted short of it, or is deleted,
+   * replaced or closed. The caller sets the time limit: a future that is cancelled or times out
+   * leaves nothing behind. Callbacks must not block.
+   */
+  public CompletableFuture<Void> whenPassed(String name, long generation, long position) {
+    Runner runner = find(name, generation);
+    return runner == null
+        ? CompletableFuture.failedFuture(ProjectionBehindException.gone(name))
+        : runner.whenPassed(position);
+  }
+
+  /** Its progress on this node, or 0 if there is no such projection. */
+  public long position(String name) {
+    Runner runner = runners.get(name);
+    return runner == null ? 0 : runner.model().progress().position();
+  }
+
+  /**
+   * The row of one key, if it has one.
+   *
+   * @throws ProjectionBehindException if the generation is gone, or this node is rebuilding it
+   */
+  public Rows get(String name, long generation, String key) {
+    return query(name, generation, model -> model.get(key));
+  }
+
+  /**
+   * A page of the rows whose keys have the prefix: at most {@code maxRows}, and about 2 MiB.
+   *
+   * @throws ProjectionBehindException if the generation is gone, or this node is rebuilding it
+   */
+  public Rows list(
+      String name, long generation, String prefix, @Nullable String afterKey, int maxRows) {
+    return query(name, generation, model -> model.list(prefix, afterKey, maxRows));
+  }
+
+  private Rows query(String name, long generation, Function<QueryModel, Rows> read) {
+    Runner runner = find(name, generation);
+    try {
+      if (runner != null) {
+        Rows rows = read.apply(runner.model());
+        // Checked after the read, since a stopped generation's rows may be erased at any moment.
+        if (!runner.isStopped()) {
+          return rows;
+        }
+      }
+    } catch (UncheckedIOException e) {
+      services.onStorageFailure().accept(e);
+      throw e;
+    }
+    throw ProjectionBehindException.gone(name);
+  }
+
+  private @Nullable Runner find(String name, long generation) {
+    Runner runner = runners.get(name);
+    if (runner == null || runner.model().id().generation() < generation) {
+      // The caller may have seen a catalog that the apply thread has yet to hand over.
+      catalogChanged(services.coordinator().catalog());
+      runner = runners.get(name);
+    }
+    return runner != null && runner.model().id().generation() == generation ? runner : null;
+  }
+
+  /** Cancels running handlers and makes the state durable. Close the log only after this. */
+  @Override
+  public void close() {
+    List<Runner> all = new ArrayList<>();
+    synchronized (this) {
+      if (closed) {
+        return;
+      }
+      closed = true;
+      all.addAll(runners.values());
+      all.addAll(stopping);
+    }
+    housekeeper.close();
+    all.forEach(Runner::stop);
+    all.forEach(Runner::settleWaiters);
+    try {
+      long deadlineNanos = System.nanoTime() + CLOSE_WAIT_NANOS;
+      for (Runner runner : all) {
+        runner.awaitEnd(deadlineNanos);
+      }
+      runners.values().forEach(runner -> runner.model().storeProgress());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      services.watchdog().close();
+      services.store().close();
+    }
+  }
+}

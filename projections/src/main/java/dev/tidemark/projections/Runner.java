@@ -1,0 +1,255 @@
+package dev.tidemark.projections;
+
+import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.Event;
+import dev.tidemark.policy.Progress;
+import dev.tidemark.policy.proto.Poison;
+import dev.tidemark.policy.proto.Propagator;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs one generation of one projection as the catalog orders. Each has a thread to itself, so a
+ * slow handler holds up no other projection, and the log's writer wakes it with no hand-off
+ * between.
+ */
+final class Runner {
+  private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
+  // How often an idle runner crosses unselected events, repeats its report and retries.
+  private static final long TICK_MILLIS = 250;
+
+  private final String name;
+  private final Services services;
+  private final QueryModel model;
+  private final Waiters waiters = new Waiters();
+  private final Semaphore wakeUps = new Semaphore(0);
+  private final Thread thread;
+  private final Watchdog.Watch watch;
+  private volatile Orders orders;
+  private volatile boolean stopped;
+  private volatile boolean caughtUp;
+  private volatile @Nullable Handlers handlers;
+
+  // The thread's own.
+  private @Nullable Fold fold;
+  private @Nullable FailureReport failure;
+
+  Runner(Services services, Orders orders) {
+    this.services = services;
+    this.orders = orders;
+    name = orders.projection().getName();
+    model = new QueryModel(name, ModelId.of(orders.projection()), services.store());
+    thread = Daemons.of("projection-" + name, this::run);
+    watch = services.watchdog().watch(thread, this::reportStuck);
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  QueryModel model() {
+    return model;
+  }
+
+  Orders orders() {
+    return orders;
+  }
+
+  void order(Orders next) {
+    orders = next;
+    wake();
+  }
+
+  /** Does not wait for the thread. */
+  void stop() {
+    stopped = true;
+    watch.abort();
+    wake();
+  }
+
+  boolean isStopped() {
+    return stopped;
+  }
+
+  boolean hasEnded() {
+    return !thread.isAlive();
+  }
+
+  void awaitEnd(long deadlineNanos) throws InterruptedException {
+    TimeUnit.NANOSECONDS.timedJoin(thread, deadlineNanos - System.nanoTime());
+  }
+
+  void wake() {
+    if (wakeUps.availablePermits() == 0) {
+      wakeUps.release();
+    }
+  }
+
+  CompletableFuture<Void> whenPassed(long position) {
+    if (!stopped && model.progress().position() >= position) {
+      return CompletableFuture.completedFuture(null);
+    }
+    CompletableFuture<Void> passed = waiters.add(position);
+    settleWaiters();
+    wake();
+    return passed;
+  }
+
+  /** Must follow each change to the waiters, progress or orders, and a stop. Completes futures. */
+  void settleWaiters() {
+    if (stopped) {
+      waiters.failAfter(Long.MIN_VALUE, () -> ProjectionBehindException.gone(name));
+      return;
+    }
+    Orders now = orders;
+    long position = model.progress().position();
+    waiters.releaseThrough(position);
+    if (now.projection().getPaused()) {
+      waiters.failAfter(
+          position,
+          () -> new ProjectionBehindException(name, position, "is paused at position " + position));
+    } else if (now.projection().hasFault()) {
+      Poison fault = now.projection().getFault();
+      String problem = "is faulted on event " + fault.getPosition() + ": " + fault.getError();
+      waiters.failAfter(
+          Math.max(position, now.limit()),
+          () -> new ProjectionBehindException(name, position, problem));
+    }
+  }
+
+  void report() {
+    Checkpoint at = model.progress();
+    // Stored state may have passed parks that a catalog being replayed does not list yet.
+    long catalogVersion = Math.max(at.catalogVersion(), orders.catalogVersion());
+    services
+        .coordinator()
+        .report(
+            new Progress(
+                name, model.id().generation(), 0, at.position(), caughtUp, catalogVersion));
+  }
+
+  private void run() {
+    try (watch) {
+      var marker =
+          new CrashMarker(services.markerDir().resolve(Long.toString(model.id().generation())));
+      try (var loaded = new Handlers(orders.projection(), watch, marker)) {
+        handlers = loaded;
+        while (!stopped) {
+          turn(loaded, marker);
+        }
+      } finally {
+        closeFold();
+      }
+    } catch (InterruptedException | RuntimeException | Error e) {
+      if (!stopped) {
+        services.onStorageFailure().accept(e);
+      }
+    }
+  }
+
+  private void turn(Handlers loaded, CrashMarker marker) throws InterruptedException {
+    boolean more = false;
+    try {
+      more = work(loaded, marker);
+      report();
+      settleWaiters();
+    } catch (DamagedRecordException e) {
+      // The log has told the node, which repairs it. The cursor has not moved.
+      caughtUp = false;
+      report();
+    } catch (OutOfMemoryError e) {
+      // Most likely another projection's doing. The store is whole, so go on from there.
+      closeFold();
+    }
+    if (!more) {
+      boolean unused = wakeUps.tryAcquire(TICK_MILLIS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** Stores at most one batch. Returns whether there is more to do at once. */
+  private boolean work(Handlers loaded, CrashMarker marker) {
+    Orders now = orders;
+    Propagator projection = now.projection();
+    if (projection.hasFault()) {
+      marker.faulted(projection.getFault().getPosition(), now.catalogVersion());
+    }
+    if (fold != null && !fold.isCurrent()) {
+      closeFold();
+    }
+    if (failure != null && !failure.settle(now)) {
+      return false;
+    }
+    failure = null;
+    if (projection.getPaused()) {
+      return idle();
+    }
+    Checkpoint at = model.progress();
+    if (now.unappliedThrough(at.position()) > at.unapplied()) {
+      LOG.warn("Rebuilding {}: this node applied an event that the cluster has set aside", name);
+      model.rebuild(Long.MAX_VALUE);
+      closeFold();
+    }
+    if (model.progress().position() >= now.limit()) {
+      return idle();
+    }
+    if (fold == null) {
+      fold = new Fold(services, model, loaded, this::wake);
+    }
+    return advance(fold, now);
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Orders are replaced only when they change.
+  private boolean advance(Fold current, Orders now) {
+    current.wakeOnEveryAppend(now.awaited() || waiters.isAnyoneWaiting());
+    current.read();
+    if (orders != now) {
+      // They may have been given before the events just read.
+      return true;
+    }
+    Fold.Failed failed = current.apply(now, () -> orders == now && !stopped);
+    current.trimCache(services.cacheBytesEach().getAsLong());
+    caughtUp = current.isAtEnd();
+    if (failed != null && !stopped && current.isCurrent()) {
+      LOG.warn(
+          "{} failed on event {}: {}",
+          name,
+          failed.event().position(),
+          failed.failure().getMessage());
+      failure = reportOf(failed.event(), failed.failure());
+    }
+    return !caughtUp;
+  }
+
+  private boolean idle() {
+    caughtUp = false;
+    if (fold != null) {
+      fold.trimCache(0);
+    }
+    return false;
+  }
+
+  /** On the watchdog's thread, as this runner's own is held by a call that cannot be cancelled. */
+  private void reportStuck(String verdict) {
+    Handlers loaded = handlers;
+    Event event = loaded == null ? null : loaded.running();
+    if (event != null) {
+      reportOf(event, ScriptFailure.local(verdict, 0)).settle(orders);
+    }
+  }
+
+  private FailureReport reportOf(Event event, ScriptFailure cause) {
+    return new FailureReport(services.coordinator(), orders.projection(), event, cause, this::wake);
+  }
+
+  private void closeFold() {
+    failure = null;
+    if (fold != null) {
+      fold.close();
+      fold = null;
+    }
+  }
+}

@@ -1,0 +1,180 @@
+package dev.tidemark.projections;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.log.Append;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Expectation;
+import dev.tidemark.log.NewEvent;
+import dev.tidemark.log.StreamWrite;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Poison;
+import dev.tidemark.policy.proto.Projection;
+import dev.tidemark.policy.proto.Propagator;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/** A real log and real projections around an in-memory catalog. */
+final class TestNode implements AutoCloseable {
+  /** 2023-11-14T22:13:20Z. */
+  static final long COMMIT_MICROS = 1_700_000_000_000_000L;
+
+  static final String COUNT =
+      "fromAll().foreachStream().when({ $init: () => ({ n: 0 }), $any(s) { s.n++; } })";
+
+  final Path dir;
+  final MemoryCoordinator coordinator;
+  final List<Throwable> storageFailures = new CopyOnWriteArrayList<>();
+  volatile EventLog log;
+  volatile Projections projections;
+  Budget budget;
+
+  TestNode(Path dir) {
+    this(dir, Budget.standard());
+  }
+
+  TestNode(Path dir, Budget budget) {
+    this.dir = dir;
+    this.budget = budget;
+    log = EventLog.open(dir.resolve("log"), List.of());
+    coordinator = new MemoryCoordinator(() -> log.head(), next -> projections.catalogChanged(next));
+    start();
+  }
+
+  static ConditionFactory await() {
+    return Awaitility.await()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(5))
+        .atMost(Duration.ofMinutes(1));
+  }
+
+  static NewEvent event(String type, String json) {
+    return new NewEvent(
+        UUID.randomUUID(),
+        type,
+        json.getBytes(UTF_8),
+        new byte[0],
+        List.of(),
+        NewEvent.JSON,
+        NewEvent.NO_TIME);
+  }
+
+  void start() {
+    projections =
+        Projections.open(
+            dir.resolve("projections"), log, coordinator, storageFailures::add, budget);
+    projections.catalogChanged(coordinator.catalog());
+  }
+
+  void restart() {
+    projections.close();
+    start();
+  }
+
+  /** As a real node starts: the log and the catalog are empty until they are replayed. */
+  void restartBeforeReplay() {
+    projections.close();
+    log.close();
+    log = EventLog.open(dir.resolve("log"), List.of());
+    coordinator.install(Catalog.getDefaultInstance());
+    start();
+  }
+
+  void append(String stream, String type, String json) {
+    append(stream, event(type, json));
+  }
+
+  void append(String stream, NewEvent... events) {
+    var write = new StreamWrite(stream, Expectation.ANY, List.of(events));
+    log.append(new Append(List.of(write)), COMMIT_MICROS);
+    log.publish();
+  }
+
+  void change(Change.Builder change) {
+    assertThat(coordinator.propose(change.build()).join()).isEmpty();
+  }
+
+  void put(String name, String source) {
+    put(name, source, false);
+  }
+
+  void putParking(String name, String source) {
+    put(name, source, true);
+  }
+
+  private void put(String name, String source, boolean park) {
+    change(
+        Change.newBuilder()
+            .setPutPropagator(
+                Change.PutPropagator.newBuilder()
+                    .setName(name)
+                    .setProjection(Projection.newBuilder().setSource(source))
+                    .setParkOnError(park)));
+  }
+
+  /** As another node would report it. */
+  void failElsewhere(String name, long position, boolean local) {
+    change(
+        Change.newBuilder()
+            .setHandlerFailed(
+                Change.HandlerFailed.newBuilder()
+                    .setName(name)
+                    .setGeneration(generation(name))
+                    .setPoison(Poison.newBuilder().setPosition(position).setError("elsewhere"))
+                    .setLocal(local)));
+  }
+
+  Propagator entry(String name) {
+    return coordinator.catalog().getPropagatorsOrThrow(name);
+  }
+
+  long generation(String name) {
+    return entry(name).getGeneration();
+  }
+
+  CompletableFuture<Void> whenPassed(String name, long position) {
+    return projections.whenPassed(name, generation(name), position).orTimeout(1, TimeUnit.MINUTES);
+  }
+
+  Rows get(String name, String key) {
+    return projections.get(name, generation(name), key);
+  }
+
+  /** All rows, once the projection has passed the head. */
+  Map<String, String> rows(String name) {
+    whenPassed(name, log.head()).join();
+    return rowsNow(name);
+  }
+
+  Map<String, String> rowsNow(String name) {
+    var byKey = new LinkedHashMap<String, String>();
+    projections
+        .list(name, generation(name), "", null, 1000)
+        .rows()
+        .forEach(row -> byKey.put(row.key(), row.state()));
+    return byKey;
+  }
+
+  Poison awaitFault(String name) {
+    await().until(() -> entry(name).hasFault());
+    return entry(name).getFault();
+  }
+
+  @Override
+  public void close() {
+    projections.close();
+    log.close();
+    assertThat(storageFailures).isEmpty();
+  }
+}
