@@ -69,9 +69,14 @@ record ConsumerRules(long head) {
     next.getConsumptionBuilder()
         .setAttached(false)
         .setUnaccounted(false)
-        .setDeliveredThrough(Math.max(old.getDeliveredThrough(), detach.getDeliveredThrough()))
-        .setSinglyThrough(
-            Math.max(old.getSinglyThrough(), detach.getDied() ? detach.getDeliveredThrough() : 0));
+        .setDeliveredThrough(Math.max(old.getDeliveredThrough(), detach.getDeliveredThrough()));
+    if (detach.getDied()) {
+      // Overlapping ranges are joined, so that repeated deaths close in on the event to blame.
+      boolean overlaps = detach.getProgress() < old.getSinglyThrough();
+      next.getConsumptionBuilder()
+          .setSinglyAfter(overlaps ? Math.min(old.getSinglyAfter(), detach.getProgress()) : detach.getProgress())
+          .setSinglyThrough(Math.max(old.getSinglyThrough(), detach.getDeliveredThrough()));
+    }
     if (detach.hasStrike()) {
       strike(next, detach.getStrike());
     }

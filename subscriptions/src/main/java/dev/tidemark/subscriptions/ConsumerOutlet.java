@@ -1,0 +1,18 @@
+package dev.tidemark.subscriptions;
+
+import dev.tidemark.log.Event;
+
+/** The connection of a named subscription's consumer. */
+public interface ConsumerOutlet extends Outlet {
+  /** It is not the active consumer yet. Repeated every second. */
+  void standby(String reason);
+
+  /** It is now the active consumer. Comes once, before any delivery. */
+  void attached(long epoch, long after);
+
+  /** Sends a parked event that is being retried. Nothing else is sent until it is finished. */
+  void replay(Event event);
+
+  /** The last call, after {@link Consumer#leave}. */
+  void complete();
+}

@@ -1,0 +1,104 @@
+package dev.tidemark.subscriptions;
+
+import dev.tidemark.log.Cursor;
+import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.Event;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Filter;
+import dev.tidemark.log.Page;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Reads pages for one subscriber, and decides which are worth sending. Only its pump calls it. */
+final class Feed implements AutoCloseable {
+  static final int MAX_PAGE_EVENTS = 2048;
+  static final int MAX_PAGE_BYTES = 1 << 20;
+
+  private final EventLog log;
+  private final Pump pump;
+  private final Cursor cursor;
+  private final Duration repairPatience;
+
+  private long through;
+  private boolean toldAtEnd;
+  private long heartbeatNanos;
+  private @Nullable Long damagedSinceNanos;
+
+  Feed(EventLog log, Filter filter, long after, Pump pump, Duration repairPatience, long nowNanos) {
+    this.log = log;
+    this.pump = pump;
+    this.cursor = log.follow(filter, after, pump::wake);
+    this.repairPatience = repairPatience;
+    this.through = after;
+    this.heartbeatNanos = nowNanos + Pump.HEARTBEAT_NANOS;
+  }
+
+  /** The position that reading has reached. */
+  long through() {
+    return through;
+  }
+
+  /** The next page, which is empty while a damaged record awaits its repair. */
+  Page read(int maxEvents, long nowNanos) {
+    Page page = patiently(() -> cursor.next(Math.min(maxEvents, MAX_PAGE_EVENTS), MAX_PAGE_BYTES), nowNanos);
+    if (page == null) {
+      return standStill();
+    }
+    through = Math.max(through, page.through());
+    if (!page.atEnd()) {
+      pump.wake();
+    }
+    return page;
+  }
+
+  /** An empty page at the position reached. */
+  Page standStill() {
+    return new Page(List.of(), through, through >= log.head());
+  }
+
+  /** Null while a damaged record awaits its repair. */
+  @Nullable Event eventAt(long position, long nowNanos) {
+    return patiently(() -> log.eventAt(position), nowNanos);
+  }
+
+  /**
+   * Whether a page has events, news of having caught up, or is due as a heartbeat. If so, the
+   * caller must send it.
+   */
+  boolean claimsSending(Page page, long nowNanos) {
+    boolean send = !page.events().isEmpty() || (page.atEnd() && !toldAtEnd) || nowNanos - heartbeatNanos >= 0;
+    if (send) {
+      toldAtEnd = page.atEnd();
+      heartbeatNanos = nowNanos + Pump.HEARTBEAT_NANOS;
+    }
+    pump.wakeAt(heartbeatNanos);
+    return send;
+  }
+
+  void wakeOnEveryAppend(boolean wake) {
+    cursor.wakeOnEveryAppend(wake);
+  }
+
+  @Override
+  public void close() {
+    cursor.close();
+  }
+
+  private <V> @Nullable V patiently(Supplier<@Nullable V> read, long nowNanos) {
+    try {
+      V value = read.get();
+      damagedSinceNanos = null;
+      return value;
+    } catch (DamagedRecordException e) {
+      if (damagedSinceNanos == null) {
+        damagedSinceNanos = nowNanos;
+      } else if (nowNanos - damagedSinceNanos >= repairPatience.toNanos()) {
+        throw e;
+      }
+      pump.wakeAt(nowNanos + Pump.TICK_NANOS);
+      return null;
+    }
+  }
+}

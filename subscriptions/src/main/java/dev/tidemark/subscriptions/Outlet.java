@@ -1,0 +1,21 @@
+package dev.tidemark.subscriptions;
+
+import dev.tidemark.log.Page;
+
+/**
+ * A subscriber's connection. Calls to one outlet never overlap, must not block, and may begin
+ * before the call that subscribed it has returned.
+ */
+public interface Outlet {
+  /** Whether it can take a page. After false, it must call {@link Flow#ready} when it can. */
+  boolean isReady();
+
+  /**
+   * Sends a page, which is a heartbeat if it has no events. An earlier consumer may have handled
+   * the events at or before {@code duplicatesThrough}.
+   */
+  void deliver(Page page, long duplicatesThrough);
+
+  /** The last call. The cause is a {@link SubscriptionException}, or what the log threw. */
+  void fail(RuntimeException cause);
+}

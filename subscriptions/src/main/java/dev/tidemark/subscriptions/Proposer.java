@@ -1,0 +1,77 @@
+package dev.tidemark.subscriptions;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.tidemark.policy.Coordinator;
+import dev.tidemark.policy.Refusal;
+import dev.tidemark.policy.proto.Change;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Proposes changes for one pump, one at a time, with a pause after one that did not succeed. The
+ * pump learns what happened from the catalog, and proposes again for as long as it sees the need.
+ */
+final class Proposer {
+  private static final long PAUSE_NANOS = MILLISECONDS.toNanos(200);
+
+  private final Coordinator coordinator;
+  private final Pump pump;
+  private @Nullable CompletableFuture<Optional<Refusal>> inFlight;
+  private @Nullable Refusal refusal;
+  private long notBeforeNanos = System.nanoTime() - PAUSE_NANOS;
+
+  Proposer(Coordinator coordinator, Pump pump) {
+    this.coordinator = coordinator;
+    this.pump = pump;
+  }
+
+  /**
+   * Takes note of a finished proposal. Call it before reading the catalog, which then includes
+   * every proposal that is no longer in flight.
+   */
+  void settle(long nowNanos) {
+    if (inFlight != null && inFlight.isDone()) {
+      boolean unknown = inFlight.isCompletedExceptionally();
+      refusal = unknown ? null : inFlight.join().orElse(null);
+      notBeforeNanos = unknown || refusal != null ? nowNanos + PAUSE_NANOS : nowNanos;
+      inFlight = null;
+    }
+  }
+
+  /** Loses interest in earlier proposals, which may still commit. */
+  void forget() {
+    inFlight = null;
+    refusal = null;
+    notBeforeNanos = System.nanoTime() - PAUSE_NANOS;
+  }
+
+  boolean isInFlight() {
+    return inFlight != null;
+  }
+
+  /** Why the latest proposal was refused, if it was. */
+  @Nullable Refusal refusal() {
+    return refusal;
+  }
+
+  /** Proposes unless it is too soon, in which case the pump is woken when it no longer is. */
+  void offer(Supplier<Change.Builder> change, long nowNanos) {
+    if (inFlight != null) {
+      return;
+    }
+    if (nowNanos - notBeforeNanos < 0) {
+      pump.wakeAt(notBeforeNanos);
+      return;
+    }
+    refusal = null;
+    try {
+      inFlight = coordinator.propose(change.get().build());
+    } catch (RuntimeException e) {
+      inFlight = CompletableFuture.failedFuture(e);
+    }
+    var unused = inFlight.whenComplete((result, failure) -> pump.wake());
+  }
+}

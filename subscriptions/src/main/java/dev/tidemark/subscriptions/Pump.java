@@ -1,0 +1,94 @@
+package dev.tidemark.subscriptions;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One subscriber's turn on the shared threads. Anything that may give it work calls {@link #wake},
+ * and a {@link #step} then begins after that call. Steps never overlap and each sees what the one
+ * before wrote, so state that only steps touch needs no lock.
+ */
+abstract class Pump implements Flow {
+  static final long TICK_NANOS = MILLISECONDS.toNanos(100);
+
+  /** One tick short of a second, so that a heartbeat is never later than that. */
+  static final long HEARTBEAT_NANOS = MILLISECONDS.toNanos(1000) - TICK_NANOS;
+
+  private static final Logger LOG = LoggerFactory.getLogger(Pump.class);
+
+  private final Executor threads;
+  private final CompletableFuture<Void> done = new CompletableFuture<>();
+
+  /** Wakes that no finished step has covered. Above 0, exactly one run is queued or running. */
+  private final AtomicInteger wakes = new AtomicInteger();
+
+  private volatile long dueNanos = System.nanoTime() + HEARTBEAT_NANOS;
+
+  Pump(Executor threads) {
+    this.threads = threads;
+  }
+
+  /** Does a bounded amount of work, so that subscribers take turns. */
+  abstract void step(long nowNanos);
+
+  /** Ends the subscription with a cause, unless it is ending already. Any thread may call. */
+  abstract void stop(RuntimeException cause);
+
+  @Override
+  public final void ready() {
+    wake();
+  }
+
+  final void wake() {
+    if (wakes.getAndIncrement() == 0) {
+      threads.execute(this::run);
+    }
+  }
+
+  /** Asks, from within a step, for another at the first tick after this time. */
+  final void wakeAt(long nanos) {
+    if (nanos - dueNanos < 0) {
+      dueNanos = nanos;
+    }
+  }
+
+  /** Runs on the timer's thread. */
+  void tick(long nowNanos) {
+    if (nowNanos - dueNanos >= 0) {
+      wake();
+    }
+  }
+
+  /** No step follows the one that calls this. */
+  final void finish() {
+    done.complete(null);
+  }
+
+  final CompletableFuture<Void> done() {
+    return done;
+  }
+
+  private void run() {
+    int covered = wakes.get();
+    if (done.isDone()) {
+      return;
+    }
+    long now = System.nanoTime();
+    dueNanos = now + HEARTBEAT_NANOS;
+    try {
+      step(now);
+    } catch (RuntimeException e) {
+      LOG.debug("A subscriber's log or outlet failed", e);
+      stop(e);
+    } finally {
+      if (wakes.addAndGet(-covered) > 0) {
+        threads.execute(this::run);
+      }
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Pushes the log to subscribers, and runs the epochs and poison handling of named ones. */
+@NullMarked
+package dev.tidemark.subscriptions;
+
+import org.jspecify.annotations.NullMarked;
