@@ -74,7 +74,10 @@ record ConsumerRules(long head) {
       // Overlapping ranges are joined, so that repeated deaths close in on the event to blame.
       boolean overlaps = detach.getProgress() < old.getSinglyThrough();
       next.getConsumptionBuilder()
-          .setSinglyAfter(overlaps ? Math.min(old.getSinglyAfter(), detach.getProgress()) : detach.getProgress())
+          .setSinglyAfter(
+              overlaps
+                  ? Math.min(old.getSinglyAfter(), detach.getProgress())
+                  : detach.getProgress())
           .setSinglyThrough(Math.max(old.getSinglyThrough(), detach.getDeliveredThrough()));
     }
     if (detach.hasStrike()) {

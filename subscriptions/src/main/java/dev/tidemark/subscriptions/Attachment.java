@@ -21,8 +21,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One epoch of a named subscription, on the node that has its consumer. The methods that report
- * are for any thread, and the rest for the consumer's pump.
+ * One epoch of a named subscription, on the node that has its consumer. The methods that report are
+ * for any thread, and the rest for the consumer's pump.
  */
 final class Attachment {
   private static final long LEASE_RENEWAL_NANOS = MILLISECONDS.toNanos(500) - Pump.TICK_NANOS;
@@ -52,7 +52,14 @@ final class Attachment {
   private volatile long reportedNanos;
   private volatile @Nullable Progress reported;
 
-  Attachment(Context context, Catalog catalog, Propagator entry, Pump pump, Proposer proposer, ConsumerOutlet outlet, long nowNanos) {
+  Attachment(
+      Context context,
+      Catalog catalog,
+      Propagator entry,
+      Pump pump,
+      Proposer proposer,
+      ConsumerOutlet outlet,
+      long nowNanos) {
     Consumption consumption = entry.getConsumption();
     Subscription selected = entry.getSubscription();
     long after = consumption.getCheckpoint();
@@ -60,11 +67,25 @@ final class Attachment {
     this.pump = pump;
     this.outlet = outlet;
     this.proposer = proposer;
-    this.lease = Change.Lease.newBuilder().setName(entry.getName()).setGeneration(entry.getGeneration()).setEpoch(consumption.getEpoch()).build();
-    this.feed = context.feed(new Filter(selected.getStreamsList(), selected.getStreamPrefixesList(), selected.getTypesList()), after, pump, nowNanos);
+    this.lease =
+        Change.Lease.newBuilder()
+            .setName(entry.getName())
+            .setGeneration(entry.getGeneration())
+            .setEpoch(consumption.getEpoch())
+            .build();
+    this.feed =
+        context.feed(
+            new Filter(
+                selected.getStreamsList(),
+                selected.getStreamPrefixesList(),
+                selected.getTypesList()),
+            after,
+            pump,
+            nowNanos);
     this.window = new Window(after, consumption.getSinglyAfter(), consumption.getSinglyThrough());
     this.duplicatesThrough = consumption.getDeliveredThrough();
-    this.leftOut = entry.getUnappliedList().stream().map(Poison::getPosition).collect(toUnmodifiableSet());
+    this.leftOut =
+        entry.getUnappliedList().stream().map(Poison::getPosition).collect(toUnmodifiableSet());
     this.catalogVersion = catalog.getVersion();
     this.checkpointNanos = nowNanos + Pump.HEARTBEAT_NANOS;
     this.reportedNanos = nowNanos;
@@ -124,7 +145,11 @@ final class Attachment {
       }
     }
     if (replayUncommitted) {
-      proposer.offer(() -> Change.newBuilder().setReplayed(Change.Replayed.newBuilder().setLease(lease).setPosition(replayed)), nowNanos);
+      proposer.offer(
+          () ->
+              Change.newBuilder()
+                  .setReplayed(Change.Replayed.newBuilder().setLease(lease).setPosition(replayed)),
+          nowNanos);
     } else {
       checkpoint(entry, nowNanos);
     }
@@ -146,7 +171,14 @@ final class Attachment {
 
   /** Two threads may report out of order, which is safe: the tracker keeps the higher position. */
   void report() {
-    var progress = new Progress(lease.getName(), lease.getGeneration(), lease.getEpoch(), window.progress(), caughtUp, catalogVersion);
+    var progress =
+        new Progress(
+            lease.getName(),
+            lease.getGeneration(),
+            lease.getEpoch(),
+            window.progress(),
+            caughtUp,
+            catalogVersion);
     reported = progress;
     reportedNanos = System.nanoTime();
     context.coordinator().report(progress);
@@ -198,7 +230,10 @@ final class Attachment {
 
   /** A replay goes out alone, so that a death during it is a strike on it and on nothing else. */
   private void replay(long position, long replayedBefore, long nowNanos) {
-    Event event = window.isEmpty() && window.replayed() == replayedBefore ? feed.eventAt(position, nowNanos) : null;
+    Event event =
+        window.isEmpty() && window.replayed() == replayedBefore
+            ? feed.eventAt(position, nowNanos)
+            : null;
     if (event != null && window.addReplay(position)) {
       outlet.replay(event);
     }
@@ -216,14 +251,16 @@ final class Attachment {
   }
 
   private static boolean isRetrying(Propagator entry, long position) {
-    return entry.getUnappliedList().stream().anyMatch(p -> p.getPosition() == position && p.getState() == Poison.State.RETRYING);
+    return entry.getUnappliedList().stream()
+        .anyMatch(p -> p.getPosition() == position && p.getState() == Poison.State.RETRYING);
   }
 
   private Page withoutUnapplied(Page page) {
     if (leftOut.isEmpty()) {
       return page;
     }
-    List<Event> kept = page.events().stream().filter(event -> !leftOut.contains(event.position())).toList();
+    List<Event> kept =
+        page.events().stream().filter(event -> !leftOut.contains(event.position())).toList();
     return new Page(kept, page.through(), page.atEnd());
   }
 
@@ -231,7 +268,12 @@ final class Attachment {
     long progress = window.progress();
     if (nowNanos - checkpointNanos >= 0 && progress > entry.getConsumption().getCheckpoint()) {
       checkpointNanos = nowNanos + Pump.HEARTBEAT_NANOS;
-      proposer.offer(() -> Change.newBuilder().setCheckpoint(Change.Checkpoint.newBuilder().setLease(lease).setPosition(progress)), nowNanos);
+      proposer.offer(
+          () ->
+              Change.newBuilder()
+                  .setCheckpoint(
+                      Change.Checkpoint.newBuilder().setLease(lease).setPosition(progress)),
+          nowNanos);
     }
   }
 
@@ -239,7 +281,9 @@ final class Attachment {
     Poison.Builder poison = Poison.newBuilder().setPosition(position).setError(error);
     try {
       Event event = context.log().eventAt(position);
-      return event == null ? poison.build() : poison.setStream(event.stream()).setType(event.body().type()).build();
+      return event == null
+          ? poison.build()
+          : poison.setStream(event.stream()).setType(event.body().type()).build();
     } catch (DamagedRecordException e) {
       return poison.build(); // The position alone identifies it.
     }

@@ -14,7 +14,12 @@ import java.util.function.Supplier;
  * @param catalog gives the newest catalog that this node has applied
  * @param repairPatience how long a subscriber waits for a damaged record to be repaired
  */
-record Context(EventLog log, Coordinator coordinator, Supplier<Catalog> catalog, Executor threads, Duration repairPatience) {
+record Context(
+    EventLog log,
+    Coordinator coordinator,
+    Supplier<Catalog> catalog,
+    Executor threads,
+    Duration repairPatience) {
   Feed feed(Filter filter, long after, Pump pump, long nowNanos) {
     return new Feed(log, filter, after, pump, repairPatience, nowNanos);
   }

@@ -42,7 +42,9 @@ final class Feed implements AutoCloseable {
 
   /** The next page, which is empty while a damaged record awaits its repair. */
   Page read(int maxEvents, long nowNanos) {
-    Page page = patiently(() -> cursor.next(Math.min(maxEvents, MAX_PAGE_EVENTS), MAX_PAGE_BYTES), nowNanos);
+    Page page =
+        patiently(
+            () -> cursor.next(Math.min(maxEvents, MAX_PAGE_EVENTS), MAX_PAGE_BYTES), nowNanos);
     if (page == null) {
       return standStill();
     }
@@ -68,7 +70,8 @@ final class Feed implements AutoCloseable {
    * caller must send it.
    */
   boolean claimsSending(Page page, long nowNanos) {
-    boolean send = !page.events().isEmpty() || (page.atEnd() && !toldAtEnd) || nowNanos - heartbeatNanos >= 0;
+    boolean send =
+        !page.events().isEmpty() || (page.atEnd() && !toldAtEnd) || nowNanos - heartbeatNanos >= 0;
     if (send) {
       toldAtEnd = page.atEnd();
       heartbeatNanos = nowNanos + Pump.HEARTBEAT_NANOS;

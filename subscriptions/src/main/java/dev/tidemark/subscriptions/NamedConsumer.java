@@ -79,7 +79,9 @@ final class NamedConsumer extends Pump implements Consumer {
     }
     // The catalog makes the exact cut. This one only keeps a huge text out of the Raft log.
     String brief = error.substring(0, Math.min(error.length(), 2 * CatalogLimits.MAX_ERROR_LENGTH));
-    end(new Ending.Failed(position, brief, detached(name, "its handler failed on event " + position)));
+    end(
+        new Ending.Failed(
+            position, brief, detached(name, "its handler failed on event " + position)));
   }
 
   @Override
@@ -167,13 +169,22 @@ final class NamedConsumer extends Pump implements Consumer {
   private void standBy(@Nullable Propagator entry, long nowNanos) {
     Refusal refusal = proposer.refusal();
     if (entry == null) {
-      stop(new SubscriptionException(Kind.UNKNOWN_PROPAGATOR, name, "there is no subscription \"" + name + '"'));
+      stop(
+          new SubscriptionException(
+              Kind.UNKNOWN_PROPAGATOR, name, "there is no subscription \"" + name + '"'));
     } else if (!entry.hasSubscription()) {
-      stop(new SubscriptionException(Kind.WRONG_STATE, name, '"' + name + "\" is a projection, not a subscription"));
+      stop(
+          new SubscriptionException(
+              Kind.WRONG_STATE, name, '"' + name + "\" is a projection, not a subscription"));
     } else if (refusal != null && refusal.kind() == Refusal.Kind.INVALID) {
       refuse(refusal.message());
     } else if (entry.hasFault()) {
-      announce("it is faulted on event " + entry.getFault().getPosition() + ": " + entry.getFault().getError(), nowNanos);
+      announce(
+          "it is faulted on event "
+              + entry.getFault().getPosition()
+              + ": "
+              + entry.getFault().getError(),
+          nowNanos);
     } else if (entry.getPaused()) {
       announce("it is paused", nowNanos);
     } else if (entry.getConsumption().getAttached()) {
@@ -214,7 +225,10 @@ final class NamedConsumer extends Pump implements Consumer {
       farewellNanos = nowNanos + FAREWELL_PATIENCE_NANOS;
     }
     // An attach that is still in flight may win, and must then be given back.
-    boolean settled = attachment == null ? !proposer.isInFlight() : giveAccount(attachment, end, catalog, nowNanos);
+    boolean settled =
+        attachment == null
+            ? !proposer.isInFlight()
+            : giveAccount(attachment, end, catalog, nowNanos);
     try {
       if (settled || abandoned || nowNanos - farewellNanos >= 0) {
         sayFarewell(end);
@@ -267,6 +281,7 @@ final class NamedConsumer extends Pump implements Consumer {
   }
 
   private void refuse(String message) {
-    stop(new SubscriptionException(Kind.INVALID, name, "subscription \"" + name + "\": " + message));
+    stop(
+        new SubscriptionException(Kind.INVALID, name, "subscription \"" + name + "\": " + message));
   }
 }

@@ -26,7 +26,8 @@ public final class SubscriptionException extends RuntimeException {
   }
 
   static SubscriptionException detached(String name, String reason) {
-    return new SubscriptionException(Kind.DETACHED, name, "detached from subscription \"" + name + "\": " + reason);
+    return new SubscriptionException(
+        Kind.DETACHED, name, "detached from subscription \"" + name + "\": " + reason);
   }
 
   public Kind kind() {

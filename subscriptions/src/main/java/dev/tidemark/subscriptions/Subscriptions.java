@@ -50,17 +50,26 @@ public final class Subscriptions implements AutoCloseable {
     this(log, coordinator, MAX_SUBSCRIBERS, REPAIR_PATIENCE);
   }
 
-  Subscriptions(EventLog log, Coordinator coordinator, int maxSubscribers, Duration repairPatience) {
+  Subscriptions(
+      EventLog log, Coordinator coordinator, int maxSubscribers, Duration repairPatience) {
     this.coordinator = coordinator;
     this.maxSubscribers = maxSubscribers;
     int size = Math.max(2, Math.min(8, Runtime.getRuntime().availableProcessors()));
     // Each pump is queued at most once, which bounds the queue. After shutdown a pump has only its
     // ending left to do, and does it on the thread that woke it.
     this.threads =
-        new ThreadPoolExecutor(size, size, 0, SECONDS, new LinkedBlockingQueue<>(), daemons("subscriptions"), (task, pool) -> task.run());
+        new ThreadPoolExecutor(
+            size,
+            size,
+            0,
+            SECONDS,
+            new LinkedBlockingQueue<>(),
+            daemons("subscriptions"),
+            (task, pool) -> task.run());
     this.context = new Context(log, coordinator, this::catalog, threads, repairPatience);
     this.timer = Executors.newSingleThreadScheduledExecutor(daemons("subscriptions-timer"));
-    var unused = timer.scheduleAtFixedRate(this::tick, Pump.TICK_NANOS, Pump.TICK_NANOS, NANOSECONDS);
+    var unused =
+        timer.scheduleAtFixedRate(this::tick, Pump.TICK_NANOS, Pump.TICK_NANOS, NANOSECONDS);
   }
 
   /** Follows the log after a position, until the flow is cancelled or the outlet is failed. */
@@ -85,7 +94,9 @@ public final class Subscriptions implements AutoCloseable {
     boolean samePolicies = before.getPoliciesMap().equals(catalog.getPoliciesMap());
     for (NamedConsumer consumer : consumers) {
       String name = consumer.name();
-      if (!samePolicies || !Objects.equals(before.getPropagatorsMap().get(name), catalog.getPropagatorsMap().get(name))) {
+      if (!samePolicies
+          || !Objects.equals(
+              before.getPropagatorsMap().get(name), catalog.getPropagatorsMap().get(name))) {
         consumer.wake();
       }
     }

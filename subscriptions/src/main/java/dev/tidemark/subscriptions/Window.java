@@ -22,7 +22,8 @@ final class Window {
    * @param oldestInHand the position of the first of them, or 0
    * @param replayed the latest replay that was finished, or 0
    */
-  record Account(long progress, long deliveredThrough, int inHand, long oldestInHand, long replayed) {}
+  record Account(
+      long progress, long deliveredThrough, int inHand, long oldestInHand, long replayed) {}
 
   private final Deque<Unfinished> unfinished = new ArrayDeque<>();
   private final long singlyAfter;
@@ -110,7 +111,8 @@ final class Window {
     if (replaying != 0) {
       return position == replaying;
     }
-    return unfinished.stream().anyMatch(event -> event.position() == position) && finish(position - 1);
+    return unfinished.stream().anyMatch(event -> event.position() == position)
+        && finish(position - 1);
   }
 
   /** False if that event is not being replayed. */
