@@ -55,6 +55,9 @@ final class Sandbox {
   }
 
   private static Engine startEngine() {
+    // Truffle unpacks a native helper into the home directory, and warns if it cannot. The
+    // interpreter does without it.
+    System.getProperties().putIfAbsent("polyglotimpl.AttachLibraryFailureAction", "ignore");
     return Engine.newBuilder(LANGUAGE)
         .option("engine.WarnInterpreterOnly", "false")
         .in(InputStream.nullInputStream())

@@ -12,28 +12,26 @@
   let sealed = false;
   let current;
 
+  // It has one return, at the end, since the interpreter throws an exception for any other.
   function parseField(text, name) {
-    if (text === '') return null;
+    let value = null;
     try {
-      return parse(text);
+      if (text !== '') value = parse(text);
     } catch (error) {
       if (error instanceof SyntaxError) {
         throw new SyntaxError(`the event's ${name} is not valid JSON: ${error.message}`);
       }
       throw error;
     }
+    return value;
   }
 
   // Metadata may be any bytes, so an event that is kept in the state holds only its raw form.
   const KEPT_FIELDS = ['data', 'metadataRaw', 'eventId', 'category', 'contentType',
     'tags', 'created', 'eventTime'];
 
-  // `field` calls into Java, so only what most handlers need is passed up front.
+  // Only what most handlers need is passed up front; `_field` calls into Java for the rest.
   class Event {
-    #field;
-    #data;
-    #metadata;
-
     constructor(streamId, eventType, sequenceNumber, position, isJson, bodyRaw, field, partition) {
       this.streamId = streamId;
       this.eventType = eventType;
@@ -42,24 +40,25 @@
       this.isJson = isJson;
       this.bodyRaw = bodyRaw;
       this.partition = partition;
-      this.#field = field;
+      this._field = field;
+      this._data = undefined;
     }
 
-    get data() { return this.#data ??= this.isJson ? parseField(this.bodyRaw, 'data') : null; }
+    get data() { return this._data ??= this.isJson ? parseField(this.bodyRaw, 'data') : null; }
     get body() { return this.data; }
-    get metadata() { return this.#metadata ??= parseField(this.metadataRaw, 'metadata'); }
-    get metadataRaw() { return this.#field('metadataRaw'); }
+    get metadata() { return this._metadata ??= parseField(this.metadataRaw, 'metadata'); }
+    get metadataRaw() { return this._field('metadataRaw'); }
     get linkMetadata() { return null; }
     get linkMetadataRaw() { return ''; }
-    get eventId() { return this.#field('eventId'); }
-    get category() { return this.#field('category'); }
-    get contentType() { return this.#field('contentType'); }
-    get tags() { return [...this.#field('tags')]; }
-    get created() { return this.#field('created'); }
-    get eventTime() { return this.#field('eventTime'); }
+    get eventId() { return this._field('eventId'); }
+    get category() { return this._field('category'); }
+    get contentType() { return this._field('contentType'); }
+    get tags() { return [...this._field('tags')]; }
+    get created() { return this._field('created'); }
+    get eventTime() { return this._field('eventTime'); }
 
     toJSON() {
-      const copy = { ...this };
+      const { _field, _data, _metadata, ...copy } = this;
       for (const name of KEPT_FIELDS) copy[name] = this[name];
       return copy;
     }
