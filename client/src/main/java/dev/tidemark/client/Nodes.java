@@ -133,7 +133,7 @@ final class Nodes {
 
   private @Nullable Probe healthyOtherThan(Probe probe, long now) {
     for (Probe other : probes) {
-      if (other != probe && other.isHealthy(now) && !isSameNode(other, probe)) {
+      if (other != probe && other.isHealthy(now) && !isSameNode(probe, other)) {
         return other;
       }
     }

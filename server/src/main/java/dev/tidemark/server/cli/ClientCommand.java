@@ -1,0 +1,146 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.client.RejectedException;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.client.TidemarkException;
+import dev.tidemark.client.UnsatisfiedException;
+import dev.tidemark.server.cli.Terminal.OutputClosedException;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** What the commands that talk to a server share: options, a client, and how failures look. */
+abstract class ClientCommand implements Callable<Integer> {
+  static final String SERVER_VARIABLE = "TIDEMARK_SERVER";
+  private static final String DEFAULT_SERVER = "127.0.0.1:2113";
+
+  /** Kept here because java.util.logging forgets the level of a logger that nothing holds. */
+  private static final Logger GRPC_LOGGER = Logger.getLogger("io.grpc");
+
+  @Spec CommandSpec spec = CommandSpec.create();
+
+  @Option(
+      names = "--server",
+      paramLabel = "HOST:PORT[,...]",
+      order = 100,
+      description = "The nodes to try. Default: $TIDEMARK_SERVER, or " + DEFAULT_SERVER + ".")
+  @Nullable String server;
+
+  @Option(names = "--json", order = 101, description = "Print one JSON object a line.")
+  boolean json;
+
+  @Option(
+      names = "--deadline",
+      paramLabel = "DURATION",
+      order = 102,
+      description = "How long to keep trying. Default: 30s, or more for a longer policy timeout.")
+  @Nullable Duration deadline;
+
+  /** Does the command's work. Failures are thrown, and reported here. */
+  abstract void run(TidemarkClient client);
+
+  /** Whether the answer has to come from the nodes given, and not from their leader. */
+  boolean staysOnGivenNodes() {
+    return false;
+  }
+
+  @Override
+  public final Integer call() {
+    GRPC_LOGGER.setLevel(Level.OFF); // It logs a stack trace for a host name that is unknown.
+    int exit = Exit.OK;
+    try {
+      try (TidemarkClient client = connect()) {
+        run(client);
+      } catch (TidemarkException failure) {
+        exit = exitCode(failure);
+        report(failure);
+      } catch (CommandFailedException failure) {
+        exit = Exit.REJECTED;
+        fail(new Json().put("outcome", "failed"), String.valueOf(failure.getMessage()));
+      }
+      terminal().flush();
+    } catch (OutputClosedException closed) {
+      if (!closed.isBrokenPipe()) {
+        terminal().complain("cannot write the output: " + closed.getMessage());
+        // Not "rejected": the command may have changed something.
+        return exit == Exit.OK ? Exit.UNKNOWN : exit;
+      }
+    }
+    return exit;
+  }
+
+  private TidemarkClient connect() {
+    try {
+      var builder = TidemarkClient.builder(servers()).connectTimeout(Duration.ofSeconds(1));
+      if (deadline != null) {
+        builder.deadline(deadline);
+      }
+      return (staysOnGivenNodes() ? builder.pinned() : builder).build();
+    } catch (IllegalArgumentException invalid) {
+      throw usage(String.valueOf(invalid.getMessage()));
+    }
+  }
+
+  private static int exitCode(TidemarkException failure) {
+    if (failure instanceof UnsatisfiedException) {
+      return Exit.UNSATISFIED;
+    }
+    return failure instanceof RejectedException ? Exit.REJECTED : Exit.UNKNOWN;
+  }
+
+  void report(TidemarkException failure) {
+    String message = String.valueOf(failure.getMessage());
+    if (failure instanceof UnsatisfiedException unsatisfied) {
+      fail(Outcomes.json(unsatisfied.receipt()), message);
+    } else if (failure instanceof RejectedException rejected) {
+      fail(Outcomes.json(rejected.error()), message);
+    } else {
+      fail(new Json().put("outcome", "unknown"), message);
+    }
+  }
+
+  final void fail(Json outcome, String message) {
+    if (json) {
+      terminal().print(outcome.put("message", message).toString());
+    } else {
+      terminal().flush();
+      terminal().complain(message);
+    }
+  }
+
+  /** Prints whichever form was asked for. */
+  final void print(Json asJson, String asText) {
+    terminal().print(json ? asJson.toString() : asText);
+  }
+
+  /** Reports a change that has no more to say than that it is made. */
+  final void done(String name, String text) {
+    print(new Json().put("outcome", "done").put("name", name), text);
+  }
+
+  final String servers() {
+    String inherited = terminal().variable(SERVER_VARIABLE);
+    return server != null ? server : inherited.isEmpty() ? DEFAULT_SERVER : inherited;
+  }
+
+  final Terminal terminal() {
+    return ((Main) spec.root().userObject()).terminal;
+  }
+
+  final ParameterException usage(String problem) {
+    return new ParameterException(spec.commandLine(), problem);
+  }
+
+  final long atLeast(long least, String what, long value) {
+    if (value < least) {
+      throw usage(what + " must be " + least + " or more, not " + value);
+    }
+    return value;
+  }
+}

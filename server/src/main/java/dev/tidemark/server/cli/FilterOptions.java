@@ -1,0 +1,26 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.v1.Filter;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Option;
+
+/** The options that select events. Each may be repeated. */
+final class FilterOptions {
+  @Option(names = "--stream-prefix", paramLabel = "P", description = "Only streams that begin so.")
+  List<String> prefixes = new ArrayList<>();
+
+  @Option(names = "--stream", paramLabel = "STREAM", description = "Only this stream.")
+  List<String> streams = new ArrayList<>();
+
+  @Option(names = "--type", paramLabel = "TYPE", description = "Only events of this type.")
+  List<String> types = new ArrayList<>();
+
+  Filter filter() {
+    return Filter.newBuilder()
+        .addAllStreams(streams)
+        .addAllStreamPrefixes(prefixes)
+        .addAllTypes(types)
+        .build();
+  }
+}

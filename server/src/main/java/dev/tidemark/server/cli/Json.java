@@ -1,0 +1,94 @@
+package dev.tidemark.server.cli;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** One JSON object on one line, written field by field. */
+final class Json {
+  private final StringBuilder text = new StringBuilder("{");
+
+  Json put(String name, @Nullable String value) {
+    return field(name, value == null ? "null" : quoted(value));
+  }
+
+  Json put(String name, long value) {
+    return field(name, Long.toString(value));
+  }
+
+  Json put(String name, boolean value) {
+    return field(name, Boolean.toString(value));
+  }
+
+  Json put(String name, @Nullable Json value) {
+    return field(name, String.valueOf(value));
+  }
+
+  /** The items are strings or objects. */
+  Json put(String name, List<?> items) {
+    return field(
+        name,
+        items.stream()
+            .map(item -> item instanceof String string ? quoted(string) : item.toString())
+            .collect(Collectors.joining(",", "[", "]")));
+  }
+
+  /** The protocol's "" means that there is none. */
+  Json putOrNull(String name, String value) {
+    return put(name, value.isEmpty() ? null : value);
+  }
+
+  /** The value must be valid JSON. */
+  Json putInline(String name, String json) {
+    return field(name, compact(json));
+  }
+
+  private Json field(String name, String value) {
+    text.append(text.length() > 1 ? ",\"" : "\"").append(name).append("\":").append(value);
+    return this;
+  }
+
+  @Override
+  public String toString() {
+    return text + "}";
+  }
+
+  static String quoted(String value) {
+    var quoted = new StringBuilder("\"");
+    JsonStringEncoder.getInstance().quoteAsString(value, quoted);
+    return quoted.append('"').toString();
+  }
+
+  /** Drops the space between tokens without parsing them, so every number stays as written. */
+  static String compact(String json) {
+    var compact = new StringBuilder(json.length());
+    boolean inString = false;
+    boolean escaped = false;
+    for (int i = 0; i < json.length(); i++) {
+      char c = json.charAt(i);
+      if (inString || (c > ' ' && c != 0xfeff)) {
+        compact.append(c);
+      }
+      inString ^= c == '"' && !escaped;
+      escaped = c == '\\' && !escaped;
+    }
+    return compact.toString();
+  }
+
+  static boolean isOneValue(String text) {
+    try (JsonParser parser = Parsers.FACTORY.createParser(text)) {
+      return parser.nextToken() != null && parser.skipChildren().nextToken() == null;
+    } catch (IOException malformed) {
+      return false;
+    }
+  }
+
+  /** Most commands never parse, and need not load the parser. */
+  private static final class Parsers {
+    static final JsonFactory FACTORY = new JsonFactory();
+  }
+}

@@ -1,0 +1,75 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.client.EventReader;
+import dev.tidemark.client.Read;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.v1.Event;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "read", description = "Print the events of one stream, or of the whole log.")
+final class ReadCommand extends ClientCommand {
+  @Parameters(arity = "0..1", paramLabel = "STREAM", description = "The stream to read.")
+  @Nullable String stream;
+
+  @Option(names = "--all", description = "Read the whole log.")
+  boolean all;
+
+  @Option(
+      names = "--from",
+      paramLabel = "N",
+      description = "The first revision to print or, with --all, the first position.")
+  @Nullable Long from;
+
+  @Option(names = "--backwards", description = "Newest first.")
+  boolean backwards;
+
+  @Option(names = "--limit", paramLabel = "N", description = "The most events to print.")
+  @Nullable Long limit;
+
+  @Mixin FilterOptions filter = new FilterOptions();
+  @Mixin FreshnessOptions freshness = new FreshnessOptions();
+
+  @Override
+  boolean staysOnGivenNodes() {
+    return freshness.anyNodeAnswers();
+  }
+
+  @Override
+  void run(TidemarkClient client) {
+    boolean any = false;
+    try (EventReader events = client.scan(read())) {
+      for (Event event : events) {
+        any = true;
+        terminal().print(json ? Events.json(event).toString() : Events.text(event));
+      }
+    }
+    if (!any && !json) {
+      terminal().note("no events");
+    }
+  }
+
+  private Read read() {
+    if (all == (stream != null) || "".equals(stream)) {
+      throw usage("give either a STREAM or --all");
+    }
+    freshness.check(this);
+    Read read = (stream == null ? Read.all() : Read.stream(stream)).withFilter(filter.filter());
+    if (from != null) {
+      read = read.from(atLeast(0, "--from", from));
+    }
+    if (limit != null) {
+      read = read.withLimit(atLeast(1, "--limit", limit));
+    }
+    if (backwards) {
+      read = read.backwards();
+    }
+    if (freshness.minPosition != null) {
+      read = read.withMinPosition(freshness.minPosition);
+    }
+    return freshness.stale ? read.allowStale() : read;
+  }
+}

@@ -1,0 +1,53 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.v1.Node;
+import dev.tidemark.v1.StatusResponse;
+import picocli.CommandLine.Command;
+
+@Command(name = "status", description = "Show nodes, propagators, policies and what blocks them.")
+final class StatusCommand extends ClientCommand {
+  @Override
+  void run(TidemarkClient client) {
+    StatusResponse status = client.admin().status();
+    Terminal terminal = terminal();
+    if (json) {
+      terminal.print(json(status).toString());
+      return;
+    }
+    String leader = status.getLeader().isEmpty() ? "NO LEADER" : "leader " + status.getLeader();
+    terminal.print(leader + ", head " + status.getHead() + ", log " + status.getLogId());
+    terminal.print("");
+    var nodes = new Table("NODE", "ROLE", "ADDRESS", "RAFT", "HEAD");
+    for (Node node : status.getNodesList()) {
+      Object head = node.getRole() == Node.Role.UNREACHABLE ? "" : node.getHead();
+      nodes.row(
+          node.getId(), Words.of(node.getRole()), node.getAddress(), node.getRaftAddress(), head);
+    }
+    nodes.print(terminal, "no nodes");
+    terminal.print("");
+    Propagators.table(status.getPropagatorsList()).print(terminal, "no propagators");
+    terminal.print("");
+    Policies.table(status.getPoliciesList()).print(terminal, "no policies");
+    Propagators.printBlockers(terminal, status.getPropagatorsList());
+  }
+
+  private static Json json(StatusResponse status) {
+    return new Json()
+        .putOrNull("leader", status.getLeader())
+        .put("head", status.getHead())
+        .put("log_id", status.getLogId())
+        .put("nodes", status.getNodesList().stream().map(StatusCommand::json).toList())
+        .put("propagators", status.getPropagatorsList().stream().map(Propagators::json).toList())
+        .put("policies", status.getPoliciesList().stream().map(Policies::json).toList());
+  }
+
+  private static Json json(Node node) {
+    return new Json()
+        .put("id", node.getId())
+        .put("role", Words.of(node.getRole()))
+        .putOrNull("address", node.getAddress())
+        .put("raft_address", node.getRaftAddress())
+        .put("head", node.getHead());
+  }
+}

@@ -1,0 +1,31 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.client.TidemarkClient;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+    name = "subscription",
+    description = "Define and operate named subscriptions.",
+    subcommands = {
+      SubscriptionCommand.Put.class,
+      PropagatorCommand.Listing.class,
+      PropagatorCommand.Pause.class,
+      PropagatorCommand.Resume.class,
+      PropagatorCommand.Reset.class,
+      PropagatorCommand.Delete.class
+    })
+final class SubscriptionCommand {
+  private SubscriptionCommand() {}
+
+  @Command(name = "put", description = "Create a subscription, or change its --on-error.")
+  static final class Put extends PropagatorCommand.Put {
+    @Mixin FilterOptions filter = new FilterOptions();
+
+    @Override
+    void run(TidemarkClient client) {
+      client.admin().putSubscription(name, filter.filter(), onError());
+      stored();
+    }
+  }
+}
