@@ -1,0 +1,181 @@
+package dev.tidemark.subscriptions;
+
+import static dev.tidemark.subscriptions.Connection.range;
+import static dev.tidemark.subscriptions.Connection.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.log.EventLog;
+import dev.tidemark.policy.Verdict;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Poison;
+import dev.tidemark.subscriptions.SubscriptionException.Kind;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalLong;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PoisonTest {
+  @TempDir Path dir;
+  private Cluster cluster;
+  private Cluster.Node node;
+
+  @AfterEach
+  void stop() {
+    cluster.close();
+  }
+
+  @BeforeEach
+  void start() {
+    cluster = new Cluster(EventLog.open(dir, List.of()));
+    node = cluster.startNode();
+    cluster.define("billing", true);
+  }
+
+  @Test
+  void threeFailuresFaultASubscriptionThatStopsUntilTheEventIsSkipped() {
+    cluster.define("billing", false);
+    cluster.append("order-1", 3);
+    var held = cluster.hold("billing", 3);
+
+    failThreeTimes(2);
+
+    assertThat(held.join().describe(3, List.of("billing")))
+        .contains("billing is faulted at 1", "event 2, Placed in order-1: boom");
+    Connection waiting = node.consume("billing");
+    until(() -> waiting.standbys.contains("it is faulted on event 2: boom"));
+    cluster.commit(Change.newBuilder().setSkip(verdict()));
+    assertThat(waiting.awaitThrough(3).positions()).containsExactly(3L);
+    waiting.consumer.finished(3);
+    assertThat(cluster.hold("billing", 2).join().reason()).isEqualTo(Verdict.Reason.NOT_APPLIED);
+    assertThat(cluster.hold("billing", 3).join().satisfied()).isTrue();
+  }
+
+  @Test
+  void aParkedEventStaysUnsatisfiedAfterTheLeaderDies() {
+    cluster.append("order-1", 11);
+    failThreeTimes(10);
+    node.consume("billing", OptionalLong.of(11)).awaitThrough(11);
+
+    cluster.elect();
+
+    assertThat(cluster.hold("billing", 10).join().describe(10, List.of("billing")))
+        .contains("not met", "parked event 10");
+    assertThat(cluster.hold("billing", 11).join().satisfied()).isTrue();
+  }
+
+  @Test
+  void aCrashLoopParksOnlyTheEventThatKillsTheConsumer() {
+    cluster.append("order-1", 6);
+    crash(node.consume("billing").awaitThrough(6));
+    assertThat(cluster.entry("billing").getConsumption().getStrikes()).isZero();
+
+    Connection careful = node.consume("billing");
+    for (long position = 1; position <= 3; position++) {
+      careful.awaitThrough(position).consumer.finished(position);
+    }
+    crash(careful.awaitThrough(4));
+    crash(node.consume("billing").awaitThrough(4));
+    crash(node.consume("billing").awaitThrough(4));
+
+    assertThat(careful.positions()).isEqualTo(range(1, 4));
+    assertThat(cluster.entry("billing").getUnappliedList())
+        .extracting(Poison::getPosition)
+        .containsExactly(4L);
+    cluster.append("order-1", 3);
+    Connection healthy = node.consume("billing");
+    healthy.awaitThrough(5).consumer.finished(5);
+    healthy.awaitThrough(6).consumer.finished(6);
+    assertThat(healthy.awaitThrough(9).pages)
+        .map(page -> page.events().size())
+        .filteredOn(size -> size > 0)
+        .containsExactly(1, 1, 3);
+  }
+
+  @Test
+  void neitherLeavingNorANodeStoppingIsAStrike() {
+    cluster.append("order-1", 1);
+    node.consume("billing").awaitThrough(1).leave();
+    Connection billing = node.consume("billing").awaitThrough(1);
+
+    node.subscriptions.close();
+    billing.consumer.cancel();
+
+    billing.awaitFailure(Kind.CLOSED, "stopping");
+    assertThat(cluster.entry("billing").getConsumption().getAttached()).isFalse();
+    assertThat(cluster.entry("billing").getConsumption().getStrikes()).isZero();
+  }
+
+  @Test
+  void aRestartDuringAReplayKeepsTheCheckpointAndTheParkedEvent() {
+    cluster.append("order-1", 1000);
+    failThreeTimes(500);
+    Connection first = node.consume("billing").awaitThrough(1000);
+    first.consumer.finished(1000);
+    until(() -> cluster.entry("billing").getConsumption().getCheckpoint() == 1000);
+    cluster.commit(Change.newBuilder().setRetry(verdict()));
+    until(() -> first.replays.contains(500L));
+
+    node.losesChange = change -> true;
+    first.consumer.replayFinished(500);
+    cluster.outwaitLeases();
+    Connection second = cluster.startNode().consume("billing");
+    until(() -> second.replays.contains(500L));
+
+    assertThat(second.after).isEqualTo(1000);
+    assertThat(cluster.hold("billing", 500).join().satisfied()).isFalse();
+    second.consumer.replayFinished(500);
+    until(() -> cluster.entry("billing").getUnappliedCount() == 0);
+    assertThat(cluster.hold("billing", 500).join().satisfied()).isTrue();
+    assertThat(cluster.entry("billing").getConsumption().getCheckpoint()).isEqualTo(1000);
+    assertThat(second.replays).containsExactly(500L);
+    assertThat(second.positions()).isEmpty();
+  }
+
+  @Test
+  void replaysGoOutAloneAndOneThatKeepsFailingIsParkedAgain() {
+    cluster.append("order-1", 3);
+    failThreeTimes(1);
+    failThreeTimes(2);
+    Connection billing = node.consume("billing").awaitThrough(3);
+    cluster.commit(Change.newBuilder().setRetry(verdict()));
+    billing.awaitHeartbeat();
+    assertThat(billing.replays).isEmpty();
+
+    billing.consumer.finished(3);
+    until(() -> billing.replays.contains(1L));
+    billing.consumer.replayFinished(1);
+    until(() -> billing.replays.contains(2L));
+    billing.leave();
+    for (int i = 0; i < 3; i++) {
+      Connection failing = node.consume("billing");
+      until(() -> failing.replays.contains(2L));
+      failing.consumer.failed(2, "still broken");
+      failing.awaitFailure(Kind.DETACHED, "event 2");
+    }
+
+    assertThat(cluster.hold("billing", 1).join().satisfied()).isTrue();
+    assertThat(cluster.entry("billing").getUnappliedList())
+        .map(p -> p.getState() + " " + p.getError())
+        .containsExactly("PARKED still broken");
+  }
+
+  private void failThreeTimes(long position) {
+    for (int i = 0; i < 3; i++) {
+      Connection billing = node.consume("billing").awaitThrough(position);
+      billing.consumer.failed(position, "boom");
+      billing.awaitFailure(Kind.DETACHED, "event " + position);
+    }
+  }
+
+  private void crash(Connection connection) {
+    connection.consumer.cancel();
+    until(() -> node.subscriptions.count() == 0);
+  }
+
+  private static Change.Verdict.Builder verdict() {
+    return Change.Verdict.newBuilder().setName("billing");
+  }
+}
