@@ -8,6 +8,7 @@ import dev.tidemark.log.Filter;
 import dev.tidemark.log.Page;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,9 +43,8 @@ final class Feed implements AutoCloseable {
 
   /** The next page, which is empty while a damaged record awaits its repair. */
   Page read(int maxEvents, long nowNanos) {
-    Page page =
-        patiently(
-            () -> cursor.next(Math.min(maxEvents, MAX_PAGE_EVENTS), MAX_PAGE_BYTES), nowNanos);
+    int wanted = Math.min(maxEvents, MAX_PAGE_EVENTS);
+    Page page = patiently(() -> Optional.of(cursor.next(wanted, MAX_PAGE_BYTES)), nowNanos);
     if (page == null) {
       return standStill();
     }
@@ -62,7 +62,7 @@ final class Feed implements AutoCloseable {
 
   /** Null while a damaged record awaits its repair. */
   @Nullable Event eventAt(long position, long nowNanos) {
-    return patiently(() -> log.eventAt(position), nowNanos);
+    return patiently(() -> Optional.ofNullable(log.eventAt(position)), nowNanos);
   }
 
   /**
@@ -89,9 +89,9 @@ final class Feed implements AutoCloseable {
     cursor.close();
   }
 
-  private <V> @Nullable V patiently(Supplier<@Nullable V> read, long nowNanos) {
+  private <V> @Nullable V patiently(Supplier<Optional<V>> read, long nowNanos) {
     try {
-      V value = read.get();
+      V value = read.get().orElse(null);
       damagedSinceNanos = null;
       return value;
     } catch (DamagedRecordException e) {
