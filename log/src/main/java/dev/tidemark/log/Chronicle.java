@@ -17,6 +17,7 @@ final class Chronicle {
     System.setProperty("chronicle.announcer.disable", "true");
     System.setProperty("chronicle.disk.monitor.disable", "true");
     System.setProperty("jvm.resource.tracing", "false");
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.net.openhft", "warn");
     Jvm.disableDebugHandler();
     Jvm.disablePerfHandler();
   }

@@ -16,7 +16,19 @@ final class Disk {
     T apply(FileChannel channel) throws IOException;
   }
 
+  /** Volatile, so that no compiler can remove the allocation in {@link #raisePendingFault}. */
+  private static volatile int[][] faultProbe = {};
+
   private Disk() {}
+
+  /**
+   * Throws the InternalError that this thread is owed, if any. Touching a mapped page that is gone
+   * yields garbage, and HotSpot throws only on the thread's next return from its runtime, which may
+   * be anywhere. Allocating a two-dimensional array of unknown length makes such a return now.
+   */
+  static void raisePendingFault() {
+    faultProbe = new int[faultProbe.length][0];
+  }
 
   /** Maps a whole file for reading. It holds no descriptor and lasts until it is unreachable. */
   static ByteBuffer map(Path file) throws IOException {

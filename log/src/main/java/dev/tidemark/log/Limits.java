@@ -142,6 +142,10 @@ public final class Limits {
       String name, long found, long limit, @Nullable UUID id) {
     String message = "too many " + name + ": " + found + ", and the limit is " + limit;
     return new InvalidInputException(
-        Kind.LIMIT_EXCEEDED, name, limit, id, id == null ? message : message + " (event " + id + ")");
+        Kind.LIMIT_EXCEEDED,
+        name,
+        limit,
+        id,
+        id == null ? message : message + " (event " + id + ")");
   }
 }

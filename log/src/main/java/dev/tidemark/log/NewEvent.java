@@ -37,7 +37,8 @@ public record NewEvent(
 
   /** The bytes that count towards the size limits, apart from the stream's name. */
   int contentBytes() {
-    long bytes = (long) data.length + metadata.length + Utf8.length(type) + Utf8.length(contentType);
+    long bytes =
+        (long) data.length + metadata.length + Utf8.length(type) + Utf8.length(contentType);
     for (String tag : tags) {
       bytes += Utf8.length(tag);
     }

@@ -1,5 +1,7 @@
 package dev.tidemark.log;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -63,6 +65,7 @@ final class OpenSegment implements RecordSource, AutoCloseable {
     boolean interrupted = Thread.interrupted();
     try {
       long offset = write(record);
+      Disk.raisePendingFault();
       endOffset = offset + record.length();
       if (endOffset > records.limit()) {
         records = Disk.map(file);
@@ -85,7 +88,7 @@ final class OpenSegment implements RecordSource, AutoCloseable {
 
   private long write(StoredRecord record) {
     try (DocumentContext document = appender.writingDocument()) {
-      Bytes<?> out = document.wire().bytes();
+      Bytes<?> out = requireNonNull(document.wire()).bytes();
       long offset = out.writePosition();
       out.write(record.bytes(), 0, record.length());
       return offset;
@@ -126,7 +129,12 @@ final class OpenSegment implements RecordSource, AutoCloseable {
   @Override
   public void read(long position, StoredRecord into) {
     try {
-      into.load(records, offsets[(int) (position - firstPosition)], position);
+      try {
+        into.load(records, offsets[(int) (position - firstPosition)], position);
+      } catch (StoredRecord.Unreadable e) {
+        Disk.raisePendingFault();
+        throw e;
+      }
     } catch (StoredRecord.Unreadable | InternalError e) {
       throw new StorageException(
           "position " + position + " in " + file + " is damaged; a restart writes it again", e);

@@ -31,8 +31,13 @@ final class SealedSegment implements RecordSource {
     this.records = map(segment, directory.resolve(RECORDS_FILE), wanted);
     this.offsets = map(segment, directory.resolve(OFFSETS_FILE), wanted);
     // The log's own format was checked on open, so another version here can only be damage.
-    if (offsets.limit() < Integer.BYTES || offsets.getInt(0) != OFFSETS_VERSION) {
-      throw damaged(OFFSETS_FILE, wanted, "the offset table has no valid version");
+    try {
+      if (offsets.limit() < Integer.BYTES || offsets.getInt(0) != OFFSETS_VERSION) {
+        Disk.raisePendingFault();
+        throw damaged(OFFSETS_FILE, wanted, "the offset table has no valid version");
+      }
+    } catch (InternalError e) {
+      throw damaged(OFFSETS_FILE, wanted, "the disk cannot read it");
     }
   }
 
@@ -59,11 +64,11 @@ final class SealedSegment implements RecordSource {
       try {
         into.load(records, offsets.getInt((int) entry), position);
       } catch (StoredRecord.Unreadable e) {
+        Disk.raisePendingFault();
         throw damaged(RECORDS_FILE, position, String.valueOf(e.getMessage()));
       }
     } catch (InternalError e) {
-      // How the JVM reports a page that is gone. It may come late, hence the outer block.
-      throw damaged(RECORDS_FILE, position, "the file was cut or the disk cannot read it");
+      throw damaged(RECORDS_FILE, position, "a file was cut or the disk cannot read it");
     }
   }
 

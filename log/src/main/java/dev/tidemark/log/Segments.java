@@ -77,7 +77,10 @@ final class Segments implements AutoCloseable {
     Layout old = layout;
     if (lastPosition(sealed) < head) {
       throw new IllegalArgumentException(
-          "cannot adopt segments that end at " + lastPosition(sealed) + " with the head at " + head);
+          "cannot adopt segments that end at "
+              + lastPosition(sealed)
+              + " with the head at "
+              + head);
     }
     for (Segment segment : sealed) {
       checkSameHistory(segment);
