@@ -1,0 +1,119 @@
+package dev.tidemark.client;
+
+import static dev.tidemark.client.ScriptedNode.committed;
+import static dev.tidemark.client.ScriptedNode.error;
+import static dev.tidemark.client.ScriptedNode.take;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.tidemark.v1.Error.Reason;
+import dev.tidemark.v1.PoliciesGrpc;
+import dev.tidemark.v1.ProjectionsGrpc;
+import dev.tidemark.v1.QueryResponse;
+import io.grpc.Status;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class FailoverTest extends TwoNodes {
+  @Test
+  void appendsMoveToTheLeaderThatAFollowerNames() {
+    first.leader = "b";
+    first.leaderAddress = second.address();
+    first.onAppend(entry -> committed(1));
+    second.onAppend(entry -> committed(2));
+
+    try (var ofFollower = TidemarkClient.connect(first.address())) {
+      await().until(() -> ofFollower.append(order()).getPosition() == 2);
+    }
+  }
+
+  @Test
+  void appendsStayWithAFollowerWhoseLeaderCannotBeReached() throws Exception {
+    try (var silent = new ServerSocket(0, 8, InetAddress.getLoopbackAddress())) {
+      first.leader = "c";
+      first.leaderAddress = "127.0.0.1:" + silent.getLocalPort();
+      first.onAppend(entry -> committed(1));
+      client.append(order());
+
+      try (var probe = silent.accept()) {
+        assertThat(probe.isConnected()).isTrue();
+        assertThat(client.append(order()).getPosition()).isEqualTo(1);
+      }
+    }
+  }
+
+  @Test
+  void aFrozenNodeLosesItsCalls() {
+    first.answersProbes = false;
+    first.onAppend(entry -> null);
+    second.onAppend(entry -> committed(2));
+
+    assertThat(client.append(order()).getPosition()).isEqualTo(2);
+  }
+
+  @Test
+  void aNodeThatIsCutOffFromItsPeersLosesItsCalls() {
+    first.leader = "";
+    first.calls(ProjectionsGrpc.getQueryMethod());
+    var row = QueryResponse.Row.newBuilder().setState("30");
+    second.on(
+        ProjectionsGrpc.getQueryMethod(),
+        (peer, request) -> peer.answer(QueryResponse.newBuilder().addRows(row).build()));
+
+    assertThat(client.state("totals", "order-1")).hasValue("30");
+  }
+
+  @Test
+  void aCallOutlivesTheRestartOfTheOnlyNode() throws Exception {
+    var calls = first.calls(ProjectionsGrpc.getQueryMethod());
+    try (var ofOne = TidemarkClient.connect(first.address())) {
+      var result = ofOne.queryAsync(Query.key("totals", "k"));
+      take(calls);
+
+      first.restart();
+
+      take(calls).answer(QueryResponse.newBuilder().setPosition(9).build());
+      assertThat(result.get().getPosition()).isEqualTo(9);
+    }
+  }
+
+  @Test
+  void aDeleteWhoseAnswerWasLostSucceedsThoughItsRepeatFindsNothing() {
+    first.on(PoliciesGrpc.getDeletePolicyMethod(), (peer, request) -> peer.end(Status.UNAVAILABLE));
+    second.on(
+        PoliciesGrpc.getDeletePolicyMethod(),
+        (peer, request) -> peer.fail(Status.Code.NOT_FOUND, error(Reason.UNKNOWN_POLICY).build()));
+
+    assertThatCode(() -> client.admin().deletePolicy("p")).doesNotThrowAnyException();
+    assertThatThrownBy(() -> client.admin().deletePolicy("p"))
+        .isInstanceOf(RejectedException.class);
+  }
+
+  @Test
+  void aConnectTimeoutNamesTheAddressesThatRefused() throws Exception {
+    try (var notListening = new Socket()) {
+      notListening.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+      String address = "127.0.0.1:" + notListening.getLocalPort();
+      try (var lost =
+          TidemarkClient.builder(address).connectTimeout(Duration.ofMillis(50)).build()) {
+        assertThatThrownBy(() -> lost.admin().status())
+            .isInstanceOf(UnavailableException.class)
+            .hasMessageContainingAll("no server is reachable", address);
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "host", "host:", ":1", "host:0", "host:65536", "a:1,", "http://a:1"})
+  void aMalformedAddressIsRefusedAtOnce(String servers) {
+    assertThatThrownBy(() -> TidemarkClient.builder(servers)).hasMessageContaining("HOST:PORT");
+  }
+}
