@@ -206,7 +206,9 @@ class AppendTest extends TwoNodes {
 
   private static PipelineResponse.Entry.Builder overloaded(Duration retryAfter) {
     return refused(
-        error(Reason.OVERLOADED).setProvisional(true).setRetryAfter(Durations.toMessage(retryAfter)));
+        error(Reason.OVERLOADED)
+            .setProvisional(true)
+            .setRetryAfter(Durations.toMessage(retryAfter)));
   }
 
   private static PipelineResponse.Entry.Builder unsatisfied(Duration waited) {

@@ -10,6 +10,7 @@ import dev.tidemark.v1.FindLeaderResponse;
 import dev.tidemark.v1.PipelineRequest;
 import dev.tidemark.v1.PipelineResponse;
 import dev.tidemark.v1.Receipt;
+import dev.tidemark.v1.StreamsGrpc;
 import io.grpc.HandlerRegistry;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -135,7 +136,7 @@ final class ScriptedNode implements AutoCloseable {
   /** Answers each append by rule. Null holds its acknowledgement. */
   void onAppend(Function<PipelineRequest.Entry, PipelineResponse.Entry.Builder> rule) {
     on(
-        dev.tidemark.v1.StreamsGrpc.getAppendPipelineMethod(),
+        StreamsGrpc.getAppendPipelineMethod(),
         (peer, request) -> {
           var response = PipelineResponse.newBuilder().setLeaderAddress(leaderAddress);
           for (PipelineRequest.Entry entry : request.getEntriesList()) {
@@ -156,14 +157,14 @@ final class ScriptedNode implements AutoCloseable {
       BiConsumer<Peer<Q, A>, Q> rule) {
     methods.put(
         method.getFullMethodName(),
-        ServerMethodDefinition.create(
+        ServerMethodDefinition.<Q, A>create(
             method,
             (call, headers) -> {
               var peer = new Peer<>(call);
               call.request(Integer.MAX_VALUE);
               call.sendHeaders(new Metadata());
               calls.add(peer);
-              return new ServerCall.Listener<>() {
+              return new ServerCall.Listener<Q>() {
                 @Override
                 public void onMessage(Q request) {
                   rule.accept(peer, request);
