@@ -10,7 +10,11 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "poison",
     description = "Deal with events that a propagator has failed on.",
-    subcommands = {PoisonCommand.Listing.class, PoisonCommand.Retry.class, PoisonCommand.Skip.class})
+    subcommands = {
+      PoisonCommand.Listing.class,
+      PoisonCommand.Retry.class,
+      PoisonCommand.Skip.class
+    })
 final class PoisonCommand {
   private PoisonCommand() {}
 

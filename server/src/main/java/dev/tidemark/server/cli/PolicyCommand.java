@@ -14,7 +14,11 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "policy",
     description = "Define what appends wait for.",
-    subcommands = {PolicyCommand.Put.class, PolicyCommand.Listing.class, PolicyCommand.Delete.class})
+    subcommands = {
+      PolicyCommand.Put.class,
+      PolicyCommand.Listing.class,
+      PolicyCommand.Delete.class
+    })
 final class PolicyCommand {
   private PolicyCommand() {}
 
@@ -87,7 +91,8 @@ final class PolicyCommand {
               switch (whenDown) {
                 case "commit" -> Policy.WhenDown.COMMIT;
                 case "reject" -> Policy.WhenDown.REJECT;
-                default -> throw usage("--when-down takes commit or reject, not '" + whenDown + "'");
+                default ->
+                    throw usage("--when-down takes commit or reject, not '" + whenDown + "'");
               })
           .build();
     }

@@ -67,7 +67,12 @@ final class Propagators {
       String policies = String.join(", ", propagator.getPoliciesList());
       terminal.print("");
       terminal.print(
-          name + " is blocked by the event at position " + fault.getPosition() + " (" + event + ")");
+          name
+              + " is blocked by the event at position "
+              + fault.getPosition()
+              + " ("
+              + event
+              + ")");
       terminal.print("  error: " + fault.getError());
       terminal.print("  affected policies: " + (policies.isEmpty() ? "(none)" : policies));
       terminal.print("  next: tidemark poison retry|skip " + name + " " + fault.getPosition());

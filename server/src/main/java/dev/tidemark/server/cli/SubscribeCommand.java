@@ -49,7 +49,8 @@ final class SubscribeCommand extends ClientCommand {
   @Option(
       names = "--exec",
       paramLabel = "COMMAND",
-      description = "Run this in a shell for each event, with its JSON on stdin. Exit 0 finishes it.")
+      description =
+          "Run this in a shell for each event, with its JSON on stdin. Exit 0 finishes it.")
   @Nullable String exec;
 
   @Option(names = "--limit", paramLabel = "N", description = "End after finishing N events.")
@@ -159,7 +160,8 @@ final class SubscribeCommand extends ClientCommand {
   private void execute(String command, Event event, Attachment attachment)
       throws InterruptedException {
     var variables =
-        Map.of(SERVER_VARIABLE, servers(), WaitOptions.CAUSED_BY_VARIABLE, name == null ? "" : name);
+        Map.of(
+            SERVER_VARIABLE, servers(), WaitOptions.CAUSED_BY_VARIABLE, name == null ? "" : name);
     int exit = Shell.run(command, variables, Terminal.escape(asJson(event, attachment)) + "\n");
     // Ctrl-C reaches the command too, and may kill it before this process hears of the signal.
     if (exit > Shell.KILLED && signalled.await(1, TimeUnit.SECONDS)) {

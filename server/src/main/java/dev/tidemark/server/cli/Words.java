@@ -48,7 +48,8 @@ final class Words {
           case "m" -> 60_000;
           default -> 3_600_000;
         };
-    var nanos = new BigDecimal(matcher.group(1)).multiply(BigDecimal.valueOf(unitMillis * 1_000_000));
+    var nanos =
+        new BigDecimal(matcher.group(1)).multiply(BigDecimal.valueOf(unitMillis * 1_000_000));
     return Duration.ofNanos(nanos.longValue());
   }
 }
