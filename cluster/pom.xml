@@ -37,6 +37,15 @@
   <build>
     <plugins>
       <plugin>
+        <groupId>io.github.ascopes</groupId>
+        <artifactId>protobuf-maven-plugin</artifactId>
+        <configuration>
+          <importPaths>
+            <importPath>${project.basedir}/../policy/src/main/proto</importPath>
+          </importPaths>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-enforcer-plugin</artifactId>
         <configuration>
           <rules>

@@ -1,0 +1,107 @@
+package dev.tidemark.cluster;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.tidemark.log.Append;
+import dev.tidemark.policy.proto.Change;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * One Raft entry: the commands that arrived together, with everything else that applying them needs
+ * from the leader, so that apply is deterministic.
+ *
+ * @param id lets the leader recognise its own entry, and so skip decoding it
+ * @param segmentBytes a snapshot follows this entry if at least this much is unsealed
+ * @param logId becomes the log id if there is none yet
+ */
+record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Command> commands) {
+  /** Leaves room for Ratis's own framing under its limit of 4 MiB an entry. */
+  static final int MAX_COMMAND_BYTES = (4 << 20) - (64 << 10);
+
+  private static final byte VERSION = 1;
+  private static final int HEADER_BYTES = 1 + 8 + 8 + 4 + 16 + 4;
+  private static final byte WRITE = 1;
+  private static final byte ALTER = 2;
+  private static final byte BARRIER = 3;
+  private static final byte SEAL = 4;
+
+  /** Takes the sum of the commands' sizes, which the caller already has. */
+  ByteBuffer encode(int commandBytes) {
+    ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + commandBytes);
+    out.put(VERSION).putLong(id).putLong(timeMicros).putInt(segmentBytes);
+    out.putLong(logId.getMostSignificantBits()).putLong(logId.getLeastSignificantBits());
+    out.putInt(commands.size());
+    for (Command command : commands) {
+      if (command instanceof Command.Write write) {
+        byte[] policy = write.policy().getBytes(StandardCharsets.UTF_8);
+        out.put(WRITE).putShort((short) policy.length).put(policy);
+        write.append().encode(out);
+      } else if (command instanceof Command.Alter alter) {
+        byte[] change = alter.change().toByteArray();
+        out.put(ALTER).putInt(change.length).put(change);
+      } else {
+        out.put(command instanceof Command.Seal ? SEAL : BARRIER);
+      }
+    }
+    return out.flip();
+  }
+
+  static long idOf(ByteBuffer entry) {
+    return entry.getLong(entry.position() + 1);
+  }
+
+  static Batch decode(ByteBuffer in) {
+    byte version = in.get();
+    if (version != VERSION) {
+      throw new IllegalStateException(
+          "a Raft entry has format "
+              + version
+              + ", and this release reads "
+              + VERSION
+              + ": upgrade this node");
+    }
+    var batch =
+        new Batch(
+            in.getLong(),
+            in.getLong(),
+            in.getInt(),
+            new UUID(in.getLong(), in.getLong()),
+            new ArrayList<>());
+    for (int left = in.getInt(); left > 0; left--) {
+      batch.commands.add(decodeCommand(in));
+    }
+    return batch;
+  }
+
+  private static Command decodeCommand(ByteBuffer in) {
+    byte kind = in.get();
+    return switch (kind) {
+      case WRITE -> {
+        String policy = new String(take(in, in.getShort()), StandardCharsets.UTF_8);
+        yield new Command.Write(Append.decode(in), policy);
+      }
+      case ALTER -> {
+        try {
+          yield new Command.Alter(Change.parseFrom(take(in, in.getInt())));
+        } catch (InvalidProtocolBufferException e) {
+          throw new UncheckedIOException(e);
+        }
+      }
+      case BARRIER -> new Command.Barrier();
+      case SEAL -> new Command.Seal();
+      default ->
+          throw new IllegalStateException(
+              "a Raft entry has a command of unknown kind " + kind + ": upgrade this node");
+    };
+  }
+
+  private static byte[] take(ByteBuffer in, int length) {
+    byte[] bytes = new byte[length];
+    in.get(bytes);
+    return bytes;
+  }
+}

@@ -1,0 +1,487 @@
+package dev.tidemark.cluster;
+
+import com.google.protobuf.Empty;
+import com.google.protobuf.MessageLite;
+import dev.tidemark.cluster.peer.Addresses;
+import dev.tidemark.cluster.peer.Call;
+import dev.tidemark.cluster.peer.Peers;
+import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.cluster.proto.Applied;
+import dev.tidemark.cluster.proto.Description;
+import dev.tidemark.cluster.proto.Lineage;
+import dev.tidemark.cluster.proto.Manifest;
+import dev.tidemark.cluster.proto.Memory;
+import dev.tidemark.log.Append;
+import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.policy.Refusal;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Policy;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.RaftServerProtocol;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.util.ExitUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One node's part in the replicated log. Deadlines are {@link System#nanoTime} values, and futures
+ * fail with {@link UnavailableException} when the outcome is unknown.
+ */
+public final class Cluster implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
+  private static final Duration DESCRIBE_TIMEOUT = Duration.ofMillis(700);
+  private static final Duration LEADER_CALL_TIMEOUT = Duration.ofSeconds(3);
+  private static final long TICK_MILLIS = 20;
+
+  private final ClusterConfig config;
+  private final DataDirectory directory;
+  private final EventLog log;
+  private final ClusterListener listener;
+  private final RaftFiles files;
+  private final Identity identity;
+  private final Peers peers;
+  private final Suffrage suffrage;
+  private final SegmentTransfer transfer;
+  private final Ledger ledger;
+  private final Snapshots snapshots;
+  private final Committer committer;
+  private final RaftStateMachine machine;
+  private final RaftServer server;
+  private final RaftServer.Division division;
+  private final Membership membership;
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("cluster-timer"));
+  private final LeaderRouter router = new LeaderRouter(this::leader, timer);
+  private final boolean startedWhole;
+  private volatile String clientAddress = "";
+  private volatile long inTouchNanos = System.nanoTime();
+  private volatile boolean closing;
+
+  /**
+   * Repairs the Raft log and takes the Raft port. The caller opened the log at the manifest, and
+   * closes it.
+   */
+  public Cluster(
+      ClusterConfig config,
+      DataDirectory directory,
+      Manifest manifest,
+      EventLog log,
+      ClusterListener listener)
+      throws IOException {
+    this.config = config;
+    this.directory = directory;
+    this.log = log;
+    this.listener = listener;
+    files = new RaftFiles(directory.raft());
+    identity = Identity.recover(config, directory, files, manifest);
+    startedWhole = identity.memory() == Memory.WHOLE;
+    boolean alone = !files.hasOtherVoters(config);
+    if (alone && !startedWhole) {
+      identity.remember(Memory.INCOMPLETE);
+    }
+    peers = new Peers(config.nodeId(), config.peers(), identity::logId);
+    suffrage = new Suffrage(config, identity);
+    transfer = new SegmentTransfer(log, peers, this::members);
+    ledger = new Ledger(log, manifest, listener::catalogChanged, this::repairOrThrow);
+    snapshots = new Snapshots(directory, manifest, log, ledger, peers, transfer, this::fail);
+    committer = new Committer(config.segmentBytes());
+    machine = new RaftStateMachine(ledger, committer, snapshots, files, identity, new RaftEvents());
+    ExitUtils.disableSystemExit();
+    server =
+        RaftServer.newBuilder()
+            .setServerId(RaftPeerId.valueOf(config.nodeId()))
+            .setGroup(Membership.foundingGroup(config))
+            .setStateMachine(machine)
+            .setOption(RaftStorage.StartupOption.RECOVER)
+            .setProperties(RaftSettings.of(config, directory.raft(), alone))
+            .setParameters(RaftTransport.parameters(peers, suffrage, files))
+            .build();
+    division = server.getDivision(RaftFiles.GROUP);
+    membership = new Membership(server, division, config);
+  }
+
+  /** Starts Raft. {@code clientAddress} is what this node tells others about reaching it. */
+  public void start(String clientAddress) throws IOException {
+    this.clientAddress = clientAddress;
+    InetSocketAddress address = config.raft();
+    if (address != null) {
+      try {
+        peers.bind(address);
+      } catch (IOException e) {
+        throw new StartException(
+            "cannot listen for other nodes on " + Addresses.format(address) + ": " + e.getMessage(),
+            e);
+      }
+    }
+    if (config.forceVote() && !startedWhole) {
+      LOG.warn("Voting by force: acknowledged events that only lost disks held are gone");
+      forgetBeyondHead();
+    }
+    transfer.listen();
+    snapshots.start(this::purgeThrough);
+    new RaftInbox(
+            (RaftServerProtocol) division,
+            suffrage,
+            files,
+            snapshots,
+            () -> directory.freeBytes() < config.reserveBytes() / 2,
+            () -> inTouchNanos = System.nanoTime())
+        .listen(peers);
+    peers.handle(
+        Call.DESCRIBE, Empty.parser(), request -> CompletableFuture.completedFuture(description()));
+    peers.handle(Call.BARRIER, Empty.parser(), request -> confirmLeadership(leaderCallDeadline()));
+    peers.handle(
+        Call.PROPOSE,
+        Change.parser(),
+        change -> this.<Applied>commit(new Command.Alter(change), leaderCallDeadline()));
+    committer.start(division);
+    try {
+      server.start();
+    } catch (CompletionException e) {
+      throw new IOException(Futures.cause(e));
+    }
+    if (address == null && members().size() > 1) {
+      throw new StartException(
+          "this node is one of "
+              + members().size()
+              + " in its cluster: start it with --raft or --peers");
+    }
+    peers.start();
+    suffrage.regain(this, this::fail);
+    var unused =
+        timer.scheduleWithFixedDelay(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  private void tick() {
+    long now = System.nanoTime();
+    committer.expire(now);
+    if (division.getInfo().isLeader()) {
+      inTouchNanos = now;
+    }
+  }
+
+  /**
+   * For some seconds this node has neither led nor followed, so the log may have moved on without
+   * it.
+   */
+  public boolean isCutOff() {
+    return System.nanoTime() - inTouchNanos > LEADER_CALL_TIMEOUT.toNanos()
+        && !division.getInfo().isLeader();
+  }
+
+  public Catalog catalog() {
+    return ledger.catalog();
+  }
+
+  public Lineage lineage() {
+    return ledger.lineage();
+  }
+
+  public Peers peers() {
+    return peers;
+  }
+
+  public LeaderRouter router() {
+    return router;
+  }
+
+  public Membership membership() {
+    return membership;
+  }
+
+  public List<Member> members() {
+    return membership.members();
+  }
+
+  /** Who this node believes leads. */
+  public @Nullable String leader() {
+    RaftPeerId id = division.getInfo().getLeaderId();
+    return id == null ? null : id.toString();
+  }
+
+  public boolean isSelf(String nodeId) {
+    return nodeId.equals(config.nodeId());
+  }
+
+  public boolean isBelowReserve() {
+    return directory.freeBytes() < config.reserveBytes();
+  }
+
+  /** The policies that an append would wait for now, or null if the named one is unknown. */
+  public @Nullable List<Policy> policiesFor(String named, Append append) {
+    return Ledger.policiesFor(catalog(), named, append);
+  }
+
+  /** On the leader: commits and applies an append. */
+  public CompletableFuture<AppendOutcome> append(Append append, String policy, long deadlineNanos) {
+    return commit(new Command.Write(append, policy), deadlineNanos);
+  }
+
+  /**
+   * On the leader: takes a snapshot of everything so far, and completes once it is durable here.
+   */
+  public CompletableFuture<Manifest> snapshot(long deadlineNanos) {
+    return commit(new Command.Seal(), deadlineNanos).thenCompose(applied -> snapshots.settled());
+  }
+
+  /**
+   * On the leader: completes only if this node still led after the call. Ratis's own linearizable
+   * read can be answered by a deposed leader, so this commits an entry.
+   */
+  public CompletableFuture<Applied> confirmLeadership(long deadlineNanos) {
+    if (division.getInfo().isLeaderReady()
+        && membership.isOnlyVoter()
+        && !lineage().getLogId().isEmpty()) {
+      return CompletableFuture.completedFuture(
+          Applied.newBuilder().setRaftIndex(division.getRaftLog().getLastCommittedIndex()).build());
+    }
+    return commit(new Command.Barrier(), deadlineNanos);
+  }
+
+  private <T> CompletableFuture<T> commit(Command command, long deadlineNanos) {
+    return division.getInfo().isLeader()
+        ? committer.commit(command, deadlineNanos)
+        : CompletableFuture.failedFuture(notLeader());
+  }
+
+  public UnavailableException notLeader() {
+    return new UnavailableException("node " + config.nodeId() + " does not lead");
+  }
+
+  /** On any node: completes once it has applied everything that was committed before the call. */
+  public CompletableFuture<Applied> catchUp(long deadlineNanos) {
+    return viaLeader(
+        Call.BARRIER,
+        Empty.getDefaultInstance(),
+        () -> confirmLeadership(deadlineNanos),
+        deadlineNanos);
+  }
+
+  /** On any node: commits a change, and completes once {@link #catalog} includes it. */
+  public CompletableFuture<Optional<Refusal>> propose(Change change, long deadlineNanos) {
+    return viaLeader(
+            Call.PROPOSE,
+            change,
+            () -> commit(new Command.Alter(change), deadlineNanos),
+            deadlineNanos)
+        .thenApply(
+            applied -> {
+              Applied.Refused refused = applied.getRefused();
+              return applied.hasRefused()
+                  ? Optional.of(
+                      new Refusal(
+                          Refusal.Kind.valueOf(refused.getKind()),
+                          refused.getName(),
+                          refused.getMessage(),
+                          refused.getLimit()))
+                  : Optional.empty();
+            });
+  }
+
+  private CompletableFuture<Applied> viaLeader(
+      Call call,
+      MessageLite request,
+      Supplier<CompletableFuture<Applied>> here,
+      long deadlineNanos) {
+    return router
+        .run(
+            deadlineNanos,
+            leader ->
+                isSelf(leader)
+                    ? here.get()
+                    : peers.call(leader, call, request, Applied.parser(), timeLeft(deadlineNanos)))
+        .thenCompose(
+            applied -> {
+              if (machine.appliedIndex() >= applied.getRaftIndex()) {
+                return CompletableFuture.completedFuture(applied);
+              }
+              long patience = System.nanoTime() + timeLeft(deadlineNanos).toNanos();
+              return Futures.within(
+                      machine.whenApplied(applied.getRaftIndex()),
+                      patience,
+                      () ->
+                          new UnavailableException(
+                              "node " + config.nodeId() + " is still catching up"))
+                  .thenApply(index -> applied);
+            });
+  }
+
+  /** How long to wait for one prompt call to the leader. */
+  public static Duration timeLeft(long deadlineNanos) {
+    return Duration.ofNanos(
+        Math.max(0, Math.min(deadlineNanos - System.nanoTime(), LEADER_CALL_TIMEOUT.toNanos())));
+  }
+
+  /** The deadline for answering such a call. */
+  public static long leaderCallDeadline() {
+    return System.nanoTime() + LEADER_CALL_TIMEOUT.toNanos();
+  }
+
+  public Description description() {
+    var description =
+        Description.newBuilder()
+            .setLogId(identity.logId())
+            .setTerm(division.getInfo().getCurrentTerm())
+            .setMemory(identity.memory())
+            .setHead(log.head())
+            .setClientAddress(clientAddress);
+    TermIndex last = division.getRaftLog().getLastEntryTermIndex();
+    Manifest manifest = snapshots.durable();
+    return description
+        .setLastEntryTerm(last != null ? last.getTerm() : manifest.getRaftTerm())
+        .setLastEntryIndex(last != null ? last.getIndex() : manifest.getRaftIndex())
+        .build();
+  }
+
+  /** Asks the nodes about themselves. Those that do not answer promptly are left out. */
+  public CompletableFuture<Map<String, Description>> describe(Collection<String> nodeIds) {
+    var answers = new ConcurrentHashMap<String, Description>();
+    var calls =
+        nodeIds.stream()
+            .map(
+                id ->
+                    (isSelf(id)
+                            ? CompletableFuture.completedFuture(description())
+                            : peers.call(
+                                id,
+                                Call.DESCRIBE,
+                                Empty.getDefaultInstance(),
+                                Description.parser(),
+                                DESCRIBE_TIMEOUT))
+                        .thenAccept(answer -> answers.put(id, answer)));
+    return CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new))
+        .handle((all, someFailed) -> answers);
+  }
+
+  /** Replaces a damaged segment with another node's copy, and says whether it could. */
+  public CompletableFuture<Boolean> repair(DamagedRecordException damage) {
+    return transfer.repair(damage);
+  }
+
+  private void repairOrThrow(DamagedRecordException damage) {
+    if (!repair(damage).join()) {
+      throw damage;
+    }
+  }
+
+  /**
+   * If this node leads, passes the lead to the voter that is furthest on. False if none took it.
+   */
+  public CompletableFuture<Boolean> handOver() {
+    if (!division.getInfo().isLeader()) {
+      return CompletableFuture.completedFuture(true);
+    }
+    List<String> others =
+        members().stream().filter(Member::voter).map(Member::id).filter(id -> !isSelf(id)).toList();
+    return describe(others)
+        .thenComposeAsync(
+            answers ->
+                answers.entrySet().stream()
+                    .filter(answer -> answer.getValue().getMemory() == Memory.WHOLE)
+                    .max(Comparator.comparingLong(answer -> answer.getValue().getLastEntryIndex()))
+                    .map(heir -> membership.transfer(heir.getKey()))
+                    .orElseGet(() -> CompletableFuture.completedFuture(false)))
+        .exceptionally(failure -> false);
+  }
+
+  private void purgeThrough(long index) {
+    try {
+      // The configuration file must outlive the entry that it came from.
+      files.syncNames();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    var unused = division.getRaftLog().purge(index);
+  }
+
+  private boolean forgetBeyondHead() {
+    listener.historyEndsAt(log.head());
+    return log.dropIndexBeyondHead();
+  }
+
+  private void fail(Throwable cause) {
+    if (!closing) {
+      listener.failed(cause);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    closing = true;
+    suffrage.close();
+    committer.close();
+    peers.close();
+    server.close();
+    timer.shutdown();
+    snapshots.close();
+    transfer.close();
+  }
+
+  /** What the cluster itself does about Ratis's events, before passing them on. */
+  private final class RaftEvents implements RaftStateMachine.Events {
+    private @Nullable String lastLeader;
+
+    @Override
+    public void startedLeading() {
+      if (membership.isOnlyVoter() && forgetBeyondHead()) {
+        LOG.error(
+            "The end of the Raft log was lost, with acknowledged events: the log now ends at position {}",
+            log.head());
+      }
+      listener.startedLeading();
+      // Gives a new log its id.
+      var unused = Futures.attempt(() -> confirmLeadership(leaderCallDeadline()));
+    }
+
+    @Override
+    public void stoppedLeading() {
+      listener.stoppedLeading();
+    }
+
+    @Override
+    public void leaderChanged(String leader) {
+      LOG.info("Node {} leads in term {}", leader, division.getInfo().getCurrentTerm());
+      // Off this thread, which holds Ratis's lock.
+      timer.execute(
+          () -> {
+            if (lastLeader != null && !lastLeader.equals(leader)) {
+              peers.abandonCalls(lastLeader, "it no longer leads");
+            }
+            lastLeader = leader;
+            listener.leaderChanged();
+          });
+    }
+
+    @Override
+    public void membersChanged() {
+      listener.membersChanged();
+    }
+
+    @Override
+    public void failed(Throwable cause) {
+      fail(cause);
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package dev.tidemark.cluster;
+
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one node takes part in its cluster.
+ *
+ * @param raft where to listen for other nodes; null for a node that is to stay alone
+ * @param peers the founding voters, or for a node that joins, the nodes to expect; empty when alone
+ * @param join wait to be added to a running cluster, instead of founding one
+ * @param forceVote vote although this node may have forgotten what it acknowledged
+ * @param segmentBytes how much is applied between snapshots, while this node leads
+ * @param reserveBytes the free disk space below which appends are refused
+ */
+public record ClusterConfig(
+    Path dataDir,
+    String nodeId,
+    @Nullable InetSocketAddress raft,
+    Map<String, InetSocketAddress> peers,
+    boolean join,
+    boolean forceVote,
+    int segmentBytes,
+    long reserveBytes) {
+  public static final int MIN_SEGMENT_BYTES = 4 << 10;
+  public static final int MAX_SEGMENT_BYTES = 64 << 20;
+
+  private static final Pattern NODE_ID = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
+
+  public ClusterConfig {
+    peers = Map.copyOf(peers);
+    checkNodeId(nodeId);
+    peers.keySet().forEach(ClusterConfig::checkNodeId);
+    if (!peers.isEmpty() && !peers.containsKey(nodeId)) {
+      throw new IllegalArgumentException(
+          "--peers must include this node, \"" + nodeId + "\"; name it with --node");
+    }
+    if (Set.copyOf(peers.values()).size() < peers.size()) {
+      throw new IllegalArgumentException("--peers gives two nodes the same address");
+    }
+    if (join && peers.size() < 2) {
+      throw new IllegalArgumentException("--join needs --peers, with this node and the cluster's");
+    }
+    if (segmentBytes < MIN_SEGMENT_BYTES || segmentBytes > MAX_SEGMENT_BYTES) {
+      throw new IllegalArgumentException("the segment size must be from 4 KiB to 64 MiB");
+    }
+  }
+
+  /** Throws {@link IllegalArgumentException} unless the id is well formed. */
+  public static void checkNodeId(String id) {
+    if (!NODE_ID.matcher(id).matches()) {
+      throw new IllegalArgumentException(
+          "node id \"" + id + "\" must be 1 to 64 letters, digits, dots, dashes or underscores");
+    }
+  }
+}

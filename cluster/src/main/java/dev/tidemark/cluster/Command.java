@@ -1,0 +1,42 @@
+package dev.tidemark.cluster;
+
+import dev.tidemark.log.Append;
+import dev.tidemark.policy.proto.Change;
+
+/** One request to the replicated state machine. {@link Batch} gives the stored form. */
+sealed interface Command {
+  /** Its share of a Raft entry, or a little more. */
+  int sizeBytes();
+
+  /** Its outcome is an {@link AppendOutcome}. */
+  record Write(Append append, String policy) implements Command {
+    @Override
+    public int sizeBytes() {
+      return 3 + 3 * policy.length() + append.encodedBytes();
+    }
+  }
+
+  /** Its outcome, like those below, is an {@link Applied}. */
+  record Alter(Change change) implements Command {
+    @Override
+    public int sizeBytes() {
+      return 5 + change.getSerializedSize();
+    }
+  }
+
+  /** Changes nothing. That it commits shows that the leader still led after it was submitted. */
+  record Barrier() implements Command {
+    @Override
+    public int sizeBytes() {
+      return 1;
+    }
+  }
+
+  /** Takes a snapshot after this entry. */
+  record Seal() implements Command {
+    @Override
+    public int sizeBytes() {
+      return 1;
+    }
+  }
+}

@@ -1,0 +1,120 @@
+package dev.tidemark.cluster;
+
+import dev.tidemark.cluster.proto.Manifest;
+import dev.tidemark.cluster.proto.NodeRecord;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+
+/** A node's data directory, held under a lock: where things are, and its two small files. */
+public final class DataDirectory implements Closeable {
+  private static final long SPACE_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+  /** Closing any channel of a file drops the process's lock on it, so none is opened twice. */
+  private static final Set<Path> LOCKED_HERE = ConcurrentHashMap.newKeySet();
+
+  private final Path root;
+  private final FileChannel lock;
+  private final FileStore store;
+  private volatile long freeBytes;
+  private volatile long spaceCheckedNanos = System.nanoTime() - SPACE_CHECK_NANOS;
+
+  private DataDirectory(Path root, FileChannel lock) throws IOException {
+    this.root = root;
+    this.lock = lock;
+    store = Files.getFileStore(root);
+  }
+
+  /** Creates the directory if need be. Throws {@link StartException} if it is in use. */
+  public static DataDirectory lock(Path path) throws IOException {
+    if (Files.exists(path) && !Files.isDirectory(path)) {
+      throw new StartException("data directory " + path + " is not a directory");
+    }
+    Path root = Files.createDirectories(path).toRealPath();
+    if (LOCKED_HERE.add(root)) {
+      try {
+        FileChannel channel =
+            FileChannel.open(
+                root.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        if (channel.tryLock() != null) {
+          return new DataDirectory(root, channel);
+        }
+        channel.close();
+      } catch (IOException e) {
+        LOCKED_HERE.remove(root);
+        throw e;
+      }
+      LOCKED_HERE.remove(root);
+    }
+    throw new StartException(
+        "data directory " + path + " is locked: another Tidemark process is using it");
+  }
+
+  public Path root() {
+    return root;
+  }
+
+  public Path log() {
+    return root.resolve("log");
+  }
+
+  Path raft() {
+    return root.resolve("raft");
+  }
+
+  /** The latest snapshot, or an empty one with index 0. */
+  public Manifest readManifest() throws IOException {
+    Path file = root.resolve("manifest");
+    return Files.exists(file)
+        ? StoredFile.read(file, Manifest.parser())
+        : Manifest.getDefaultInstance();
+  }
+
+  public void writeManifest(Manifest manifest) throws IOException {
+    StoredFile.write(root.resolve("manifest"), manifest);
+  }
+
+  /** Absent until a node has started here. */
+  Optional<NodeRecord> readNode() throws IOException {
+    Path file = root.resolve("node");
+    return Files.exists(file)
+        ? Optional.of(StoredFile.read(file, NodeRecord.parser()))
+        : Optional.empty();
+  }
+
+  void writeNode(NodeRecord node) throws IOException {
+    StoredFile.write(root.resolve("node"), node);
+    StoredFile.sync(root.resolve(".."));
+  }
+
+  /** Cheap enough to ask for each append. */
+  long freeBytes() {
+    long now = System.nanoTime();
+    if (now - spaceCheckedNanos >= SPACE_CHECK_NANOS) {
+      try {
+        freeBytes = store.getUsableSpace();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      spaceCheckedNanos = now;
+    }
+    return freeBytes;
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (lock.isOpen()) {
+      lock.close();
+      LOCKED_HERE.remove(root);
+    }
+  }
+}

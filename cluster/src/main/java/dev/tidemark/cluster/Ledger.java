@@ -1,0 +1,176 @@
+package dev.tidemark.cluster;
+
+import dev.tidemark.cluster.proto.Applied;
+import dev.tidemark.cluster.proto.Lineage;
+import dev.tidemark.cluster.proto.Manifest;
+import dev.tidemark.log.Append;
+import dev.tidemark.log.AppendResult;
+import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.StreamWrite;
+import dev.tidemark.policy.ChangeResult;
+import dev.tidemark.policy.Changes;
+import dev.tidemark.policy.Policies;
+import dev.tidemark.policy.Refusal;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Policy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The replicated state: the log, the catalog and the log id. Given the same entries, every node's
+ * ledger makes the same decisions and seals at the same places. It knows nothing of Raft's
+ * workings.
+ */
+final class Ledger {
+  /** Counts towards sealing, so that entries without events bound the replay at start-up too. */
+  private static final int ENTRY_OVERHEAD_BYTES = 256;
+
+  /** The outcome of each command of an entry, and the snapshot to store if it sealed. */
+  record Effects(List<Object> outcomes, @Nullable Manifest sealed) {}
+
+  private final EventLog log;
+  private final Consumer<Catalog> onCatalog;
+  private final Consumer<DamagedRecordException> repair;
+  private volatile Catalog catalog;
+  private volatile Lineage lineage;
+  private long index;
+  private long timeMicros;
+  private long unsealedBytes;
+
+  /** The log must stand at the manifest. {@code repair} blocks, and throws if it cannot mend. */
+  Ledger(
+      EventLog log,
+      Manifest manifest,
+      Consumer<Catalog> onCatalog,
+      Consumer<DamagedRecordException> repair) {
+    this.log = log;
+    this.onCatalog = onCatalog;
+    this.repair = repair;
+    catalog = manifest.getCatalog();
+    lineage = manifest.getLineage();
+    index = manifest.getRaftIndex();
+    timeMicros = manifest.getCommitTimeMicros();
+  }
+
+  Catalog catalog() {
+    return catalog;
+  }
+
+  Lineage lineage() {
+    return lineage;
+  }
+
+  /**
+   * Applies one committed entry and makes it visible. One that an adopted snapshot covers is
+   * ignored.
+   */
+  synchronized Effects apply(long term, long entryIndex, Batch batch, int entryBytes) {
+    if (entryIndex <= index) {
+      return new Effects(List.of(), null);
+    }
+    index = entryIndex;
+    timeMicros = Math.max(timeMicros, batch.timeMicros());
+    if (lineage.getLogId().isEmpty()) {
+      lineage = lineage.toBuilder().setLogId(batch.logId().toString()).build();
+    }
+    unsealedBytes += entryBytes + ENTRY_OVERHEAD_BYTES;
+    boolean seal = unsealedBytes >= batch.segmentBytes();
+    var outcomes = new ArrayList<Object>(batch.commands().size());
+    for (Command command : batch.commands()) {
+      if (command instanceof Command.Write write) {
+        outcomes.add(writeDespiteDamage(write));
+      } else if (command instanceof Command.Alter alter) {
+        outcomes.add(alter(alter.change()));
+      } else {
+        seal |= command instanceof Command.Seal;
+        outcomes.add(Applied.newBuilder().setRaftIndex(index).build());
+      }
+    }
+    log.publish();
+    return new Effects(outcomes, seal ? seal(term) : null);
+  }
+
+  /**
+   * Recognising a repeat reads old records, and the decision must be the same as on other nodes.
+   */
+  private AppendOutcome writeDespiteDamage(Command.Write write) {
+    while (true) {
+      try {
+        return write(write);
+      } catch (DamagedRecordException e) {
+        repair.accept(e);
+      }
+    }
+  }
+
+  private AppendOutcome write(Command.Write write) {
+    List<Policy> policies = policiesFor(catalog, write.policy(), write.append());
+    // A repeat is recognised before any refusal, even if its policy has gone.
+    AppendResult result =
+        policies == null
+            ? log.findStagedRepeat(write.append())
+            : log.append(write.append(), timeMicros);
+    return new AppendOutcome(result, policies);
+  }
+
+  static @Nullable List<Policy> policiesFor(Catalog catalog, String named, Append append) {
+    if (named.isEmpty() && catalog.getPoliciesCount() == 0) {
+      return List.of();
+    }
+    var streams = new ArrayList<String>(append.writes().size());
+    for (StreamWrite write : append.writes()) {
+      streams.add(write.stream());
+    }
+    return Policies.select(catalog, named, streams);
+  }
+
+  private Applied alter(Change change) {
+    ChangeResult result = Changes.apply(catalog, change, log.stagedHead());
+    if (result.catalog().getVersion() != catalog.getVersion()) {
+      catalog = result.catalog();
+      onCatalog.accept(catalog);
+    }
+    var applied = Applied.newBuilder().setRaftIndex(index);
+    Refusal refusal = result.refusal();
+    if (refusal != null) {
+      applied
+          .getRefusedBuilder()
+          .setKind(refusal.kind().name())
+          .setName(refusal.name())
+          .setMessage(refusal.message())
+          .setLimit(refusal.limit());
+    }
+    return applied.build();
+  }
+
+  private Manifest seal(long term) {
+    unsealedBytes = 0;
+    return Manifest.newBuilder()
+        .setRaftTerm(term)
+        .setRaftIndex(index)
+        .setLineage(lineage)
+        .setCommitTimeMicros(timeMicros)
+        .addAllSegments(log.seal().stream().map(Manifests::sealed).toList())
+        .setCatalog(catalog)
+        .build();
+  }
+
+  /** Jumps to another node's snapshot, whose segments are all here. False if it is no news. */
+  synchronized boolean adopt(Manifest manifest) {
+    if (manifest.getRaftIndex() <= index) {
+      return false;
+    }
+    index = manifest.getRaftIndex();
+    timeMicros = manifest.getCommitTimeMicros();
+    lineage = manifest.getLineage();
+    unsealedBytes = 0;
+    catalog = manifest.getCatalog();
+    onCatalog.accept(catalog);
+    log.adopt(Manifests.segments(manifest));
+    return true;
+  }
+}

@@ -1,0 +1,151 @@
+package dev.tidemark.cluster;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Does for Ratis's directory what Ratis does not: checks it before a start, and syncs its names.
+ */
+final class RaftFiles {
+  /** A cluster is one Raft group. Log ids, not group ids, tell clusters apart. */
+  static final RaftGroupId GROUP = RaftGroupId.valueOf(new UUID(0x746964656d61726bL, 1));
+
+  /**
+   * The first flaw in the entries that the snapshot does not cover.
+   *
+   * @param looksTorn it is at the very end, as a power cut would leave it
+   */
+  record Flaw(RaftSegmentFile file, RaftSegmentFile.Contents contents, boolean looksTorn) {
+    String describe() {
+      return file.path()
+          + " is "
+          + (looksTorn ? "torn" : "damaged")
+          + " at byte "
+          + contents.soundBytes()
+          + " (Raft entry "
+          + contents.nextIndex()
+          + ")";
+    }
+  }
+
+  private final Path root;
+  private final Path current;
+
+  /** The open file when the directory was last synced. */
+  private volatile @Nullable Path syncedOpenFile;
+
+  RaftFiles(Path root) {
+    this.root = root;
+    current = root.resolve(GROUP.getUuid().toString()).resolve("current");
+  }
+
+  /** Whether the file with the term and the vote is there. */
+  boolean remembersVotes() {
+    return Files.exists(current.resolve("raft-meta"));
+  }
+
+  /** By the stored configuration or, when there is none yet, by the flags. */
+  boolean hasOtherVoters(ClusterConfig config) throws IOException {
+    Path stored = current.resolve("raft-meta.conf");
+    if (!Files.exists(stored)) {
+      return config.peers().size() > 1;
+    }
+    var configuration =
+        org.apache.ratis.proto.RaftProtos.LogEntryProto.parseFrom(Files.readAllBytes(stored))
+            .getConfigurationEntry();
+    return java.util.stream.Stream.concat(
+            configuration.getPeersList().stream(), configuration.getOldPeersList().stream())
+        .anyMatch(peer -> !peer.getId().toStringUtf8().equals(config.nodeId()));
+  }
+
+  /** Changes nothing. A snapshot index of 0 means that there is no snapshot. */
+  Optional<Flaw> findFlaw(long snapshotIndex) throws IOException {
+    List<RaftSegmentFile> files = RaftSegmentFile.list(current);
+    long needed = snapshotIndex == 0 ? 0 : snapshotIndex + 1;
+    for (RaftSegmentFile file : files) {
+      if (!file.isOpen() && file.lastIndex() < needed) {
+        continue;
+      }
+      if (file.firstIndex() > needed) {
+        return Optional.of(
+            new Flaw(file, new RaftSegmentFile.Contents(0, file.firstIndex(), false, true), false));
+      }
+      RaftSegmentFile.Contents contents = file.read();
+      if (!contents.whole()) {
+        boolean last = file.equals(files.get(files.size() - 1));
+        return Optional.of(
+            new Flaw(file, contents, last && file.isOpen() && !contents.soundEntryFollows()));
+      }
+      needed = Math.max(needed, contents.nextIndex());
+    }
+    return Optional.empty();
+  }
+
+  /** Drops the flawed entry and all after it, latest first, so that a crash leaves no gap. */
+  void cut(Flaw flaw) throws IOException {
+    List<RaftSegmentFile> files = RaftSegmentFile.list(current);
+    for (int i = files.size() - 1; !files.get(i).equals(flaw.file()); i--) {
+      Files.delete(files.get(i).path());
+    }
+    flaw.file().cut(flaw.contents());
+  }
+
+  /**
+   * Removes the files that the snapshot covers, since Ratis cannot start with a snapshot ahead of
+   * its open file. Syncs the rest: after kill -9 they may hold entries that Ratis would take for
+   * durable.
+   */
+  void prepare(long snapshotIndex) throws IOException {
+    for (RaftSegmentFile file : RaftSegmentFile.list(current)) {
+      long last = file.isOpen() ? file.read().nextIndex() - 1 : file.lastIndex();
+      if (snapshotIndex > 0 && last <= snapshotIndex) {
+        Files.delete(file.path());
+      } else {
+        StoredFile.sync(file.path());
+      }
+    }
+  }
+
+  /** Once Ratis has made its directories. */
+  void syncTree() throws IOException {
+    for (Path directory : List.of(current, current.resolve(".."), root, root.resolve(".."))) {
+      StoredFile.sync(directory);
+    }
+  }
+
+  /** Makes Ratis's renames of its term, vote and configuration files durable. */
+  void syncNames() throws IOException {
+    StoredFile.sync(current);
+  }
+
+  /**
+   * On Ratis's log thread, before each flush: a new file's name must be durable before its entries
+   * count.
+   */
+  void beforeFlush() throws IOException {
+    Path known = syncedOpenFile;
+    if (known == null || !known.toFile().exists()) {
+      syncNames();
+      syncedOpenFile =
+          RaftSegmentFile.list(current).stream()
+              .filter(RaftSegmentFile::isOpen)
+              .map(RaftSegmentFile::path)
+              .findAny()
+              .orElse(null);
+    }
+  }
+
+  /**
+   * On Ratis's log thread or before its truncation runs there: the open file may come back under
+   * the same name.
+   */
+  void truncating() {
+    syncedOpenFile = null;
+  }
+}

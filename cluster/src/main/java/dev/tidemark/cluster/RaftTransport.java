@@ -1,0 +1,159 @@
+package dev.tidemark.cluster;
+
+import dev.tidemark.cluster.peer.Addresses;
+import dev.tidemark.cluster.peer.Call;
+import dev.tidemark.cluster.peer.Peers;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.concurrent.CompletionException;
+import org.apache.ratis.conf.Parameters;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
+import org.apache.ratis.proto.RaftProtos.RequestVoteReplyProto;
+import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
+import org.apache.ratis.proto.RaftProtos.StartLeaderElectionReplyProto;
+import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
+import org.apache.ratis.protocol.RaftPeer;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.rpc.RpcFactory;
+import org.apache.ratis.rpc.RpcType;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.RaftServerRpc;
+import org.apache.ratis.server.ServerFactory;
+import org.apache.ratis.server.leader.FollowerInfo;
+import org.apache.ratis.server.leader.LeaderState;
+import org.apache.ratis.server.leader.LogAppender;
+
+/**
+ * Plugs {@link Peers} into Ratis, which creates this class by name. Ratis's own transports cannot
+ * hold back a vote or sync a directory before a reply, and they open an administration service on
+ * the Raft port.
+ */
+public final class RaftTransport implements RpcType {
+  private static final String KEY = RaftTransport.class.getName();
+
+  private record Parts(Peers peers, Suffrage suffrage, RaftFiles files) {}
+
+  static Parameters parameters(Peers peers, Suffrage suffrage, RaftFiles files) {
+    var parameters = new Parameters();
+    parameters.put(KEY, new Parts(peers, suffrage, files), Parts.class);
+    return parameters;
+  }
+
+  @Override
+  public String name() {
+    return KEY;
+  }
+
+  @Override
+  public RpcFactory newFactory(Parameters parameters) {
+    Parts parts = parameters.getNonNull(KEY, Parts.class);
+    return new ServerFactory() {
+      @Override
+      public RpcType getRpcType() {
+        return RaftTransport.this;
+      }
+
+      @Override
+      public RaftServerRpc newRaftServerRpc(RaftServer server) {
+        return new Elections(parts);
+      }
+
+      @Override
+      public LogAppender newLogAppender(
+          RaftServer.Division server, LeaderState state, FollowerInfo follower) {
+        return new Replicator(server, state, follower, parts.peers());
+      }
+    };
+  }
+
+  /** The outgoing calls that are not a {@link Replicator}'s. */
+  private final class Elections implements RaftServerRpc {
+    private static final Duration TIMEOUT = Duration.ofSeconds(3);
+
+    private final Parts parts;
+
+    Elections(Parts parts) {
+      this.parts = parts;
+    }
+
+    @Override
+    public RequestVoteReplyProto requestVote(RequestVoteRequestProto request) throws IOException {
+      if (!parts.suffrage().mayStand()) {
+        throw new IOException("this node may not stand for election yet");
+      }
+      if (!request.getPreVote()) {
+        parts.files().syncNames();
+      }
+      return RequestVoteReplyProto.parseFrom(
+          call(request.getServerRequest(), Call.REQUEST_VOTE, request.toByteArray()));
+    }
+
+    @Override
+    public StartLeaderElectionReplyProto startLeaderElection(
+        StartLeaderElectionRequestProto request) throws IOException {
+      return StartLeaderElectionReplyProto.parseFrom(
+          call(request.getServerRequest(), Call.START_ELECTION, request.toByteArray()));
+    }
+
+    private byte[] call(RaftRpcRequestProto header, Call call, byte[] request) throws IOException {
+      try {
+        return parts
+            .peers()
+            .callBytes(header.getReplyId().toStringUtf8(), call, request, TIMEOUT)
+            .join();
+      } catch (CompletionException e) {
+        throw new IOException(Futures.cause(e));
+      }
+    }
+
+    @Override
+    public AppendEntriesReplyProto appendEntries(AppendEntriesRequestProto request) {
+      throw new UnsupportedOperationException("a Replicator sends entries on its own connection");
+    }
+
+    @Override
+    public InstallSnapshotReplyProto installSnapshot(InstallSnapshotRequestProto request) {
+      throw new UnsupportedOperationException(
+          "a Replicator offers snapshots on its own connection");
+    }
+
+    @Override
+    public void addRaftPeers(Collection<RaftPeer> peers) {
+      for (RaftPeer peer : peers) {
+        String address = Membership.addressOf(peer);
+        if (!address.isEmpty()) {
+          parts.peers().learn(peer.getId().toString(), Addresses.parse(address));
+        }
+      }
+    }
+
+    @Override
+    public RpcType getRpcType() {
+      return RaftTransport.this;
+    }
+
+    /** Ratis only displays it. */
+    @Override
+    public InetSocketAddress getInetSocketAddress() {
+      return new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    }
+
+    // The port and the connections belong to Peers, which outlives Ratis and redials by itself.
+
+    @Override
+    public void start() {}
+
+    @Override
+    public void handleException(RaftPeerId peer, Exception e, boolean reconnect) {}
+
+    @Override
+    public void close() {}
+  }
+}

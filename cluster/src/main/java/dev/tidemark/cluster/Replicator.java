@@ -1,0 +1,231 @@
+package dev.tidemark.cluster;
+
+import dev.tidemark.cluster.peer.Call;
+import dev.tidemark.cluster.peer.Connection;
+import dev.tidemark.cluster.peer.Peers;
+import java.io.IOException;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.leader.FollowerInfo;
+import org.apache.ratis.server.leader.LeaderState;
+import org.apache.ratis.server.leader.LogAppenderBase;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.raftlog.RaftLogIOException;
+import org.apache.ratis.util.LifeCycle;
+import org.apache.ratis.util.Timestamp;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The leader's thread for one follower. It writes to its own socket and waits for the reply there:
+ * group commit keeps one entry in flight, so pipelining would only add hand-offs between threads.
+ */
+final class Replicator extends LogAppenderBase {
+  private static final Logger LOG = LoggerFactory.getLogger(Replicator.class);
+  private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(3);
+  private static final long HEARTBEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long RETRY_MILLIS = 50;
+  private static final int MAX_REQUEST_BYTES = 2 << 20;
+
+  /** How long news of a commit waits for an entry to travel with. */
+  private static final long COMMIT_NEWS_NANOS = TimeUnit.MICROSECONDS.toNanos(600);
+
+  private final Peers peers;
+  private volatile @Nullable Thread thread;
+  private volatile Socket socket = new Socket();
+
+  // Owned by the thread.
+  private @Nullable Connection connection;
+  private long callId;
+  private long sentNanos = System.nanoTime() - HEARTBEAT_NANOS;
+  private long announcedCommit = -1;
+
+  /** The last request was accepted, so it is worth sending entries. */
+  private boolean inStep;
+
+  Replicator(RaftServer.Division server, LeaderState state, FollowerInfo follower, Peers peers) {
+    super(server, state, follower);
+    this.peers = peers;
+  }
+
+  @Override
+  public void run() throws InterruptedException {
+    thread = Thread.currentThread();
+    // A joiner is offered a snapshot only if it needs one.
+    getFollower().setAttemptedToInstallSnapshot();
+    try {
+      while (isRunning()) {
+        try {
+          step();
+        } catch (IOException e) {
+          LOG.debug("Could not replicate to {}", getFollowerId(), e);
+          Connection.close(socket);
+          connection = null;
+          inStep = false;
+          Thread.sleep(RETRY_MILLIS);
+        }
+      }
+    } finally {
+      Connection.close(socket);
+    }
+  }
+
+  private void step() throws IOException, InterruptedException {
+    long next = getFollower().getNextIndex();
+    TermIndex previous = getPrevious(next);
+    boolean behind = next < getRaftLog().getNextIndex();
+    long quietNanos = System.nanoTime() - sentNanos;
+    if (previous == null && (next > 0 || getRaftLog().getStartIndex() != 0)) {
+      offerSnapshot();
+    } else if (behind || !inStep || quietNanos >= HEARTBEAT_NANOS) {
+      // A heartbeat with no previous entry would let the follower commit an entry 0 of its own.
+      send(previous, inStep || previous == null ? entriesFrom(next) : List.of());
+    } else if (getRaftLog().getLastCommittedIndex() > announcedCommit) {
+      if (!awaitEntries(COMMIT_NEWS_NANOS)) {
+        send(previous, List.of());
+      }
+    } else {
+      LockSupport.parkNanos(HEARTBEAT_NANOS - quietNanos);
+    }
+  }
+
+  private boolean awaitEntries(long nanos) {
+    long end = System.nanoTime() + nanos;
+    for (long left = nanos; left > 0 && !hasAppendEntries(); left = end - System.nanoTime()) {
+      LockSupport.parkNanos(left);
+    }
+    return hasAppendEntries();
+  }
+
+  private List<LogEntryProto> entriesFrom(long first) throws RaftLogIOException {
+    var entries = new ArrayList<LogEntryProto>();
+    long end = getRaftLog().getNextIndex();
+    int bytes = 0;
+    for (long index = first; index < end && bytes < MAX_REQUEST_BYTES; index++) {
+      LogEntryProto entry = getRaftLog().get(index);
+      if (entry == null) {
+        throw new RaftLogIOException("entry " + index + " has just been purged");
+      }
+      entries.add(entry);
+      bytes += entry.getSerializedSize();
+    }
+    return entries;
+  }
+
+  private void send(@Nullable TermIndex previous, List<LogEntryProto> entries)
+      throws IOException, InterruptedException {
+    FollowerInfo follower = getFollower();
+    long first = follower.getNextIndex();
+    AppendEntriesRequestProto request =
+        getLeaderState().newAppendEntriesRequestProto(follower, entries, previous, ++callId);
+    Timestamp sent = Timestamp.currentTime();
+    var reply = AppendEntriesReplyProto.parseFrom(call(Call.APPEND_ENTRIES, request.toByteArray()));
+    follower.updateLastRespondedAppendEntriesSendTime(sent);
+    inStep = reply.getResult() == AppendEntriesReplyProto.AppendResult.SUCCESS;
+    if (inStep) {
+      announcedCommit = request.getLeaderCommit();
+      // A follower answers one request at a time and only once it has synced, so even a heartbeat
+      // shows that it durably has the previous entry.
+      follower.setNextIndex(first + entries.size());
+      boolean advanced = follower.updateMatchIndex(first + entries.size() - 1);
+      if (advanced || getLeaderState().isFollowerBootstrapping(follower)) {
+        getLeaderState().onFollowerSuccessAppendEntries(follower);
+      }
+      if (entries.isEmpty()) {
+        getLeaderState().onFollowerCommitIndex(follower, reply.getFollowerCommit());
+      }
+    } else if (reply.getResult() == AppendEntriesReplyProto.AppendResult.NOT_LEADER) {
+      yieldTo(reply.getTerm());
+    } else {
+      // The follower knows best, even below what it once matched: it may have lost its disk.
+      long wanted = Math.min(reply.getNextIndex(), getRaftLog().getNextIndex());
+      follower.setNextIndex(wanted);
+      if (wanted == first) {
+        Thread.sleep(RETRY_MILLIS);
+      }
+    }
+  }
+
+  /**
+   * Tells the follower to fetch a snapshot, and goes on asking, which also serves as its heartbeat.
+   */
+  private void offerSnapshot() throws IOException, InterruptedException {
+    var snapshot = getServer().getStateMachine().getLatestSnapshot();
+    if (snapshot == null) {
+      throw new IOException("the log has a gap, and there is no snapshot");
+    }
+    var request =
+        newInstallSnapshotNotificationRequest(
+            TermIndex.valueOf(snapshot.getTerm(), snapshot.getIndex() + 1));
+    var reply =
+        InstallSnapshotReplyProto.parseFrom(call(Call.INSTALL_SNAPSHOT, request.toByteArray()));
+    inStep = false;
+    switch (reply.getResult()) {
+      case SNAPSHOT_INSTALLED, ALREADY_INSTALLED ->
+          getFollower()
+              .setNextIndex(Math.min(reply.getSnapshotIndex() + 1, getRaftLog().getNextIndex()));
+      case SNAPSHOT_UNAVAILABLE -> getFollower().setNextIndex(snapshot.getIndex() + 1);
+      case NOT_LEADER -> yieldTo(reply.getTerm());
+      default -> Thread.sleep(RETRY_MILLIS);
+    }
+  }
+
+  private void yieldTo(long term) throws InterruptedException {
+    onFollowerTerm(term);
+    Thread.sleep(RETRY_MILLIS);
+  }
+
+  private byte[] call(Call call, byte[] request) throws IOException {
+    if (connection == null) {
+      socket = new Socket();
+    }
+    // After the request was built, since a deposed leader's log may change; and after the socket
+    // was set, so that stopAsync closes the one in use.
+    if (!isRunning()) {
+      throw new IOException("no longer the leader");
+    }
+    Connection open =
+        connection != null ? connection : peers.dial(getFollowerId().toString(), socket);
+    connection = open;
+    sentNanos = System.nanoTime();
+    getFollower().updateLastRpcSendTime(false);
+    byte[] reply = open.call(call, request, REPLY_TIMEOUT);
+    getFollower().updateLastRpcResponseTime();
+    return reply;
+  }
+
+  /** Unlike Ratis's own signal, this is not lost when it comes just before the wait. */
+  @Override
+  public void notifyLogAppender() {
+    LockSupport.unpark(thread);
+  }
+
+  @Override
+  public CompletableFuture<LifeCycle.State> stopAsync() {
+    CompletableFuture<LifeCycle.State> stopped = super.stopAsync();
+    Connection.close(socket);
+    return stopped;
+  }
+
+  @Override
+  public long getCallId() {
+    return callId;
+  }
+
+  @Override
+  public Comparator<Long> getCallIdComparator() {
+    return Long::compare;
+  }
+}

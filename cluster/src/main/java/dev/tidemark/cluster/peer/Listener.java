@@ -1,0 +1,107 @@
+package dev.tidemark.cluster.peer;
+
+import dev.tidemark.cluster.peer.Connection.Frame;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Accepts other nodes' connections and answers their calls, with a thread for each connection. */
+final class Listener implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
+  private static final int MAX_CONNECTIONS = 256;
+  private static final int MAX_QUEUED_REPLIES = 262_144;
+
+  private final Peers peers;
+  private final ServerSocket server = new ServerSocket();
+  private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+
+  Listener(Peers peers, InetSocketAddress address) throws IOException {
+    this.peers = peers;
+    try {
+      server.setReuseAddress(true);
+      server.bind(Addresses.resolve(address));
+    } catch (IOException e) {
+      server.close();
+      throw e;
+    }
+  }
+
+  void start() {
+    Threads.start("peer-acceptor", this::acceptAll);
+  }
+
+  private void acceptAll() {
+    while (!server.isClosed()) {
+      try {
+        Socket socket = server.accept();
+        if (sockets.size() < MAX_CONNECTIONS) {
+          sockets.add(socket);
+          Threads.start("peer", () -> serve(socket));
+        } else {
+          socket.close();
+        }
+      } catch (IOException e) {
+        LOG.debug("Could not accept a connection", e);
+      }
+    }
+  }
+
+  private void serve(Socket socket) {
+    ExecutorService writer = Threads.pool("peer-writer", 1, MAX_QUEUED_REPLIES);
+    try (socket) {
+      Connection connection = Connection.accept(socket, peers.self(), peers.logId());
+      while (!server.isClosed()) {
+        Frame request = connection.read();
+        long id = request.id();
+        CompletableFuture<Frame> reply =
+            peers.dispatch(request).handle((body, failure) -> reply(id, body, failure));
+        if (reply.isDone()) {
+          connection.write(reply.join());
+        } else {
+          // The completing thread may be the one that applies the log, which must not block.
+          var unused = reply.thenAcceptAsync(frame -> write(connection, frame), writer);
+        }
+      }
+    } catch (IOException e) {
+      LOG.debug("A node's connection ended", e);
+    } finally {
+      sockets.remove(socket);
+      writer.shutdownNow();
+    }
+  }
+
+  private static Frame reply(long id, byte[] body, @Nullable Throwable failure) {
+    if (failure == null) {
+      return new Frame(id, Connection.RESULT, body);
+    }
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    String text =
+        cause instanceof UnavailableException ? cause.getMessage() : String.valueOf(cause);
+    return new Frame(id, Connection.FAILURE, String.valueOf(text).getBytes(StandardCharsets.UTF_8));
+  }
+
+  private static void write(Connection connection, Frame frame) {
+    try {
+      connection.write(frame);
+    } catch (IOException e) {
+      connection.close();
+    }
+  }
+
+  @Override
+  public void close() {
+    Connection.close(server);
+    sockets.forEach(Connection::close);
+  }
+}
