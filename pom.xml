@@ -148,7 +148,7 @@
       </dependency>
       <dependency>
         <groupId>io.micrometer</groupId>
-        <artifactId>micrometer-core</artifactId>
+        <artifactId>micrometer-registry-prometheus</artifactId>
         <version>1.18.0</version>
       </dependency>
       <dependency>

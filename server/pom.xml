@@ -44,7 +44,7 @@
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-core</artifactId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -64,6 +64,16 @@
   <build>
     <finalName>tidemark-server</finalName>
     <plugins>
+      <plugin>
+        <groupId>io.github.ascopes</groupId>
+        <artifactId>protobuf-maven-plugin</artifactId>
+        <configuration>
+          <importPaths>
+            <importPath>${project.basedir}/../grpc-api/src/main/proto</importPath>
+            <importPath>${project.basedir}/../policy/src/main/proto</importPath>
+          </importPaths>
+        </configuration>
+      </plugin>
       <plugin>
         <!-- Before the jar is made, so that bin/tidemark can take the jar to mean a whole build. -->
         <artifactId>maven-dependency-plugin</artifactId>

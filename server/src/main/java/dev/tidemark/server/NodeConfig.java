@@ -1,0 +1,18 @@
+package dev.tidemark.server;
+
+import dev.tidemark.cluster.ClusterConfig;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that a node is started with.
+ *
+ * @param listen where clients connect; port 0 takes a free one
+ * @param advertise how clients reach this node, if that is not {@code listen}
+ * @param http where metrics are served, if anywhere
+ */
+public record NodeConfig(
+    ClusterConfig cluster,
+    InetSocketAddress listen,
+    @Nullable InetSocketAddress advertise,
+    @Nullable InetSocketAddress http) {}

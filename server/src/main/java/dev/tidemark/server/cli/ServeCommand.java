@@ -1,0 +1,238 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.cluster.StartException;
+import dev.tidemark.cluster.peer.Addresses;
+import dev.tidemark.server.Node;
+import dev.tidemark.server.NodeConfig;
+import java.io.PrintWriter;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
+
+/** Runs a node until the process is told to stop. */
+@Command(name = "serve", description = "Run a node, alone or as one of a cluster.")
+@SuppressWarnings("NullAway.Init") // picocli fills the fields.
+final class ServeCommand implements Callable<Integer> {
+  private static final InetSocketAddress DEFAULT_LISTEN = Addresses.parse("127.0.0.1:2113");
+  private static final InetSocketAddress DEFAULT_HTTP = Addresses.parse("127.0.0.1:2114");
+
+  @ParentCommand private Main main;
+  @Spec private CommandSpec spec;
+
+  @Option(
+      names = "--data",
+      paramLabel = "DIR",
+      description = "The data directory (default: tidemark-data).")
+  private Path data = Path.of("tidemark-data");
+
+  @Option(
+      names = "--listen",
+      paramLabel = "HOST:PORT",
+      converter = Address.class,
+      description = "Where clients connect (default: 127.0.0.1:2113).")
+  private InetSocketAddress listen = DEFAULT_LISTEN;
+
+  @Option(
+      names = "--advertise",
+      paramLabel = "HOST:PORT",
+      converter = Address.class,
+      description = "How clients reach this node, if that is not --listen.")
+  private @Nullable InetSocketAddress advertise;
+
+  @Option(
+      names = "--http",
+      paramLabel = "HOST:PORT",
+      converter = Address.class,
+      description =
+          "Where /metrics is served (default: 127.0.0.1:2114, or nowhere if --listen is changed).")
+  private @Nullable InetSocketAddress http;
+
+  @Option(names = "--node", paramLabel = "ID", description = "This node's id (default: n1).")
+  private String node = "n1";
+
+  @Option(
+      names = "--raft",
+      paramLabel = "HOST:PORT",
+      converter = Address.class,
+      description =
+          "Where other nodes connect, by convention port 2115 (default: this node's entry in --peers).")
+  private @Nullable InetSocketAddress raft;
+
+  @Option(
+      names = "--peers",
+      paramLabel = "ID=HOST:PORT",
+      split = ",",
+      converter = Peer.class,
+      description =
+          "Every node's Raft address, this one's included. A new cluster forms once all have started.")
+  private List<Named> peers = new ArrayList<>();
+
+  @Option(
+      names = "--join",
+      description = "Wait to be added to the running cluster of the other --peers.")
+  private boolean join;
+
+  @Option(
+      names = "--force-vote",
+      description =
+          "Vote although this node may have lost data. Only for when no quorum remains: acknowledged events can be lost.")
+  private boolean forceVote;
+
+  @Option(
+      names = "--segment-size",
+      paramLabel = "SIZE",
+      converter = Size.class,
+      description = "How much is written between snapshots, from 4KiB to 64MiB (the default).")
+  private long segmentBytes = ClusterConfig.MAX_SEGMENT_BYTES;
+
+  @Option(
+      names = "--disk-reserve",
+      paramLabel = "SIZE",
+      converter = Size.class,
+      description = "Refuse appends when less than this is free (default: 256MiB).")
+  private long reserveBytes = 256L << 20;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    NodeConfig config = config();
+    Thread.setDefaultUncaughtExceptionHandler(
+        (thread, failure) -> {
+          if (failure instanceof VirtualMachineError) {
+            halt(failure);
+          }
+          LoggerFactory.getLogger(ServeCommand.class)
+              .error("Thread {} failed", thread.getName(), failure);
+        });
+    Node running;
+    try {
+      running = Node.start(config, this::halt);
+    } catch (StartException e) {
+      main.terminal.complain(String.valueOf(e.getMessage()));
+      return 1;
+    }
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () -> {
+                  running.close();
+                  // A stop that was asked for is no failure, whatever the signal's own status would
+                  // be.
+                  Runtime.getRuntime().halt(0);
+                }));
+    PrintWriter out = spec.commandLine().getOut();
+    out.println(
+        "listening on "
+            + Addresses.format(running.address())
+            + " as node "
+            + node
+            + ", with data in "
+            + data);
+    out.flush();
+    Thread.currentThread().join();
+    return 0;
+  }
+
+  /**
+   * Nothing is flushed or closed: what was acknowledged is in the Raft log, and the rest is
+   * suspect.
+   */
+  private void halt(Throwable failure) {
+    try {
+      Logger log = LoggerFactory.getLogger(ServeCommand.class);
+      if (failure instanceof dev.tidemark.cluster.RaftStoppedException) {
+        log.error("Stopping: {}", failure.getMessage());
+      } else {
+        log.error("Stopping, so as not to diverge from the other nodes", failure);
+      }
+    } finally {
+      Runtime.getRuntime().halt(1);
+    }
+  }
+
+  private NodeConfig config() {
+    try {
+      var addresses = new HashMap<String, InetSocketAddress>();
+      for (Named peer : peers) {
+        if (addresses.put(peer.id(), peer.address()) != null) {
+          throw new IllegalArgumentException("--peers names node \"" + peer.id() + "\" twice");
+        }
+      }
+      var cluster =
+          new ClusterConfig(
+              data,
+              node,
+              raft != null ? raft : addresses.get(node),
+              addresses,
+              join,
+              forceVote,
+              (int) Math.min(segmentBytes, Integer.MAX_VALUE),
+              reserveBytes);
+      return new NodeConfig(
+          cluster,
+          listen,
+          advertise,
+          http == null && listen.equals(DEFAULT_LISTEN) ? DEFAULT_HTTP : http);
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+    }
+  }
+
+  record Named(String id, InetSocketAddress address) {}
+
+  static final class Address implements ITypeConverter<InetSocketAddress> {
+    @Override
+    public InetSocketAddress convert(String text) {
+      try {
+        return Addresses.parse(text);
+      } catch (IllegalArgumentException e) {
+        throw new TypeConversionException(e.getMessage());
+      }
+    }
+  }
+
+  static final class Peer implements ITypeConverter<Named> {
+    @Override
+    public Named convert(String text) {
+      int split = text.indexOf('=');
+      if (split < 0) {
+        throw new TypeConversionException("\"" + text + "\" is not ID=HOST:PORT");
+      }
+      return new Named(
+          text.substring(0, split).strip(),
+          new Address().convert(text.substring(split + 1).strip()));
+    }
+  }
+
+  static final class Size implements ITypeConverter<Long> {
+    private static final Pattern SIZE = Pattern.compile("(\\d{1,9}) ?(?:([KMG])(?:I?B)?|B)?");
+
+    @Override
+    public Long convert(String text) {
+      Matcher size = SIZE.matcher(text.toUpperCase(Locale.ROOT));
+      if (!size.matches()) {
+        throw new TypeConversionException(
+            "\"" + text + "\" is not a size such as 512KiB, 64MiB or 2GiB");
+      }
+      return Long.parseLong(size.group(1))
+          << (size.group(2) == null ? 0 : 10 * (1 + "KMG".indexOf(size.group(2))));
+    }
+  }
+}

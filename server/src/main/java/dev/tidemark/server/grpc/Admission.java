@@ -1,0 +1,50 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.server.ops.Appends;
+import dev.tidemark.v1.AppendRequest;
+import dev.tidemark.v1.Receipt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Bounds the appends that this node has taken and not yet seen committed, whether they wait for its
+ * own Raft log, for another node, or for there to be a leader.
+ */
+final class Admission {
+  private static final long MAX_BYTES = 48 << 20;
+
+  /** About what an append costs on the heap besides its bytes, and each of its events again. */
+  private static final int OVERHEAD_BYTES = 512;
+
+  private final Appends appends;
+  private final AtomicLong takenBytes = new AtomicLong();
+
+  Admission(Appends appends) {
+    this.appends = appends;
+  }
+
+  CompletableFuture<Receipt> append(
+      AppendRequest request, long deadlineNanos, Runnable onCommitted) {
+    long cost = cost(request);
+    if (takenBytes.addAndGet(cost) - cost > MAX_BYTES) {
+      takenBytes.addAndGet(-cost);
+      onCommitted.run();
+      return appends.refuseOverloaded(request, deadlineNanos);
+    }
+    return appends.append(
+        request,
+        deadlineNanos,
+        () -> {
+          takenBytes.addAndGet(-cost);
+          onCommitted.run();
+        });
+  }
+
+  private static long cost(AppendRequest request) {
+    long parts = 1;
+    for (int i = 0; i < request.getWritesCount(); i++) {
+      parts += request.getWrites(i).getEventsCount();
+    }
+    return request.getSerializedSize() + parts * OVERHEAD_BYTES;
+  }
+}

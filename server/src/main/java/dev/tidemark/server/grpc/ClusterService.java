@@ -1,0 +1,30 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.server.ops.Operations;
+import dev.tidemark.v1.ClusterGrpc;
+import dev.tidemark.v1.FindLeaderRequest;
+import dev.tidemark.v1.FindLeaderResponse;
+import dev.tidemark.v1.StatusRequest;
+import dev.tidemark.v1.StatusResponse;
+import io.grpc.stub.StreamObserver;
+import java.util.concurrent.CompletableFuture;
+
+/** The cluster as a whole. */
+final class ClusterService extends ClusterGrpc.ClusterImplBase {
+  private final Operations operations;
+
+  ClusterService(Operations operations) {
+    this.operations = operations;
+  }
+
+  @Override
+  public void findLeader(FindLeaderRequest request, StreamObserver<FindLeaderResponse> caller) {
+    Unary.answer(
+        caller, deadline -> CompletableFuture.completedFuture(operations.overview().findLeader()));
+  }
+
+  @Override
+  public void getStatus(StatusRequest request, StreamObserver<StatusResponse> caller) {
+    Unary.answer(caller, operations.overview()::status);
+  }
+}

@@ -1,0 +1,121 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.log.Event;
+import dev.tidemark.server.ops.Errors;
+import dev.tidemark.server.ops.Feeds;
+import dev.tidemark.server.ops.Wire;
+import dev.tidemark.subscriptions.Consumer;
+import dev.tidemark.subscriptions.ConsumerOutlet;
+import dev.tidemark.subscriptions.Flow;
+import dev.tidemark.v1.ConsumeRequest;
+import dev.tidemark.v1.ConsumeResponse;
+import dev.tidemark.v1.Delivery;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+
+/** One Consume call. */
+final class ConsumeCall extends FeedCall<ConsumeResponse, Consumer>
+    implements ConsumerOutlet, StreamObserver<ConsumeRequest> {
+  private final ServerCallStreamObserver<ConsumeResponse> caller;
+
+  /** Owned by the call's inbound thread. */
+  private boolean attachSeen;
+
+  ConsumeCall(Feeds feeds, StreamObserver<ConsumeResponse> observer) {
+    super(feeds, observer);
+    caller = (ServerCallStreamObserver<ConsumeResponse>) observer;
+    caller.disableAutoRequest();
+    caller.request(1);
+  }
+
+  @Override
+  public void onNext(ConsumeRequest request) {
+    if (request.hasAttach() == attachSeen) {
+      refuse("the first request of a Consume call, and only that, must be attach");
+    } else if (request.hasAttach()) {
+      attachSeen = true;
+      start(() -> feeds.consume(request.getAttach(), this));
+      // Nothing more is read until there is a consumer to tell, so nothing queues up.
+      withFlow(consumer -> caller.request(Integer.MAX_VALUE));
+    } else {
+      withFlow(
+          consumer -> {
+            switch (request.getKindCase()) {
+              case FINISHED -> consumer.finished(request.getFinished());
+              case FAILURE ->
+                  consumer.failed(
+                      request.getFailure().getPosition(), request.getFailure().getError());
+              case REPLAY_FINISHED -> consumer.replayFinished(request.getReplayFinished());
+              default ->
+                  refuse("the request is empty, or of a kind that this server does not know");
+            }
+          });
+    }
+  }
+
+  private void refuse(String message) {
+    out.fail(Errors.invalid("kind", message));
+    withFlow(Consumer::leave);
+  }
+
+  @Override
+  public void onError(Throwable failure) {
+    withFlow(Flow::cancel);
+  }
+
+  @Override
+  public void onCompleted() {
+    if (attachSeen) {
+      withFlow(Consumer::leave);
+    } else {
+      out.complete();
+    }
+  }
+
+  @Override
+  void abandon(Consumer consumer) {
+    consumer.leave();
+  }
+
+  @Override
+  ConsumeResponse message(Delivery delivery) {
+    return ConsumeResponse.newBuilder().setDelivery(delivery).build();
+  }
+
+  @Override
+  public void standby(String reason) {
+    if (feeds.isCutOff()) {
+      out.fail(Feeds.cutOff());
+      withFlow(Consumer::leave);
+    }
+    out.send(
+        ConsumeResponse.newBuilder()
+            .setStandby(ConsumeResponse.Standby.newBuilder().setReason(reason))
+            .build());
+  }
+
+  @Override
+  public void attached(long epoch, long after) {
+    out.send(
+        ConsumeResponse.newBuilder()
+            .setAttached(
+                ConsumeResponse.Attached.newBuilder()
+                    .setEpoch(epoch)
+                    .setAfter(after)
+                    .setLogId(feeds.logId()))
+            .build());
+  }
+
+  @Override
+  public void replay(Event event) {
+    out.send(
+        ConsumeResponse.newBuilder()
+            .setReplay(Wire.event(event).setPossibleDuplicate(true))
+            .build());
+  }
+
+  @Override
+  public void complete() {
+    out.complete();
+  }
+}

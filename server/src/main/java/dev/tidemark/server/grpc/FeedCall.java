@@ -1,0 +1,79 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.cluster.Futures;
+import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.log.Page;
+import dev.tidemark.server.ops.Feeds;
+import dev.tidemark.subscriptions.Flow;
+import dev.tidemark.subscriptions.Outlet;
+import dev.tidemark.v1.Delivery;
+import io.grpc.stub.StreamObserver;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** What Subscribe and Consume share: an outlet whose flow starts a little after the call does. */
+abstract class FeedCall<T, F extends Flow> implements Outlet {
+  final Feeds feeds;
+  final Outbound<T> out;
+
+  /** Fails if the subscription could not start. */
+  final CompletableFuture<F> flow = new CompletableFuture<>();
+
+  FeedCall(Feeds feeds, StreamObserver<T> observer) {
+    this.feeds = feeds;
+    out =
+        new Outbound<>(
+            observer,
+            () -> {
+              if (flow.isDone()) {
+                withFlow(Flow::ready);
+              }
+            },
+            () -> withFlow(Flow::cancel));
+  }
+
+  abstract T message(Delivery delivery);
+
+  final void start(Supplier<CompletableFuture<F>> starting) {
+    Futures.then(
+        Futures.attempt(starting),
+        started -> {
+          flow.complete(started);
+          started.ready();
+        },
+        failure -> {
+          flow.completeExceptionally(failure);
+          out.fail(failure);
+        });
+  }
+
+  final void withFlow(Consumer<F> action) {
+    var unused = flow.thenAccept(action);
+  }
+
+  @Override
+  public final boolean isReady() {
+    return out.isReady();
+  }
+
+  @Override
+  public final void deliver(Page page, long duplicatesThrough) {
+    try {
+      out.send(message(feeds.delivery(page, duplicatesThrough)));
+    } catch (UnavailableException e) {
+      out.fail(e);
+      withFlow(this::abandon);
+    }
+  }
+
+  /** Ends the flow for a reason that is this node's, not the subscriber's. */
+  void abandon(F started) {
+    started.cancel();
+  }
+
+  @Override
+  public final void fail(RuntimeException cause) {
+    out.fail(cause);
+  }
+}

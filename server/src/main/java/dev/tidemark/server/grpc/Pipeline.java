@@ -1,0 +1,144 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.cluster.Burst;
+import dev.tidemark.server.ops.Deadlines;
+import dev.tidemark.server.ops.Errors;
+import dev.tidemark.server.ops.Operations;
+import dev.tidemark.server.ops.Wire;
+import dev.tidemark.v1.PipelineRequest;
+import dev.tidemark.v1.PipelineResponse;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.util.ArrayDeque;
+
+/**
+ * One AppendPipeline call. It stops reading while too much is uncommitted or the caller is not
+ * reading its outcomes. A held acknowledgement takes no slot, so it blocks no other append.
+ */
+final class Pipeline implements StreamObserver<PipelineRequest> {
+  private static final int MAX_UNCOMMITTED = 8192;
+  private static final long MAX_UNCOMMITTED_BYTES = 8 << 20;
+  private static final int MAX_RESPONSE_BYTES = 1 << 20;
+
+  private final Operations operations;
+  private final Admission admission;
+  private final ServerCallStreamObserver<PipelineResponse> caller;
+  private final Outbound<PipelineResponse> out;
+  private final ArrayDeque<PipelineResponse.Entry> outcomes = new ArrayDeque<>();
+  private int uncommitted;
+  private long uncommittedBytes;
+  private long unanswered;
+  private boolean reading;
+  private boolean flushScheduled;
+  private boolean halfClosed;
+  private boolean cancelled;
+
+  Pipeline(Operations operations, Admission admission, StreamObserver<PipelineResponse> observer) {
+    this.operations = operations;
+    this.admission = admission;
+    caller = (ServerCallStreamObserver<PipelineResponse>) observer;
+    caller.disableAutoRequest();
+    out = new Outbound<>(observer, this::flush, this::cancel);
+  }
+
+  @Override
+  public void onNext(PipelineRequest request) {
+    synchronized (this) {
+      reading = false;
+      uncommitted += request.getEntriesCount();
+      unanswered += request.getEntriesCount();
+      for (PipelineRequest.Entry entry : request.getEntriesList()) {
+        uncommittedBytes += entry.getAppend().getSerializedSize();
+      }
+    }
+    // In a burst, so that the whole message can share one Raft entry.
+    Burst.run(() -> request.getEntriesList().forEach(this::append));
+    flush();
+  }
+
+  private void append(PipelineRequest.Entry entry) {
+    long id = entry.getCorrelationId();
+    int bytes = entry.getAppend().getSerializedSize();
+    long deadlineNanos =
+        entry.hasDeadline()
+            ? Deadlines.shortlyBefore(Wire.nanos(entry.getDeadline()))
+            : Deadlines.distant();
+    var unused =
+        admission
+            .append(entry.getAppend(), deadlineNanos, () -> committed(bytes))
+            .whenComplete(
+                (receipt, failure) -> {
+                  var outcome = PipelineResponse.Entry.newBuilder().setCorrelationId(id);
+                  answer(
+                      (failure == null
+                              ? outcome.setReceipt(receipt)
+                              : outcome.setError(Errors.describe(failure)))
+                          .build());
+                });
+  }
+
+  private synchronized void committed(int bytes) {
+    uncommitted--;
+    uncommittedBytes -= bytes;
+    readOn();
+  }
+
+  private void answer(PipelineResponse.Entry outcome) {
+    synchronized (this) {
+      if (cancelled) {
+        return;
+      }
+      outcomes.add(outcome);
+      if (flushScheduled) {
+        return;
+      }
+      flushScheduled = true;
+    }
+    Burst.atEnd(this::flush);
+  }
+
+  private synchronized void flush() {
+    flushScheduled = false;
+    while (!outcomes.isEmpty() && out.isReady()) {
+      var response =
+          PipelineResponse.newBuilder()
+              .setLeaderAddress(operations.overview().otherLeaderAddress());
+      for (int bytes = 0; bytes < MAX_RESPONSE_BYTES && !outcomes.isEmpty(); unanswered--) {
+        bytes += outcomes.element().getSerializedSize();
+        response.addEntries(outcomes.remove());
+      }
+      out.send(response.build());
+    }
+    if (halfClosed && unanswered == 0) {
+      out.complete();
+    }
+    readOn();
+  }
+
+  private void readOn() {
+    if (!reading
+        && !cancelled
+        && uncommitted < MAX_UNCOMMITTED
+        && uncommittedBytes < MAX_UNCOMMITTED_BYTES
+        && outcomes.size() < MAX_UNCOMMITTED) {
+      reading = true;
+      caller.request(1);
+    }
+  }
+
+  private synchronized void cancel() {
+    cancelled = true;
+    outcomes.clear();
+  }
+
+  @Override
+  public void onError(Throwable failure) {
+    cancel();
+  }
+
+  @Override
+  public synchronized void onCompleted() {
+    halfClosed = true;
+    flush();
+  }
+}

@@ -1,0 +1,89 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.server.ops.Operations;
+import dev.tidemark.v1.ListPoisonResponse;
+import dev.tidemark.v1.ListPropagatorsRequest;
+import dev.tidemark.v1.ListPropagatorsResponse;
+import dev.tidemark.v1.PoisonRequest;
+import dev.tidemark.v1.PropagatorRequest;
+import dev.tidemark.v1.PropagatorResponse;
+import dev.tidemark.v1.PropagatorsGrpc;
+import io.grpc.stub.StreamObserver;
+
+/** What can be done to any propagator. */
+final class PropagatorsService extends PropagatorsGrpc.PropagatorsImplBase {
+  private final Operations operations;
+
+  PropagatorsService(Operations operations) {
+    this.operations = operations;
+  }
+
+  @Override
+  public void listPropagators(
+      ListPropagatorsRequest request, StreamObserver<ListPropagatorsResponse> caller) {
+    Unary.answer(
+        caller,
+        deadline ->
+            operations
+                .overview()
+                .leaderStatus(deadline)
+                .thenApply(
+                    status ->
+                        ListPropagatorsResponse.newBuilder()
+                            .addAllPropagators(status.getPropagatorsList())
+                            .build()));
+  }
+
+  @Override
+  public void pause(PropagatorRequest request, StreamObserver<PropagatorResponse> caller) {
+    change(Change.newBuilder().setPause(request.getName()), caller);
+  }
+
+  @Override
+  public void resume(PropagatorRequest request, StreamObserver<PropagatorResponse> caller) {
+    change(Change.newBuilder().setResume(request.getName()), caller);
+  }
+
+  @Override
+  public void reset(PropagatorRequest request, StreamObserver<PropagatorResponse> caller) {
+    change(Change.newBuilder().setReset(request.getName()), caller);
+  }
+
+  @Override
+  public void deletePropagator(
+      PropagatorRequest request, StreamObserver<PropagatorResponse> caller) {
+    change(Change.newBuilder().setDeletePropagator(request.getName()), caller);
+  }
+
+  @Override
+  public void listPoison(PropagatorRequest request, StreamObserver<ListPoisonResponse> caller) {
+    Unary.answer(
+        caller, deadline -> operations.administration().listPoison(request.getName(), deadline));
+  }
+
+  @Override
+  public void retry(PoisonRequest request, StreamObserver<PropagatorResponse> caller) {
+    change(Change.newBuilder().setRetry(verdict(request)), caller);
+  }
+
+  @Override
+  public void skip(PoisonRequest request, StreamObserver<PropagatorResponse> caller) {
+    change(Change.newBuilder().setSkip(verdict(request)), caller);
+  }
+
+  private static Change.Verdict.Builder verdict(PoisonRequest request) {
+    var verdict = Change.Verdict.newBuilder().setName(request.getName());
+    return request.hasPosition() ? verdict.setPosition(request.getPosition()) : verdict;
+  }
+
+  private void change(Change.Builder change, StreamObserver<PropagatorResponse> caller) {
+    Unary.answer(
+        caller,
+        deadline ->
+            operations
+                .administration()
+                .change(change, deadline)
+                .thenApply(catalog -> PropagatorResponse.getDefaultInstance()));
+  }
+}

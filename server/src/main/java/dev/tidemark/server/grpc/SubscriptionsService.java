@@ -1,0 +1,50 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.server.ops.Operations;
+import dev.tidemark.subscriptions.Flow;
+import dev.tidemark.v1.ConsumeRequest;
+import dev.tidemark.v1.ConsumeResponse;
+import dev.tidemark.v1.Delivery;
+import dev.tidemark.v1.PropagatorResponse;
+import dev.tidemark.v1.PutSubscriptionRequest;
+import dev.tidemark.v1.SubscribeRequest;
+import dev.tidemark.v1.SubscriptionsGrpc;
+import io.grpc.stub.StreamObserver;
+
+/** Catch-up and named subscriptions. */
+final class SubscriptionsService extends SubscriptionsGrpc.SubscriptionsImplBase {
+  private final Operations operations;
+
+  SubscriptionsService(Operations operations) {
+    this.operations = operations;
+  }
+
+  @Override
+  public void subscribe(SubscribeRequest request, StreamObserver<Delivery> caller) {
+    var call =
+        new FeedCall<Delivery, Flow>(operations.feeds(), caller) {
+          @Override
+          Delivery message(Delivery delivery) {
+            return delivery;
+          }
+        };
+    call.start(() -> operations.feeds().subscribe(request, call));
+  }
+
+  @Override
+  public void putSubscription(
+      PutSubscriptionRequest request, StreamObserver<PropagatorResponse> caller) {
+    Unary.answer(
+        caller,
+        deadline ->
+            operations
+                .administration()
+                .putSubscription(request, deadline)
+                .thenApply(catalog -> PropagatorResponse.getDefaultInstance()));
+  }
+
+  @Override
+  public StreamObserver<ConsumeRequest> consume(StreamObserver<ConsumeResponse> caller) {
+    return new ConsumeCall(operations.feeds(), caller);
+  }
+}

@@ -1,0 +1,140 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.policy.Changes;
+import dev.tidemark.policy.Refusal;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.projections.Projections;
+import dev.tidemark.v1.Error.Reason;
+import dev.tidemark.v1.ListPoisonResponse;
+import dev.tidemark.v1.ListPoliciesResponse;
+import dev.tidemark.v1.Projection;
+import dev.tidemark.v1.PutSubscriptionRequest;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+
+/** Reads and changes the catalog of policies and propagators. */
+public final class Administration {
+  /** Far above any valid change, and far below a Raft entry's limit. */
+  private static final int MAX_CHANGE_BYTES = 1 << 20;
+
+  private final Cluster cluster;
+  private final Projections projections;
+  private final ExecutorService compiler = Threads.pool("script-check", 1, 256);
+
+  Administration(Cluster cluster, Projections projections) {
+    this.cluster = cluster;
+    this.projections = projections;
+  }
+
+  /** Completes with the catalog, once it includes the change. */
+  public CompletableFuture<Catalog> change(Change.Builder builder, long deadlineNanos) {
+    Change change = builder.build();
+    if (change.getSerializedSize() > MAX_CHANGE_BYTES) {
+      throw new ApiException(
+          Errors.error(Reason.LIMIT_EXCEEDED, "the request is larger than any definition can be")
+              .setLimit(MAX_CHANGE_BYTES));
+    }
+    return cluster
+        .propose(change, deadlineNanos)
+        .thenApply(
+            refusal -> {
+              if (refusal.isPresent()) {
+                throw new ApiException(Errors.of(refusal.get()));
+              }
+              return cluster.catalog();
+            });
+  }
+
+  public CompletableFuture<dev.tidemark.v1.Policy> putPolicy(
+      dev.tidemark.v1.Policy request, long deadlineNanos) {
+    Policy policy = Definitions.policy(request);
+    return change(Change.newBuilder().setPutPolicy(policy), deadlineNanos)
+        .thenApply(
+            catalog -> Definitions.policy(catalog.getPoliciesOrDefault(policy.getName(), policy)));
+  }
+
+  public CompletableFuture<ListPoliciesResponse> listPolicies(long deadlineNanos) {
+    return catalog(deadlineNanos)
+        .thenApply(
+            catalog ->
+                ListPoliciesResponse.newBuilder()
+                    .addAllPolicies(
+                        new TreeMap<>(catalog.getPoliciesMap())
+                            .values().stream().map(Definitions::policy).toList())
+                    .build());
+  }
+
+  public CompletableFuture<Catalog> putSubscription(
+      PutSubscriptionRequest request, long deadlineNanos) {
+    return change(
+        Change.newBuilder()
+            .setPutPropagator(
+                Definitions.put(request.getName(), request.getOnError())
+                    .setSubscription(Definitions.subscription(request.getFilter()))),
+        deadlineNanos);
+  }
+
+  public CompletableFuture<Catalog> putProjection(Projection request, long deadlineNanos) {
+    var put = Definitions.put(request.getName(), request.getOnError());
+    put.getProjectionBuilder().setSource(request.getSource());
+    var change = Change.newBuilder().setPutPropagator(put);
+    // Against an empty catalog only the name and the size can be at fault, and no script runs for
+    // those.
+    Refusal malformed = Changes.apply(Catalog.getDefaultInstance(), change.build(), 0).refusal();
+    if (malformed != null) {
+      throw new ApiException(Errors.of(malformed));
+    }
+    return CompletableFuture.runAsync(() -> projections.check(request.getSource()), compiler)
+        .thenCompose(checked -> change(change, deadlineNanos));
+  }
+
+  public CompletableFuture<Projection> getProjection(String name, long deadlineNanos) {
+    return propagator("projection", name, deadlineNanos)
+        .thenApply(
+            found -> {
+              if (!found.hasProjection()) {
+                throw Errors.unknownPropagator("projection", name);
+              }
+              return Projection.newBuilder()
+                  .setName(name)
+                  .setSource(found.getProjection().getSource())
+                  .setOnError(Definitions.onError(found))
+                  .build();
+            });
+  }
+
+  public CompletableFuture<ListPoisonResponse> listPoison(String name, long deadlineNanos) {
+    return propagator("propagator", name, deadlineNanos)
+        .thenApply(
+            found ->
+                ListPoisonResponse.newBuilder()
+                    .addAllEvents(Definitions.poisonEvents(found))
+                    .build());
+  }
+
+  private CompletableFuture<Propagator> propagator(String kind, String name, long deadlineNanos) {
+    return catalog(deadlineNanos)
+        .thenApply(
+            catalog -> {
+              Propagator found = catalog.getPropagatorsMap().get(name);
+              if (found == null) {
+                throw Errors.unknownPropagator(kind, name);
+              }
+              return found;
+            });
+  }
+
+  private CompletableFuture<Catalog> catalog(long deadlineNanos) {
+    return cluster.catchUp(deadlineNanos).thenApply(applied -> cluster.catalog());
+  }
+
+  void close() {
+    Threads.finish(compiler);
+  }
+}

@@ -1,0 +1,137 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.log.Filter;
+import dev.tidemark.policy.Policies;
+import dev.tidemark.policy.Standing;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Poison;
+import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.policy.proto.Subscription;
+import dev.tidemark.v1.OnError;
+import dev.tidemark.v1.PoisonEvent;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Converts between the API's messages and the catalog's. */
+final class Definitions {
+  private Definitions() {}
+
+  static Policy policy(dev.tidemark.v1.Policy policy) {
+    if (policy.getWhenDown() == dev.tidemark.v1.Policy.WhenDown.UNRECOGNIZED) {
+      throw Errors.invalid("when_down", "when_down must be COMMIT or REJECT");
+    }
+    long timeoutMillis = TimeUnit.NANOSECONDS.toMillis(Wire.timeoutNanos(policy.getTimeout()));
+    if (policy.hasTimeout() && timeoutMillis == 0) {
+      throw Errors.invalid("timeout", "a policy's timeout must be at least 1 ms");
+    }
+    return Policy.newBuilder()
+        .setName(policy.getName())
+        .addAllAll(policy.getAllList())
+        .setAny(policy.getAny())
+        .addAllAnyOf(policy.getAnyOfList())
+        .setReplicas(policy.getReplicas())
+        .setAllReplicas(policy.getAllReplicas())
+        .setTimeoutMillis(timeoutMillis)
+        .addAllStreamPrefixes(policy.getStreamPrefixesList())
+        .setRejectWhenDown(policy.getWhenDown() == dev.tidemark.v1.Policy.WhenDown.REJECT)
+        .build();
+  }
+
+  static dev.tidemark.v1.Policy policy(Policy policy) {
+    var message =
+        dev.tidemark.v1.Policy.newBuilder()
+            .setName(policy.getName())
+            .addAllAll(policy.getAllList())
+            .setAny(policy.getAny())
+            .addAllAnyOf(policy.getAnyOfList())
+            .setTimeout(Wire.duration(TimeUnit.MILLISECONDS.toNanos(policy.getTimeoutMillis())))
+            .addAllStreamPrefixes(policy.getStreamPrefixesList())
+            .setWhenDown(
+                policy.getRejectWhenDown()
+                    ? dev.tidemark.v1.Policy.WhenDown.REJECT
+                    : dev.tidemark.v1.Policy.WhenDown.COMMIT);
+    if (policy.getAllReplicas()) {
+      message.setAllReplicas(true);
+    } else if (policy.getReplicas() > 0) {
+      message.setReplicas(policy.getReplicas());
+    }
+    return message.build();
+  }
+
+  static Change.PutPropagator.Builder put(String name, OnError onError) {
+    if (onError == OnError.UNRECOGNIZED) {
+      throw Errors.invalid("on_error", "on_error must be STOP or PARK");
+    }
+    return Change.PutPropagator.newBuilder().setName(name).setParkOnError(onError == OnError.PARK);
+  }
+
+  static Subscription subscription(dev.tidemark.v1.Filter message) {
+    Filter filter = Wire.filter(message);
+    return Subscription.newBuilder()
+        .addAllStreams(filter.streams())
+        .addAllStreamPrefixes(filter.streamPrefixes())
+        .addAllTypes(filter.types())
+        .build();
+  }
+
+  static OnError onError(Propagator propagator) {
+    return propagator.getParkOnError() ? OnError.PARK : OnError.STOP;
+  }
+
+  static dev.tidemark.v1.Propagator propagator(
+      Catalog catalog, Propagator propagator, Standing standing, long head) {
+    var message =
+        dev.tidemark.v1.Propagator.newBuilder()
+            .setName(propagator.getName())
+            .setState(Receipts.state(standing.state()))
+            .setPosition(standing.position())
+            .setLag(Math.max(0, head - standing.position()))
+            .setOnError(onError(propagator))
+            .setParked(
+                (int)
+                    propagator.getUnappliedList().stream()
+                        .filter(poison -> poison.getState() != Poison.State.SKIPPED)
+                        .count())
+            .addAllPolicies(Policies.naming(catalog, propagator.getName()));
+    if (propagator.hasFault()) {
+      message.setFault(poison(propagator.getFault()).setState(PoisonEvent.State.FAULTING));
+    }
+    if (propagator.hasProjection()) {
+      return message.setKind(dev.tidemark.v1.Propagator.Kind.PROJECTION).build();
+    }
+    Subscription subscription = propagator.getSubscription();
+    message
+        .getFilterBuilder()
+        .addAllStreams(subscription.getStreamsList())
+        .addAllStreamPrefixes(subscription.getStreamPrefixesList())
+        .addAllTypes(subscription.getTypesList());
+    return message
+        .setKind(dev.tidemark.v1.Propagator.Kind.SUBSCRIPTION)
+        .setCheckpoint(propagator.getConsumption().getCheckpoint())
+        .setEpoch(propagator.getConsumption().getEpoch())
+        .build();
+  }
+
+  static List<PoisonEvent> poisonEvents(Propagator propagator) {
+    var events = new ArrayList<PoisonEvent>();
+    propagator.getUnappliedList().forEach(poison -> events.add(poison(poison).build()));
+    if (propagator.hasFault()) {
+      events.add(poison(propagator.getFault()).setState(PoisonEvent.State.FAULTING).build());
+    }
+    events.sort(Comparator.comparingLong(PoisonEvent::getPosition));
+    return events;
+  }
+
+  private static PoisonEvent.Builder poison(Poison poison) {
+    return PoisonEvent.newBuilder()
+        .setPosition(poison.getPosition())
+        .setStream(poison.getStream())
+        .setType(poison.getType())
+        .setError(poison.getError())
+        .setState(PoisonEvent.State.valueOf(poison.getState().name()));
+  }
+}

@@ -1,0 +1,164 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Futures;
+import dev.tidemark.cluster.OverloadedException;
+import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.log.AppendResult;
+import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.InvalidInputException;
+import dev.tidemark.policy.Refusal;
+import dev.tidemark.projections.BadScriptException;
+import dev.tidemark.projections.ProjectionBehindException;
+import dev.tidemark.subscriptions.SubscriptionException;
+import dev.tidemark.v1.Conflict;
+import dev.tidemark.v1.Error;
+import dev.tidemark.v1.Error.Reason;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns every module's refusals and failures into the API's typed error. */
+public final class Errors {
+  private static final Logger LOG = LoggerFactory.getLogger(Errors.class);
+  private static final com.google.protobuf.Duration RETRY_AFTER =
+      Wire.duration(TimeUnit.MILLISECONDS.toNanos(100));
+
+  /** An error travels in a gRPC trailer, which is small, and may quote what the caller sent. */
+  private static final int MAX_TEXT_CHARS = 600;
+
+  private Errors() {}
+
+  public static Error.Builder error(Reason reason, @Nullable String message) {
+    var error = Error.newBuilder().setReason(reason).setMessage(cut(String.valueOf(message)));
+    return reason == Reason.OVERLOADED ? error.setRetryAfter(RETRY_AFTER) : error;
+  }
+
+  public static String cut(String text) {
+    return text.codePointCount(0, text.length()) <= MAX_TEXT_CHARS
+        ? text
+        : text.substring(0, text.offsetByCodePoints(0, MAX_TEXT_CHARS)) + "...";
+  }
+
+  public static ApiException invalid(String field, @Nullable String message) {
+    return new ApiException(error(Reason.INVALID, message).setName(field));
+  }
+
+  static ApiException unknownPolicy(String name) {
+    return new ApiException(
+        error(Reason.UNKNOWN_POLICY, "there is no policy named \"" + name + "\"")
+            .setName(cut(name)));
+  }
+
+  static ApiException unknownPropagator(String kind, String name) {
+    return new ApiException(
+        error(Reason.UNKNOWN_PROPAGATOR, "there is no " + kind + " named \"" + name + "\"")
+            .setName(cut(name)));
+  }
+
+  static ApiException pastHead(long position, long head) {
+    return new ApiException(
+        error(
+                Reason.POSITION_PAST_HEAD,
+                "position " + position + " is past the head of the log, which is " + head)
+            .setPosition(position)
+            .setHead(head));
+  }
+
+  static Error.Builder of(Refusal refusal) {
+    return error(Reason.valueOf(refusal.kind().name()), refusal.message())
+        .setName(cut(refusal.name()))
+        .setLimit(refusal.limit());
+  }
+
+  static ApiException of(AppendResult.Conflict conflict) {
+    var detail =
+        Conflict.newBuilder()
+            .setStream(conflict.stream())
+            .setExpected(Wire.expectation(conflict.expected()));
+    boolean exists = conflict.actualRevision() >= 0;
+    if (exists) {
+      detail.setActualRevision(conflict.actualRevision());
+    }
+    String expected =
+        detail.getExpected().hasRevision()
+            ? "revision " + detail.getExpected().getRevision()
+            : detail.getExpected().getExists() ? "it to exist" : "no stream";
+    String found = exists ? "revision " + conflict.actualRevision() : "no stream";
+    return new ApiException(
+        error(
+                Reason.CONFLICT,
+                "conflict on stream \""
+                    + conflict.stream()
+                    + "\": expected "
+                    + expected
+                    + ", found "
+                    + found
+                    + ". Nothing was written.")
+            .setName(conflict.stream())
+            .setConflict(detail));
+  }
+
+  static ApiException of(AppendResult.PartialRepeat repeat) {
+    return new ApiException(
+        error(
+                Reason.PARTIAL_REPEAT,
+                "event "
+                    + repeat.eventId()
+                    + " is already in stream \""
+                    + repeat.stream()
+                    + "\", from an append with other events or expectations. Nothing was written.")
+            .setName(repeat.stream())
+            .setEventId(repeat.eventId().toString()));
+  }
+
+  /** Anything unforeseen is UNAVAILABLE, which claims nothing about what was written. */
+  public static Error describe(Throwable thrown) {
+    Throwable failure = Futures.cause(thrown);
+    String message = failure.getMessage();
+    if (failure instanceof ApiException e) {
+      return e.error();
+    } else if (failure instanceof UnavailableException) {
+      return error(Reason.UNAVAILABLE, message).build();
+    } else if (failure instanceof OverloadedException
+        || failure instanceof RejectedExecutionException) {
+      return error(
+              Reason.OVERLOADED,
+              failure instanceof OverloadedException
+                  ? "the server is overloaded: " + message
+                  : "the server is overloaded or stopping")
+          .setProvisional(true)
+          .build();
+    } else if (failure instanceof InvalidInputException e) {
+      return error(Reason.valueOf(e.kind().name()), message)
+          .setName(cut(e.name()))
+          .setLimit(e.limit())
+          .setEventId(Objects.toString(e.eventId(), ""))
+          .build();
+    } else if (failure instanceof DamagedRecordException e) {
+      return error(Reason.DAMAGED, message)
+          .setName(e.file().toString())
+          .setPosition(e.position())
+          .build();
+    } else if (failure instanceof BadScriptException e) {
+      return error(Reason.BAD_SCRIPT, message).setLine(e.line()).build();
+    } else if (failure instanceof ProjectionBehindException e) {
+      return error(Reason.PROJECTION_BEHIND, message)
+          .setName(e.name())
+          .setPosition(e.position())
+          .build();
+    } else if (failure instanceof SubscriptionException e) {
+      return error(
+              e.kind() == SubscriptionException.Kind.CLOSED
+                  ? Reason.UNAVAILABLE
+                  : Reason.valueOf(e.kind().name()),
+              message)
+          .setName(cut(e.name()))
+          .build();
+    }
+    LOG.error("A call failed unexpectedly", failure);
+    return error(Reason.UNAVAILABLE, "the server failed: " + failure).build();
+  }
+}

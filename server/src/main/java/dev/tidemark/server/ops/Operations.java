@@ -1,0 +1,182 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.cluster.ClusterListener;
+import dev.tidemark.cluster.proto.Manifest;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.projections.Projections;
+import dev.tidemark.subscriptions.Subscriptions;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.function.Consumer;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Puts a node's parts together on its data directory, and offers their operations to the protocols.
+ */
+public final class Operations implements AutoCloseable {
+  private final Cluster cluster;
+  private final Leadership leadership;
+  private final Projections projections;
+  private final Subscriptions subscriptions;
+  private final Reads reads;
+  private final Appends appends;
+  private final Queries queries;
+  private final Feeds feeds;
+  private final Administration administration;
+  private final Overview overview;
+  private final Consumer<Throwable> onFailure;
+
+  /** Last opened, first closed. */
+  private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+
+  /** {@code onFailure} must stop the node: it can no longer be trusted to match the others. */
+  public Operations(ClusterConfig config, MeterRegistry meters, Consumer<Throwable> onFailure)
+      throws IOException {
+    this.onFailure = onFailure;
+    try {
+      var directory = keep(dev.tidemark.cluster.DataDirectory.lock(config.dataDir()));
+      Manifest manifest = directory.readManifest();
+      EventLog log =
+          keep(EventLog.open(directory.log(), dev.tidemark.cluster.Manifests.segments(manifest)));
+      // Raft stops before the propagators do, since it calls them.
+      var propagators = new ArrayDeque<AutoCloseable>();
+      opened.push(() -> closeAll(propagators));
+      cluster = keep(new Cluster(config, directory, manifest, log, new Listener()));
+      leadership = new Leadership(cluster, log);
+      opened.push(leadership::close);
+      projections =
+          Projections.open(directory.root().resolve("projections"), log, leadership, onFailure);
+      propagators.push(projections);
+      subscriptions = new Subscriptions(log, leadership);
+      opened.push(subscriptions);
+      reads = new Reads(cluster, log);
+      propagators.push(reads::close);
+      appends = new Appends(cluster, log, leadership, reads, meters);
+      queries = new Queries(cluster, leadership, projections, reads);
+      feeds = new Feeds(cluster, log, subscriptions);
+      administration = new Administration(cluster, projections);
+      propagators.push(administration::close);
+      overview = new Overview(cluster, log, leadership, projections);
+      Gauge.builder("tidemark.head", log, EventLog::head)
+          .description("The last position applied on this node")
+          .register(meters);
+    } catch (IOException | RuntimeException e) {
+      closeAll(opened);
+      throw e;
+    }
+  }
+
+  private <T extends AutoCloseable> T keep(T part) {
+    opened.push(part);
+    return part;
+  }
+
+  /** Joins the cluster. {@code clientAddress} is what this node tells others about reaching it. */
+  public void start(String clientAddress) throws IOException {
+    projections.catalogChanged(cluster.catalog());
+    subscriptions.catalogChanged(cluster.catalog());
+    cluster.start(clientAddress);
+  }
+
+  public Appends appends() {
+    return appends;
+  }
+
+  public Reads reads() {
+    return reads;
+  }
+
+  public Queries queries() {
+    return queries;
+  }
+
+  public Feeds feeds() {
+    return feeds;
+  }
+
+  public Administration administration() {
+    return administration;
+  }
+
+  public Overview overview() {
+    return overview;
+  }
+
+  /** Whether this node is in touch with a leader, or is one. */
+  public boolean isServing() {
+    return cluster.leader() != null && !cluster.isCutOff();
+  }
+
+  /**
+   * The first step of stopping: another node takes the lead, and subscribers are sent elsewhere.
+   */
+  public void withdraw() {
+    cluster.handOver().join();
+    subscriptions.close();
+  }
+
+  @Override
+  public void close() {
+    closeAll(opened);
+  }
+
+  private static void closeAll(Deque<AutoCloseable> parts) {
+    while (!parts.isEmpty()) {
+      try {
+        parts.pop().close();
+      } catch (Exception e) {
+        LoggerFactory.getLogger(Operations.class)
+            .warn("A part of the node did not close cleanly", e);
+      }
+    }
+  }
+
+  private final class Listener implements ClusterListener {
+    @Override
+    public void catalogChanged(Catalog catalog) {
+      // The tracker first, so that it knows of a park before anything can report progress past it.
+      leadership.catalogChanged(catalog);
+      projections.catalogChanged(catalog);
+      subscriptions.catalogChanged(catalog);
+    }
+
+    @Override
+    public void startedLeading() {
+      leadership.begin();
+      projections.reportAll();
+      subscriptions.reportAll();
+    }
+
+    @Override
+    public void stoppedLeading() {
+      leadership.end();
+    }
+
+    @Override
+    public void leaderChanged() {
+      overview.leaderChanged();
+      subscriptions.reportAll();
+    }
+
+    @Override
+    public void membersChanged() {
+      leadership.membersChanged();
+    }
+
+    @Override
+    public void historyEndsAt(long head) {
+      projections.dropStateBeyond(head);
+    }
+
+    @Override
+    public void failed(Throwable cause) {
+      onFailure.accept(cause);
+    }
+  }
+}

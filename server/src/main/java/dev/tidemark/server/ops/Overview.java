@@ -1,0 +1,169 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.Member;
+import dev.tidemark.cluster.peer.Call;
+import dev.tidemark.cluster.proto.Description;
+import dev.tidemark.cluster.proto.Memory;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.policy.PropagatorState;
+import dev.tidemark.policy.Standing;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.projections.Projections;
+import dev.tidemark.v1.FindLeaderResponse;
+import dev.tidemark.v1.Node;
+import dev.tidemark.v1.PolicyStatus;
+import dev.tidemark.v1.StatusRequest;
+import dev.tidemark.v1.StatusResponse;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Says who leads, and how the nodes, propagators and policies stand. */
+public final class Overview {
+  private static final Duration LEADER_PATIENCE = Duration.ofMillis(2500);
+
+  private final Cluster cluster;
+  private final EventLog log;
+  private final Leadership leadership;
+  private final Projections projections;
+  private final LeaderCall<StatusRequest, StatusResponse> fromLeader;
+  private final Map<String, String> clientAddresses = new ConcurrentHashMap<>();
+
+  Overview(Cluster cluster, EventLog log, Leadership leadership, Projections projections) {
+    this.cluster = cluster;
+    this.log = log;
+    this.leadership = leadership;
+    this.projections = projections;
+    fromLeader =
+        new LeaderCall<>(
+            cluster,
+            Call.STATUS,
+            StatusRequest.parser(),
+            StatusResponse.parser(),
+            (request, deadline) -> {
+              Reign reign = leadership.require();
+              return cluster.confirmLeadership(deadline).thenCompose(confirmed -> describe(reign));
+            });
+  }
+
+  void leaderChanged() {
+    String leader = cluster.leader();
+    if (leader != null) {
+      var unused =
+          cluster
+              .describe(List.of(leader))
+              .thenAccept(
+                  answers ->
+                      answers.forEach(
+                          (id, node) -> clientAddresses.put(id, node.getClientAddress())));
+    }
+  }
+
+  public FindLeaderResponse findLeader() {
+    String leader = Objects.requireNonNullElse(cluster.leader(), "");
+    String address = clientAddresses.get(leader);
+    if (address == null) {
+      leaderChanged();
+    }
+    return FindLeaderResponse.newBuilder()
+        .setNode(cluster.peers().self())
+        .setLeader(leader)
+        .setLeaderAddress(clientAddresses.getOrDefault(leader, ""))
+        .build();
+  }
+
+  /** The leader's client address, if that is known and is another node's. */
+  public String otherLeaderAddress() {
+    String leader = cluster.leader();
+    return leader == null || cluster.isSelf(leader) ? "" : clientAddresses.getOrDefault(leader, "");
+  }
+
+  /** Fails unless a leader answers. */
+  public CompletableFuture<StatusResponse> leaderStatus(long deadlineNanos) {
+    return fromLeader.run(
+        StatusRequest.getDefaultInstance(), Deadlines.atMost(deadlineNanos, LEADER_PATIENCE));
+  }
+
+  /** Falls back on this node's own view, which names no leader. */
+  public CompletableFuture<StatusResponse> status(long deadlineNanos) {
+    return leaderStatus(deadlineNanos).exceptionallyCompose(failure -> describe(null));
+  }
+
+  private CompletableFuture<StatusResponse> describe(@Nullable Reign reign) {
+    List<Member> members = cluster.members();
+    return cluster
+        .describe(members.stream().map(Member::id).toList())
+        .thenApply(
+            answers -> {
+              Catalog catalog = cluster.catalog();
+              long head = log.head();
+              var status =
+                  StatusResponse.newBuilder()
+                      .setLeader(reign == null ? "" : cluster.peers().self())
+                      .setHead(head)
+                      .setLogId(cluster.lineage().getLogId());
+              members.forEach(
+                  member ->
+                      status.addNodes(node(member, answers.get(member.id()), status.getLeader())));
+              for (Propagator propagator : new TreeMap<>(catalog.getPropagatorsMap()).values()) {
+                Standing standing =
+                    reign == null
+                        ? ownStanding(propagator)
+                        : reign.inspect(tracker -> tracker.standing(propagator.getName()));
+                status.addPropagators(Definitions.propagator(catalog, propagator, standing, head));
+              }
+              for (Policy policy : new TreeMap<>(catalog.getPoliciesMap()).values()) {
+                var entry = PolicyStatus.newBuilder().setPolicy(Definitions.policy(policy));
+                status.addPolicies(
+                    reign == null
+                        ? entry
+                        : reign.inspect(
+                            tracker ->
+                                entry
+                                    .setHeld(tracker.held(policy.getName()))
+                                    .addAllDown(tracker.down(policy, System.nanoTime()))));
+              }
+              return status.build();
+            });
+  }
+
+  /** Without a leader nothing is tracked, so nothing counts as running. */
+  private Standing ownStanding(Propagator propagator) {
+    PropagatorState state =
+        propagator.hasFault()
+            ? PropagatorState.FAULTED
+            : propagator.getPaused() ? PropagatorState.PAUSED : PropagatorState.OFFLINE;
+    return new Standing(
+        state,
+        propagator.hasProjection()
+            ? projections.position(propagator.getName())
+            : propagator.getConsumption().getCheckpoint());
+  }
+
+  private static Node node(Member member, @Nullable Description description, String leader) {
+    var node = Node.newBuilder().setId(member.id()).setRaftAddress(member.raftAddress());
+    if (description == null) {
+      return node.setRole(Node.Role.UNREACHABLE).build();
+    }
+    Node.Role role =
+        member.id().equals(leader)
+            ? Node.Role.LEADER
+            : !member.voter()
+                ? Node.Role.REPLICA
+                : description.getMemory() == Memory.WHOLE
+                    ? Node.Role.FOLLOWER
+                    : Node.Role.RECOVERING;
+    return node.setRole(role)
+        .setAddress(description.getClientAddress())
+        .setHead(description.getHead())
+        .build();
+  }
+}

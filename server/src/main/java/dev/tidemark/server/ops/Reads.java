@@ -1,0 +1,141 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.Futures;
+import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.Event;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Filter;
+import dev.tidemark.log.Limits;
+import dev.tidemark.log.Page;
+import dev.tidemark.log.Scan;
+import dev.tidemark.v1.Freshness;
+import dev.tidemark.v1.ReadRequest;
+import dev.tidemark.v1.ReadResponse;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.function.Supplier;
+
+/** Reads from this node's own log, once that is as fresh as the caller needs. */
+public final class Reads {
+  private static final int PAGE_EVENTS = 4096;
+  private static final int PAGE_BYTES = 256 << 10;
+  private static final int MAX_REPAIRS = 3;
+
+  private final Cluster cluster;
+  private final EventLog log;
+
+  /** Reads touch the disk, so they stay off the network's and Raft's threads. */
+  private final ExecutorService pool =
+      Threads.pool("reads", Math.max(4, Runtime.getRuntime().availableProcessors()), 16_384);
+
+  Reads(Cluster cluster, EventLog log) {
+    this.cluster = cluster;
+    this.log = log;
+  }
+
+  /** A read in progress. It holds no resources, so it can be dropped at any point. */
+  public final class Reading {
+    private final Scan scan;
+    private long left;
+    private boolean done;
+
+    private Reading(Scan scan, long limit) {
+      this.scan = scan;
+      left = limit == 0 ? Long.MAX_VALUE : limit;
+    }
+
+    /** The next message, which may hold no events. One call at a time, until {@link #isDone}. */
+    public CompletableFuture<ReadResponse> next() {
+      return despiteDamage(
+          () -> {
+            Page page = scan.next((int) Math.min(left, PAGE_EVENTS), PAGE_BYTES);
+            left -= page.events().size();
+            done = page.atEnd() || left == 0;
+            var response =
+                ReadResponse.newBuilder()
+                    .setHead(scan.head())
+                    .setLogId(cluster.lineage().getLogId());
+            for (Event event : page.events()) {
+              response.addEvents(Wire.event(event));
+            }
+            return response.build();
+          });
+    }
+
+    public boolean isDone() {
+      return done;
+    }
+  }
+
+  public CompletableFuture<Reading> open(ReadRequest request, long deadlineNanos) {
+    Filter filter = Wire.filter(request.getFilter());
+    long limit = Wire.notNegative("limit", request.getLimit());
+    long from =
+        request.hasFrom()
+            ? Wire.notNegative("from", request.getFrom())
+            : request.getBackwards() ? Long.MAX_VALUE : 0;
+    String stream = request.getStream();
+    if (!stream.isEmpty()) {
+      Limits.checkStream(stream);
+    }
+    return fresh(request.getFreshness(), deadlineNanos)
+        .thenApply(
+            head -> {
+              if (!stream.isEmpty()) {
+                return new Reading(
+                    log.readStream(stream, from, request.getBackwards(), filter), limit);
+              }
+              // Just past the head is where a reader who has everything goes on from.
+              if (request.hasFrom() && from - 1 > head && !request.getFreshness().getAllowStale()) {
+                throw Errors.pastHead(from, head);
+              }
+              return new Reading(log.readAll(from, request.getBackwards(), filter), limit);
+            });
+  }
+
+  /** Completes with this node's head. */
+  CompletableFuture<Long> fresh(Freshness freshness, long deadlineNanos) {
+    long needed = Wire.notNegative("min_position", freshness.getMinPosition());
+    if (freshness.getAllowStale() || (freshness.hasMinPosition() && log.head() >= needed)) {
+      return CompletableFuture.completedFuture(log.head());
+    }
+    return cluster
+        .catchUp(deadlineNanos)
+        .thenApply(
+            applied -> {
+              long head = log.head();
+              if (needed > head) {
+                throw Errors.pastHead(needed, head);
+              }
+              return head;
+            });
+  }
+
+  /**
+   * Runs a read on the pool. If it meets damage, it waits for another node's copy and runs again.
+   */
+  <T> CompletableFuture<T> despiteDamage(Supplier<T> read) {
+    return attempt(read, MAX_REPAIRS);
+  }
+
+  private <T> CompletableFuture<T> attempt(Supplier<T> read, int repairsLeft) {
+    return Futures.attempt(() -> CompletableFuture.supplyAsync(read, pool))
+        .exceptionallyCompose(
+            failure ->
+                Futures.cause(failure) instanceof DamagedRecordException damage && repairsLeft > 0
+                    ? cluster
+                        .repair(damage)
+                        .thenCompose(
+                            repaired ->
+                                repaired
+                                    ? attempt(read, repairsLeft - 1)
+                                    : CompletableFuture.failedFuture(damage))
+                    : CompletableFuture.failedFuture(failure));
+  }
+
+  void close() {
+    Threads.finish(pool);
+  }
+}

@@ -1,0 +1,65 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.log.AppendResult;
+import dev.tidemark.policy.Verdict;
+import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.v1.PropagatorReport;
+import dev.tidemark.v1.Receipt;
+import dev.tidemark.v1.ReplicaReport;
+import java.util.List;
+
+/** Writes the account of an append. */
+final class Receipts {
+  private Receipts() {}
+
+  /** Everything that the tracker knows. {@link #of} adds what the log knows. */
+  static Receipt.Builder account(Verdict verdict, long position, List<String> policies) {
+    var receipt =
+        Receipt.newBuilder()
+            .setOutcome(
+                verdict.satisfied() ? Receipt.Outcome.SATISFIED : Receipt.Outcome.UNSATISFIED)
+            .addAllPolicies(policies)
+            .setWaited(Wire.duration(verdict.waitedNanos()));
+    Verdict.Reason reason = verdict.reason();
+    if (reason != null) {
+      receipt
+          .setReason(Receipt.Reason.valueOf(reason.name()))
+          .setMessage(verdict.describe(position, policies));
+    }
+    for (Verdict.Line line : verdict.propagators()) {
+      receipt.addPropagators(
+          PropagatorReport.newBuilder()
+              .setName(line.name())
+              .setPassed(line.passed())
+              .setPosition(line.position())
+              .setLag(line.lag())
+              .setState(state(line.state()))
+              .setError(line.error())
+              .setExempt(line.exempt()));
+    }
+    if (verdict.replicasNeeded() > 0) {
+      receipt.setReplicas(
+          ReplicaReport.newBuilder()
+              .setNeeded(verdict.replicasNeeded())
+              .addAllApplied(verdict.replicasApplied()));
+    }
+    return receipt;
+  }
+
+  static Receipt of(Receipt.Builder account, AppendResult.Written written) {
+    for (long revision : written.revisions()) {
+      account.addRevisions(revision);
+    }
+    return account.setPosition(written.last()).setReplayed(written.replayed()).build();
+  }
+
+  static dev.tidemark.v1.PropagatorState state(dev.tidemark.policy.PropagatorState state) {
+    return dev.tidemark.v1.PropagatorState.valueOf(state.name());
+  }
+
+  static List<String> names(List<Policy> policies) {
+    return policies.size() == 1
+        ? List.of(policies.get(0).getName())
+        : policies.stream().map(Policy::getName).toList();
+  }
+}

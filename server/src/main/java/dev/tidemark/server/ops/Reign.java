@@ -1,0 +1,86 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Burst;
+import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.policy.Tracker;
+import dev.tidemark.policy.Verdict;
+import dev.tidemark.policy.Wait;
+import dev.tidemark.policy.proto.Catalog;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/**
+ * One spell of this node's leadership, with its tracker. Nothing here has to survive it: whoever
+ * holds a caller's connection repeats the wait with the next leader.
+ */
+final class Reign {
+  private static final int MAX_HELD_PER_POLICY = 131_072;
+
+  private final long startHead;
+  private final Tracker<CompletableFuture<Verdict>> tracker;
+  private boolean ended;
+
+  Reign(Catalog catalog, long startHead) {
+    this.startHead = startHead;
+    tracker = new Tracker<>(catalog, MAX_HELD_PER_POLICY, System.nanoTime());
+  }
+
+  /** Earlier leaders may have acknowledged anything through this position. */
+  long startHead() {
+    return startHead;
+  }
+
+  /** Ends with a verdict by the wait's deadline, or fails when the reign ends first. */
+  CompletableFuture<Verdict> hold(Wait wait) {
+    var verdict = new CompletableFuture<Verdict>();
+    if (!update(held -> held.hold(wait, verdict, System.nanoTime()))) {
+      verdict.completeExceptionally(steppedDown());
+    }
+    return verdict;
+  }
+
+  /**
+   * Changes the tracker, then answers whom that released, outside the lock. False if the reign has
+   * ended.
+   */
+  boolean update(
+      Function<
+              Tracker<CompletableFuture<Verdict>>,
+              List<Tracker.Release<CompletableFuture<Verdict>>>>
+          change) {
+    List<Tracker.Release<CompletableFuture<Verdict>>> released;
+    synchronized (this) {
+      if (ended) {
+        return false;
+      }
+      released = change.apply(tracker);
+    }
+    if (!released.isEmpty()) {
+      Burst.run(() -> released.forEach(release -> release.handle().complete(release.verdict())));
+    }
+    return true;
+  }
+
+  synchronized <T> T inspect(Function<Tracker<?>, T> question) {
+    return question.apply(tracker);
+  }
+
+  synchronized boolean hasEnded() {
+    return ended;
+  }
+
+  void end() {
+    List<CompletableFuture<Verdict>> held;
+    synchronized (this) {
+      ended = true;
+      held = tracker.drain();
+    }
+    UnavailableException failure = steppedDown();
+    Burst.run(() -> held.forEach(verdict -> verdict.completeExceptionally(failure)));
+  }
+
+  private static UnavailableException steppedDown() {
+    return new UnavailableException("the leader stepped down");
+  }
+}

@@ -1,0 +1,140 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.Futures;
+import dev.tidemark.cluster.peer.Call;
+import dev.tidemark.log.AppendResult;
+import dev.tidemark.policy.Verdict;
+import dev.tidemark.policy.Wait;
+import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.server.proto.HoldRequest;
+import dev.tidemark.v1.Error.Reason;
+import dev.tidemark.v1.Receipt;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** Holds an append's acknowledgement with whoever leads, for as long as it takes or may take. */
+final class Waits {
+  /** How long past a wait's deadline the leader's verdict may take to arrive. */
+  private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+  private static final long MIN_GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(30);
+
+  private final Cluster cluster;
+  private final Leadership leadership;
+  private final Timer waited;
+  private final LeaderCall<HoldRequest, Receipt> forwarded;
+
+  Waits(Cluster cluster, Leadership leadership, MeterRegistry meters) {
+    this.cluster = cluster;
+    this.leadership = leadership;
+    waited =
+        Timer.builder("tidemark.policy.wait")
+            .description("From commit to the policy's verdict")
+            .register(meters);
+    forwarded =
+        new LeaderCall<>(
+            cluster,
+            Call.HOLD,
+            HoldRequest.parser(),
+            Receipt.parser(),
+            (request, deadline) -> {
+              long now = System.nanoTime();
+              var wait =
+                  new Wait(
+                      request.getFirst(),
+                      request.getLast(),
+                      request.getPoliciesList(),
+                      request.getCausedBy(),
+                      request.getWaitsForDown(),
+                      now - request.getWaitedNanos(),
+                      Deadlines.earlier(deadline, now + request.getRemainingNanos()));
+              return leadership.hold(wait).thenApply(verdict -> account(verdict, wait).build());
+            });
+  }
+
+  /** The wait that begins now. A negative timeout stands for the policies' own. */
+  static Wait begin(
+      AppendResult.Written written,
+      List<Policy> policies,
+      String causedBy,
+      boolean waitsForDown,
+      long timeoutNanos,
+      long deadlineNanos) {
+    long timeout = timeoutNanos;
+    if (timeout < 0) {
+      for (Policy policy : policies) {
+        timeout = Math.max(timeout, TimeUnit.MILLISECONDS.toNanos(policy.getTimeoutMillis()));
+      }
+    }
+    long now = System.nanoTime();
+    return new Wait(
+        written.first(),
+        written.last(),
+        policies,
+        causedBy,
+        waitsForDown,
+        now,
+        Deadlines.earlier(deadlineNanos, now + timeout));
+  }
+
+  /**
+   * Ends satisfied or unsatisfied. It fails as unknown only if this node has been without a leader
+   * for a while and there is still time to ask another node.
+   */
+  CompletableFuture<Receipt> hold(Wait wait, AppendResult.Written written, long deadlineNanos) {
+    long lastNanos =
+        Deadlines.earlier(deadlineNanos + MIN_GRACE_NANOS, wait.deadlineNanos() + GRACE_NANOS);
+    return cluster
+        .router()
+        .run(lastNanos, leader -> holdAt(leader, wait, lastNanos))
+        .handle(
+            (account, failure) -> {
+              long now = System.nanoTime();
+              waited.record(now - wait.startNanos(), TimeUnit.NANOSECONDS);
+              if (failure == null) {
+                return Receipts.of(account, written);
+              }
+              if (wait.deadlineNanos() - now > GRACE_NANOS) {
+                throw new ApiException(
+                    Errors.error(
+                            Reason.UNAVAILABLE,
+                            "committed at position "
+                                + wait.last()
+                                + ", but this node cannot tell whether the policy is met ("
+                                + Futures.cause(failure).getMessage()
+                                + "). Repeat the call at another node, with the same ids.")
+                        .setPosition(wait.last()));
+              }
+              return Receipts.of(
+                  account(
+                      Verdict.unsatisfied(Verdict.Reason.NO_LEADER, now - wait.startNanos()), wait),
+                  written);
+            });
+  }
+
+  private CompletableFuture<Receipt.Builder> holdAt(String leader, Wait wait, long lastNanos) {
+    if (cluster.isSelf(leader)) {
+      return leadership.hold(wait).thenApply(verdict -> account(verdict, wait));
+    }
+    long now = System.nanoTime();
+    var request =
+        HoldRequest.newBuilder()
+            .setFirst(wait.first())
+            .setLast(wait.last())
+            .addAllPolicies(wait.policies())
+            .setCausedBy(wait.causedBy())
+            .setWaitsForDown(wait.waitsForDown())
+            .setWaitedNanos(now - wait.startNanos())
+            .setRemainingNanos(wait.deadlineNanos() - now)
+            .build();
+    return forwarded.at(leader, request, lastNanos).thenApply(Receipt::toBuilder);
+  }
+
+  private static Receipt.Builder account(Verdict verdict, Wait wait) {
+    return Receipts.account(verdict, wait.last(), Receipts.names(wait.policies()));
+  }
+}

@@ -1,0 +1,5 @@
+/** A running node. */
+@NullMarked
+package dev.tidemark.server;
+
+import org.jspecify.annotations.NullMarked;
