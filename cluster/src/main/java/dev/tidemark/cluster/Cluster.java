@@ -15,6 +15,7 @@ import dev.tidemark.cluster.proto.Memory;
 import dev.tidemark.log.Append;
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.EventLog;
+import dev.tidemark.log.StorageException;
 import dev.tidemark.policy.Refusal;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
@@ -104,7 +105,7 @@ public final class Cluster implements AutoCloseable {
     peers = new Peers(config.nodeId(), config.peers(), identity::logId);
     suffrage = new Suffrage(config, identity);
     transfer = new SegmentTransfer(log, peers, this::members);
-    ledger = new Ledger(log, manifest, listener::catalogChanged, this::repairOrThrow);
+    ledger = new Ledger(log, manifest, listener::catalogChanged);
     snapshots = new Snapshots(directory, manifest, log, ledger, peers, transfer, this::fail);
     committer = new Committer(config.segmentBytes());
     machine = new RaftStateMachine(ledger, committer, snapshots, files, identity, new RaftEvents());
@@ -380,12 +381,6 @@ public final class Cluster implements AutoCloseable {
     return transfer.repair(damage);
   }
 
-  private void repairOrThrow(DamagedRecordException damage) {
-    if (!repair(damage).join()) {
-      throw damage;
-    }
-  }
-
   /**
    * If this node leads, passes the lead to the voter that is furthest on. False if none took it.
    */
@@ -419,6 +414,13 @@ public final class Cluster implements AutoCloseable {
   private boolean forgetBeyondHead() {
     listener.historyEndsAt(log.head());
     return log.dropIndexBeyondHead();
+  }
+
+  /** Stops the node if what a reader met is a storage error, which a restart repairs. */
+  public void failIfStorage(Throwable failure) {
+    if (Futures.cause(failure) instanceof StorageException storage) {
+      fail(storage);
+    }
   }
 
   private void fail(Throwable cause) {

@@ -150,7 +150,7 @@ final class Committer {
               .setMessage(
                   Message.valueOf(
                       org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations
-                          .unsafeWrap(entry.array(), 0, entry.limit())))
+                          .unsafeWrap(entry.array(), entry.arrayOffset(), entry.limit())))
               .build();
       // The division takes the request on this thread; the server would pass it to a pool and
       // block.

@@ -5,7 +5,6 @@ import dev.tidemark.cluster.proto.Lineage;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.Append;
 import dev.tidemark.log.AppendResult;
-import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.StreamWrite;
 import dev.tidemark.policy.ChangeResult;
@@ -34,22 +33,16 @@ final class Ledger {
 
   private final EventLog log;
   private final Consumer<Catalog> onCatalog;
-  private final Consumer<DamagedRecordException> repair;
   private volatile Catalog catalog;
   private volatile Lineage lineage;
   private long index;
   private long timeMicros;
   private long unsealedBytes;
 
-  /** The log must stand at the manifest. {@code repair} blocks, and throws if it cannot mend. */
-  Ledger(
-      EventLog log,
-      Manifest manifest,
-      Consumer<Catalog> onCatalog,
-      Consumer<DamagedRecordException> repair) {
+  /** The log must stand at the manifest. */
+  Ledger(EventLog log, Manifest manifest, Consumer<Catalog> onCatalog) {
     this.log = log;
     this.onCatalog = onCatalog;
-    this.repair = repair;
     catalog = manifest.getCatalog();
     lineage = manifest.getLineage();
     index = manifest.getRaftIndex();
@@ -82,7 +75,7 @@ final class Ledger {
     var outcomes = new ArrayList<Object>(batch.commands().size());
     for (Command command : batch.commands()) {
       if (command instanceof Command.Write write) {
-        outcomes.add(writeDespiteDamage(write));
+        outcomes.add(write(write));
       } else if (command instanceof Command.Alter alter) {
         outcomes.add(alter(alter.change()));
       } else {
@@ -92,19 +85,6 @@ final class Ledger {
     }
     log.publish();
     return new Effects(outcomes, seal ? seal(term) : null);
-  }
-
-  /**
-   * Recognising a repeat reads old records, and the decision must be the same as on other nodes.
-   */
-  private AppendOutcome writeDespiteDamage(Command.Write write) {
-    while (true) {
-      try {
-        return write(write);
-      } catch (DamagedRecordException e) {
-        repair.accept(e);
-      }
-    }
   }
 
   private AppendOutcome write(Command.Write write) {

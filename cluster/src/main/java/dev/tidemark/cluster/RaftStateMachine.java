@@ -158,10 +158,12 @@ final class RaftStateMachine extends BaseStateMachine {
   }
 
   @Override
-  public CompletableFuture<@Nullable TermIndex> notifyInstallSnapshotFromLeader(
+  public CompletableFuture<TermIndex> notifyInstallSnapshotFromLeader(
       RoleInfoProto role, TermIndex firstAvailable) {
     String leader = role.getFollowerInfo().getLeaderInfo().getId().getId().toStringUtf8();
-    return snapshots.install(leader, firstAvailable.getIndex());
+    return snapshots
+        .install(leader, firstAvailable.getIndex())
+        .thenApply(installed -> installed.orElse(null));
   }
 
   @Override

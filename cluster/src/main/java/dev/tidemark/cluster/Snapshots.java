@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -125,11 +126,11 @@ final class Snapshots {
 
   /**
    * Fetches the segments of the leader's snapshot that are not here, and jumps to it. Those that
-   * have arrived stay, so a later attempt resumes. The result is null if the snapshot is no news.
+   * have arrived stay, so a later attempt resumes. The result is empty if the snapshot is no news.
    */
-  CompletableFuture<@Nullable TermIndex> install(String leader, long firstAvailableIndex) {
+  CompletableFuture<Optional<TermIndex>> install(String leader, long firstAvailableIndex) {
     offeredIndex = firstAvailableIndex;
-    var installed = new CompletableFuture<@Nullable TermIndex>();
+    var installed = new CompletableFuture<Optional<TermIndex>>();
     thread.execute(
         fatalOnFailure(
             () -> {
@@ -141,9 +142,10 @@ final class Snapshots {
                     Manifests.head(manifest),
                     leader);
                 installed.complete(
-                    TermIndex.valueOf(manifest.getRaftTerm(), manifest.getRaftIndex()));
+                    Optional.of(
+                        TermIndex.valueOf(manifest.getRaftTerm(), manifest.getRaftIndex())));
               } else {
-                installed.complete(null);
+                installed.complete(Optional.empty());
               }
             }));
     return installed;

@@ -1,21 +1,28 @@
 package dev.tidemark.cluster.peer;
 
-/** Every kind of call between nodes. The ordinal goes on the wire, so add only at the end. */
+/** Every kind of call between nodes. */
 public enum Call {
-  APPEND_ENTRIES,
-  INSTALL_SNAPSHOT,
-  REQUEST_VOTE,
-  START_ELECTION,
-  DESCRIBE,
-  BARRIER,
-  PROPOSE,
-  MANIFEST,
-  SEGMENT_CHUNK,
-  COMMIT,
-  HOLD,
-  PROGRESS,
-  HEAD_AFTER,
-  QUERY,
-  STATUS,
-  MEMBERSHIP
+  APPEND_ENTRIES(1),
+  INSTALL_SNAPSHOT(2),
+  REQUEST_VOTE(3),
+  START_ELECTION(4),
+  DESCRIBE(5),
+  BARRIER(6),
+  PROPOSE(7),
+  MANIFEST(8),
+  SEGMENT_CHUNK(9),
+  COMMIT(10),
+  HOLD(11),
+  PROGRESS(12),
+  HEAD_AFTER(13),
+  QUERY(14),
+  STATUS(15),
+  MEMBERSHIP(16);
+
+  /** What goes on the wire. */
+  final int code;
+
+  Call(int code) {
+    this.code = code;
+  }
 }

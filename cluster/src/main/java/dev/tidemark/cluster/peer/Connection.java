@@ -108,7 +108,7 @@ public final class Connection implements Closeable {
   /** Makes one call on the caller's thread. Only for a connection that nobody else uses. */
   public byte[] call(Call call, byte[] request, Duration timeout) throws IOException {
     socket.setSoTimeout((int) timeout.toMillis());
-    write(new Frame(0, call.ordinal(), request));
+    write(new Frame(0, call.code, request));
     Frame reply = read();
     if (reply.kind() == FAILURE) {
       throw new IOException(reply.text());

@@ -51,7 +51,7 @@ final class Link {
     if (queuedBytes.addAndGet(request.length) > MAX_QUEUED_BYTES) {
       return refuse(request);
     }
-    var frame = new Frame(lastId.incrementAndGet(), call.ordinal(), request);
+    var frame = new Frame(lastId.incrementAndGet(), call.code, request);
     var reply = new CompletableFuture<byte[]>();
     long id = frame.id();
     outstanding.put(id, reply);

@@ -21,14 +21,13 @@ import org.slf4j.LoggerFactory;
 /** This node's way to the other nodes, and theirs to it. */
 public final class Peers implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
-  private static final Call[] CALLS = Call.values();
 
   /**
    * Answers one kind of call. It runs on the connection's thread, ahead of the caller's later
    * calls.
    */
   public interface Handler<Q, R> {
-    CompletableFuture<? extends R> answer(Q request) throws IOException;
+    CompletableFuture<R> answer(Q request) throws IOException;
   }
 
   private final String self;
@@ -37,7 +36,7 @@ public final class Peers implements Closeable {
   private final Map<String, InetSocketAddress> learned = new ConcurrentHashMap<>();
   private final Map<String, Link> links = new ConcurrentHashMap<>();
   private final Map<String, String> objections = new ConcurrentHashMap<>();
-  private final Map<Call, Handler<byte[], byte[]>> handlers = new ConcurrentHashMap<>();
+  private final Map<Integer, Handler<byte[], byte[]>> handlers = new ConcurrentHashMap<>();
   private @Nullable Listener listener;
 
   /** A configured address wins over one learned from the cluster, so a node can be moved. */
@@ -71,16 +70,17 @@ public final class Peers implements Closeable {
   }
 
   public void handleBytes(Call call, Handler<byte[], byte[]> handler) {
-    handlers.put(call, handler);
+    handlers.put(call.code, handler);
   }
 
-  public <Q> void handle(Call call, Parser<Q> parser, Handler<Q, MessageLite> handler) {
+  public <Q, R extends MessageLite> void handle(
+      Call call, Parser<Q> parser, Handler<Q, R> handler) {
     handleBytes(
         call, body -> handler.answer(parser.parseFrom(body)).thenApply(MessageLite::toByteArray));
   }
 
-  CompletableFuture<? extends byte[]> dispatch(Frame request) {
-    var handler = request.kind() < CALLS.length ? handlers.get(CALLS[request.kind()]) : null;
+  CompletableFuture<byte[]> dispatch(Frame request) {
+    var handler = handlers.get(request.kind());
     try {
       if (handler == null) {
         throw new UnavailableException("it does not answer calls of kind " + request.kind());

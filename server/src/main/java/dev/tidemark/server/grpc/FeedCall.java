@@ -74,6 +74,7 @@ abstract class FeedCall<T, F extends Flow> implements Outlet {
 
   @Override
   public final void fail(RuntimeException cause) {
+    feeds.failed(cause);
     out.fail(cause);
   }
 }

@@ -2,6 +2,8 @@ package dev.tidemark.server.ops;
 
 import dev.tidemark.cluster.Cluster;
 import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.log.Event;
+import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.Changes;
 import dev.tidemark.policy.Refusal;
 import dev.tidemark.policy.proto.Catalog;
@@ -12,6 +14,7 @@ import dev.tidemark.projections.Projections;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.ListPoisonResponse;
 import dev.tidemark.v1.ListPoliciesResponse;
+import dev.tidemark.v1.PoisonEvent;
 import dev.tidemark.v1.Projection;
 import dev.tidemark.v1.PutSubscriptionRequest;
 import java.util.TreeMap;
@@ -24,10 +27,14 @@ public final class Administration {
   private static final int MAX_CHANGE_BYTES = 1 << 20;
 
   private final Cluster cluster;
+  private final EventLog log;
+  private final Reads reads;
   private final Projections projections;
   private final ExecutorService compiler = Threads.pool("script-check", 1, 256);
 
-  Administration(Cluster cluster, Projections projections) {
+  Administration(Cluster cluster, EventLog log, Reads reads, Projections projections) {
+    this.log = log;
+    this.reads = reads;
     this.cluster = cluster;
     this.projections = projections;
   }
@@ -111,11 +118,22 @@ public final class Administration {
 
   public CompletableFuture<ListPoisonResponse> listPoison(String name, long deadlineNanos) {
     return propagator("propagator", name, deadlineNanos)
-        .thenApply(
-            found ->
-                ListPoisonResponse.newBuilder()
-                    .addAllEvents(Definitions.poisonEvents(found))
-                    .build());
+        .thenApply(found -> Definitions.poisonEvents(found))
+        .thenCompose(
+            events ->
+                reads.despiteDamage(
+                    () ->
+                        ListPoisonResponse.newBuilder()
+                            .addAllEvents(events.stream().map(this::withNames).toList())
+                            .build()));
+  }
+
+  /** In a long list the catalog keeps only positions. */
+  private PoisonEvent withNames(PoisonEvent poison) {
+    Event event = poison.getStream().isEmpty() ? log.eventAt(poison.getPosition()) : null;
+    return event == null
+        ? poison
+        : poison.toBuilder().setStream(event.stream()).setType(event.body().type()).build();
   }
 
   private CompletableFuture<Propagator> propagator(String kind, String name, long deadlineNanos) {

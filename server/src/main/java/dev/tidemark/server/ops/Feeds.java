@@ -84,6 +84,11 @@ public final class Feeds {
             });
   }
 
+  /** Every subscription that fails comes by here. */
+  public void failed(Throwable cause) {
+    cluster.failIfStorage(cause);
+  }
+
   public boolean isCutOff() {
     return cluster.isCutOff();
   }

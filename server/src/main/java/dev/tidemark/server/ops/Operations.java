@@ -60,7 +60,7 @@ public final class Operations implements AutoCloseable {
       appends = new Appends(cluster, log, leadership, reads, meters);
       queries = new Queries(cluster, leadership, projections, reads);
       feeds = new Feeds(cluster, log, subscriptions);
-      administration = new Administration(cluster, projections);
+      administration = new Administration(cluster, log, reads, projections);
       propagators.push(administration::close);
       overview = new Overview(cluster, log, leadership, projections);
       Gauge.builder("tidemark.head", log, EventLog::head)

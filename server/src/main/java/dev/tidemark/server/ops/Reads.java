@@ -117,7 +117,13 @@ public final class Reads {
    * Runs a read on the pool. If it meets damage, it waits for another node's copy and runs again.
    */
   <T> CompletableFuture<T> despiteDamage(Supplier<T> read) {
-    return attempt(read, MAX_REPAIRS);
+    return attempt(read, MAX_REPAIRS)
+        .whenComplete(
+            (result, failure) -> {
+              if (failure != null) {
+                cluster.failIfStorage(failure);
+              }
+            });
   }
 
   private <T> CompletableFuture<T> attempt(Supplier<T> read, int repairsLeft) {
