@@ -65,9 +65,7 @@ final class Commits {
               "the leader's free disk space is below its reserve: appends are refused until there is more"));
     }
     Refusal refusal =
-        policies == null || policies.isEmpty()
-            ? null
-            : reign.inspect(tracker -> tracker.admit(policies, causedBy, System.nanoTime()));
+        policies == null || policies.isEmpty() ? null : reign.admit(policies, causedBy);
     if (refusal != null) {
       return refuseUnlessRepeat(append, policy, deadlineNanos, Errors.of(refusal));
     }

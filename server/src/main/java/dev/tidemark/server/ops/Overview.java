@@ -32,7 +32,7 @@ public final class Overview {
 
   private final Cluster cluster;
   private final EventLog log;
-  private final Leadership leadership;
+
   private final Projections projections;
   private final LeaderCall<StatusRequest, StatusResponse> fromLeader;
   private final Map<String, String> clientAddresses = new ConcurrentHashMap<>();
@@ -40,7 +40,7 @@ public final class Overview {
   Overview(Cluster cluster, EventLog log, Leadership leadership, Projections projections) {
     this.cluster = cluster;
     this.log = log;
-    this.leadership = leadership;
+
     this.projections = projections;
     fromLeader =
         new LeaderCall<>(

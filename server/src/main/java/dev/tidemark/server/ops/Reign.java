@@ -2,13 +2,16 @@ package dev.tidemark.server.ops;
 
 import dev.tidemark.cluster.Burst;
 import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.policy.Refusal;
 import dev.tidemark.policy.Tracker;
 import dev.tidemark.policy.Verdict;
 import dev.tidemark.policy.Wait;
 import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Policy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One spell of this node's leadership, with its tracker. Nothing here has to survive it: whoever
@@ -60,6 +63,11 @@ final class Reign {
       Burst.run(() -> released.forEach(release -> release.handle().complete(release.verdict())));
     }
     return true;
+  }
+
+  /** Why an append under these policies must be refused, if it must. */
+  synchronized @Nullable Refusal admit(List<Policy> policies, String causedBy) {
+    return tracker.admit(policies, causedBy, System.nanoTime());
   }
 
   synchronized <T> T inspect(Function<Tracker<?>, T> question) {
