@@ -24,6 +24,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main {
   private static final List<Class<?>> COMMANDS =
       List.of(
+          DemoCommand.class,
           ServeCommand.class,
           AppendCommand.class,
           ReadCommand.class,

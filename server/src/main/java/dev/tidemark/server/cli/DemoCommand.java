@@ -1,0 +1,40 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.server.demo.Demo;
+import dev.tidemark.server.demo.DemoFailedException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "demo",
+    description = {
+      "Show policies at work on three temporary local nodes.",
+      "Exits with 1 if a promise is broken. Leaves no process or file behind."
+    })
+@SuppressWarnings("NullAway.Init") // picocli fills the field.
+final class DemoCommand implements Callable<Integer> {
+  @ParentCommand private Main main;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    try {
+      Demo.run(Main.class, this::print);
+      return Exit.OK;
+    } catch (DemoFailedException e) {
+      main.terminal.complain(String.valueOf(e.getMessage()));
+      return 1;
+    } catch (Terminal.OutputClosedException e) {
+      if (e.isBrokenPipe()) {
+        return Exit.OK;
+      }
+      main.terminal.complain("cannot write the output: " + e.getMessage());
+      return 1;
+    }
+  }
+
+  private void print(String line) {
+    main.terminal.print(line);
+    main.terminal.flush();
+  }
+}
