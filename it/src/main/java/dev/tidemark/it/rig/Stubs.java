@@ -1,0 +1,42 @@
+package dev.tidemark.it.rig;
+
+import dev.tidemark.v1.ClusterGrpc;
+import dev.tidemark.v1.PoliciesGrpc;
+import dev.tidemark.v1.ProjectionsGrpc;
+import dev.tidemark.v1.PropagatorsGrpc;
+import dev.tidemark.v1.StreamsGrpc;
+import dev.tidemark.v1.SubscriptionsGrpc;
+import io.grpc.Channel;
+import io.grpc.Deadline;
+import java.util.concurrent.TimeUnit;
+
+/** Plain gRPC to one node, with gRPC's default limits and no repeats. Take a stub for each call. */
+public record Stubs(Channel channel) {
+  public StreamsGrpc.StreamsBlockingStub streams() {
+    return StreamsGrpc.newBlockingStub(channel).withDeadline(deadline());
+  }
+
+  public SubscriptionsGrpc.SubscriptionsBlockingStub subscriptions() {
+    return SubscriptionsGrpc.newBlockingStub(channel).withDeadline(deadline());
+  }
+
+  public ProjectionsGrpc.ProjectionsBlockingStub projections() {
+    return ProjectionsGrpc.newBlockingStub(channel).withDeadline(deadline());
+  }
+
+  public PoliciesGrpc.PoliciesBlockingStub policies() {
+    return PoliciesGrpc.newBlockingStub(channel).withDeadline(deadline());
+  }
+
+  public PropagatorsGrpc.PropagatorsBlockingStub propagators() {
+    return PropagatorsGrpc.newBlockingStub(channel).withDeadline(deadline());
+  }
+
+  public ClusterGrpc.ClusterBlockingStub cluster() {
+    return ClusterGrpc.newBlockingStub(channel).withDeadline(deadline());
+  }
+
+  private static Deadline deadline() {
+    return Deadline.after(Poll.LIMIT.toSeconds(), TimeUnit.SECONDS);
+  }
+}
