@@ -35,7 +35,8 @@ public final class Main {
           PolicyCommand.class,
           ProjectionCommand.class,
           SubscriptionCommand.class,
-          PoisonCommand.class);
+          PoisonCommand.class,
+          BenchCommand.class);
 
   final Terminal terminal;
 

@@ -34,6 +34,7 @@ final class Terminal {
   private final OutputStream out;
   private final PrintWriter err;
   private final Map<String, String> environment;
+  private int progressWidth;
 
   Terminal(InputStream in, OutputStream out, OutputStream err, Map<String, String> environment) {
     this.in = in;
@@ -75,7 +76,23 @@ final class Terminal {
 
   /** One line on standard error. */
   void note(String line) {
+    endProgress();
     err.println(escape(line));
+  }
+
+  /** A line on standard error that the next one replaces. */
+  void progress(String line) {
+    err.print("\r" + line + " ".repeat(Math.max(0, progressWidth - line.length())));
+    err.flush();
+    progressWidth = line.length();
+  }
+
+  void endProgress() {
+    if (progressWidth > 0) {
+      progress("");
+      err.print('\r');
+      err.flush();
+    }
   }
 
   void complain(String problem) {
