@@ -17,7 +17,7 @@ import java.util.concurrent.ThreadLocalRandom;
  */
 final class Port implements AutoCloseable {
   private static final Path EPHEMERAL = Path.of("/proc/sys/net/ipv4/ip_local_port_range");
-  private static final String HOST = "127.0.0.1";
+  private static final InetAddress HOST = InetAddress.getLoopbackAddress();
 
   private final DatagramSocket lock;
   private final int number;
@@ -37,7 +37,7 @@ final class Port implements AutoCloseable {
       DatagramSocket lock = null;
       try {
         lock = new DatagramSocket(new InetSocketAddress(HOST, number));
-        new ServerSocket(number, 1, InetAddress.getByName(HOST)).close();
+        new ServerSocket(number, 1, HOST).close();
         return new Port(lock);
       } catch (IOException taken) {
         if (lock != null) {
@@ -65,7 +65,7 @@ final class Port implements AutoCloseable {
   }
 
   String address() {
-    return HOST + ":" + number;
+    return HOST.getHostAddress() + ":" + number;
   }
 
   @Override
