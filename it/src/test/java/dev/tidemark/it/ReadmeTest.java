@@ -1,0 +1,68 @@
+package dev.tidemark.it;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReadmeTest {
+  @Test
+  void itsCommandsDoWhatItSays(@TempDir Path directory) throws Exception {
+    String script =
+        matches("(?s)```sh\n(.*?)```")
+            .collect(joining())
+            .replace("127.0.0.1:21", "127.0.0.1:" + freeHundred());
+    try (var shell = new UserProcess(directory, "sh", "-c", script)) {
+      assertThat(shell.exitCode()).as(shell.err()).isZero();
+      assertThat(shell.err()).containsSubsequence("2 of 3 passed (totals, search); billing is offline", "leads in term");
+      assertThat(shell.out())
+          .as(shell.err())
+          .containsSubsequence(
+              "position 1, revision 0; policy \"checkout\" satisfied", "{\"orders\":1,\"spent\":30}", "position 2, revision 0; policy \"checkout\" satisfied");
+      assertThat(shell.out().lines().filter(line -> line.contains("order-2@"))).hasSize(1);
+      assertThat(shell.jvms()).isEmpty();
+    }
+  }
+
+  @Test
+  void itsLinksLeadSomewhereAndToEveryPage() throws IOException {
+    List<Path> links = matches("]\\(([^):#]+)[)#]").map(UserProcess.ROOT::resolve).toList();
+    assertThat(links).allSatisfy(link -> assertThat(link).exists());
+    try (Stream<Path> pages = Files.list(UserProcess.ROOT.resolve("docs"))) {
+      assertThat(links).containsAll(pages.filter(page -> page.toString().endsWith(".md")).toList());
+    }
+  }
+
+  private static Stream<String> matches(String regex) throws IOException {
+    String readme = Files.readString(UserProcess.ROOT.resolve("README.md"));
+    return Pattern.compile(regex).matcher(readme).results().map(match -> match.group(1));
+  }
+
+  /** The first digits of a hundred free ports, below those that the system hands out. */
+  private static int freeHundred() {
+    return ThreadLocalRandom.current()
+        .ints(100, 100, 320)
+        .filter(hundred -> IntStream.range(0, 100).allMatch(port -> isFree(100 * hundred + port)))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static boolean isFree(int port) {
+    try (var socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+      return socket.isBound();
+    } catch (IOException taken) {
+      return false;
+    }
+  }
+}
