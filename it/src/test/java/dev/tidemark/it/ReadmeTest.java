@@ -25,11 +25,15 @@ class ReadmeTest {
             .replace("127.0.0.1:21", "127.0.0.1:" + freeHundred());
     try (var shell = new UserProcess(directory, "sh", "-c", script)) {
       assertThat(shell.exitCode()).as(shell.err()).isZero();
-      assertThat(shell.err()).containsSubsequence("2 of 3 passed (totals, search); billing is offline", "leads in term");
+      assertThat(shell.err())
+          .containsSubsequence(
+              "2 of 3 passed (totals, search); billing is offline", "leads in term");
       assertThat(shell.out())
           .as(shell.err())
           .containsSubsequence(
-              "position 1, revision 0; policy \"checkout\" satisfied", "{\"orders\":1,\"spent\":30}", "position 2, revision 0; policy \"checkout\" satisfied");
+              "position 1, revision 0; policy \"checkout\" satisfied",
+              "{\"orders\":1,\"spent\":30}",
+              "position 2, revision 0; policy \"checkout\" satisfied");
       assertThat(shell.out().lines().filter(line -> line.contains("order-2@"))).hasSize(1);
       assertThat(shell.jvms()).isEmpty();
     }
