@@ -1,30 +1,53 @@
 package dev.tidemark.it;
 
+import static dev.tidemark.it.Fixtures.note;
+import static dev.tidemark.it.Fixtures.positions;
+import static dev.tidemark.it.Fixtures.prefix;
+import static dev.tidemark.it.Fixtures.unique;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import dev.tidemark.client.Append;
-import dev.tidemark.client.Expect;
-import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.Read;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
+import dev.tidemark.v1.Delivery;
+import dev.tidemark.v1.ReadRequest;
+import dev.tidemark.v1.SubscribeRequest;
+import dev.tidemark.v1.SubscriptionsGrpc;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class PartitionTest {
   @RegisterExtension final Rigs rigs = new Rigs();
+  private final String stream = unique("stream");
 
   @Test
-  void aLeaderThatIsCutOffIsReplacedAndCatchesUpOnceHealed() {
-    Rig rig = rigs.start(Rig.of(3).proxied());
+  void aLeaderThatIsCutOffServesNothingStaleByDefaultAndCatchesUpOnceHealed() throws Exception {
+    Rig rig = rigs.three();
     NodeProcess old = rig.leader();
+    ReadRequest read = ReadRequest.newBuilder().setStream(stream).build();
 
-    rig.network().isolate(old);
-    NodeProcess next = rig.leaderAmong(rig.others(old));
-    next.client().append(Append.to("a", Expect.none(), NewEvent.json("Noted", "{}")));
+    try (var feed = new Duplex<>(old, SubscriptionsGrpc.getSubscribeMethod())) {
+      feed.send(SubscribeRequest.newBuilder().setFilter(prefix(stream)).build()).halfClose();
+      feed.next(Delivery::getCaughtUp);
+      rig.network().isolate(old);
+      NodeProcess next = rig.leaderAmong(rig.others(old));
+      long position = next.client().append(note(stream)).getPosition();
 
-    assertThat(old.client().read(Read.all().allowStale())).isEmpty();
-    rig.network().heal();
-    assertThat(old.client().read(Read.all())).hasSize(1);
+      assertThat(old.client().read(Read.stream(stream).allowStale())).isEmpty();
+      var impatient = old.grpc().streams().withDeadlineAfter(1, TimeUnit.SECONDS);
+      assertThatExceptionOfType(StatusRuntimeException.class)
+          .isThrownBy(() -> impatient.read(read).next())
+          .extracting(failure -> failure.getStatus().getCode())
+          .isIn(Status.Code.UNAVAILABLE, Status.Code.DEADLINE_EXCEEDED);
+      rig.network().heal();
+
+      assertThat(old.client().read(Read.stream(stream))).hasSize(1);
+      assertThat(positions(feed.next(delivery -> delivery.getEventsCount() > 0).getEventsList()))
+          .containsExactly(position);
+    }
   }
 }

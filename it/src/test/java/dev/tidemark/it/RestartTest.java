@@ -1,0 +1,159 @@
+package dev.tidemark.it;
+
+import static dev.tidemark.it.Fixtures.allOf;
+import static dev.tidemark.it.Fixtures.consume;
+import static dev.tidemark.it.Fixtures.counted;
+import static dev.tidemark.it.Fixtures.counter;
+import static dev.tidemark.it.Fixtures.event;
+import static dev.tidemark.it.Fixtures.events;
+import static dev.tidemark.it.Fixtures.note;
+import static dev.tidemark.it.Fixtures.propagator;
+import static dev.tidemark.it.Fixtures.put;
+import static dev.tidemark.it.Fixtures.subscription;
+import static dev.tidemark.it.Fixtures.unique;
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.tidemark.client.Append;
+import dev.tidemark.client.Expect;
+import dev.tidemark.client.NewEvent;
+import dev.tidemark.client.Query;
+import dev.tidemark.client.Read;
+import dev.tidemark.client.Subscribe;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.rig.NodeProcess;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.v1.Event;
+import dev.tidemark.v1.Node;
+import dev.tidemark.v1.Receipt;
+import dev.tidemark.v1.StatusResponse;
+import java.io.File;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class RestartTest {
+  @RegisterExtension final Rigs rigs = new Rigs();
+  private final String stream = unique("stream");
+
+  @Test
+  void aNodeKeepsEverythingOverAKillASnapshotAndAStop() {
+    Rig rig = rigs.start(Rig.of(1).flags("--segment-size", "64KiB"));
+    NodeProcess node = rig.leader();
+    TidemarkClient client = rig.client();
+    String counter = counter(client, stream);
+    String reader = subscription(client, stream);
+    String policy = put(client, allOf(counter, reader));
+    Append first = Append.to(stream, Expect.none(), events(2)).withPolicy(policy);
+    try (var unused = consume(client, reader)) {
+      client.append(first);
+    }
+    await().until(() -> propagator(client, reader).getCheckpoint() == 2);
+    StatusResponse before = client.admin().status();
+
+    node.kill().start();
+    assertRepeats(client, first, 2);
+
+    fillUntilPurged(client, List.of(node));
+    List<Event> log = client.read(Read.all());
+    node.kill().start();
+    assertRepeats(client, first, 2);
+
+    assertThat(node.terminate()).isZero();
+    node.start();
+    assertRepeats(client, first, 2);
+    assertThat(client.read(Read.all())).isEqualTo(log);
+    assertThat(client.admin().status().getLogId()).isEqualTo(before.getLogId());
+    assertThat(client.admin().listPolicies()).containsExactly(before.getPolicies(0).getPolicy());
+    var delivered = new ConcurrentLinkedQueue<Long>();
+    try (var unused =
+        client.subscribe(
+            Subscribe.named(reader), (event, attachment) -> delivered.add(event.getPosition()))) {
+      Append next = Append.to(stream, Expect.revision(1), event()).withPolicy(policy);
+      assertThat(client.append(next).getPosition()).isEqualTo(log.size() + 1);
+    }
+    assertThat(delivered).containsExactly(log.size() + 1L);
+    assertThat(client.state(counter, stream)).contains(counted(3));
+  }
+
+  @Test
+  void aWipedNodeIsRebuiltFromASnapshotAndTheWholeClusterSurvivesAKill() {
+    Rig rig = rigs.three();
+    TidemarkClient client = rig.client();
+    String counter = counter(client, stream);
+    Append first =
+        Append.to(stream, Expect.none(), event()).withPolicy(put(client, allOf(counter)));
+    long position = client.append(first).getPosition();
+    NodeProcess wiped = rig.others(rig.leader()).get(0).kill().wipe();
+    fillUntilPurged(client, rig.others(wiped));
+
+    wiped.start();
+    long head = client.append(note(stream)).getPosition();
+    Query own = Query.key(counter, stream).withMinPosition(head);
+    assertThat(wiped.client().query(own).getRows(0).getState()).isEqualTo(counted(2));
+    assertThat(wiped.process().err()).contains("snapshot");
+    await()
+        .until(
+            () ->
+                client.admin().status().getNodesList().stream()
+                    .map(Node::getRole)
+                    .allMatch(role -> role == Node.Role.LEADER || role == Node.Role.FOLLOWER));
+    List<Event> log = client.read(Read.all());
+
+    rig.nodes().forEach(NodeProcess::kill);
+    rig.start();
+
+    for (NodeProcess node : rig.nodes()) {
+      assertRepeats(node.client(), first, position);
+      assertThat(node.client().read(Read.all().withMinPosition(head)).equals(log))
+          .as("%s has the log that was acknowledged", node)
+          .isTrue();
+      assertThat(node.client().query(own).getRows(0).getState()).isEqualTo(counted(2));
+    }
+  }
+
+  private static void assertRepeats(TidemarkClient client, Append append, long position) {
+    assertThat(client.append(append))
+        .returns(position, Receipt::getPosition)
+        .returns(true, Receipt::getReplayed)
+        .returns(Receipt.Outcome.SATISFIED, Receipt::getOutcome);
+  }
+
+  /** Writes until these nodes have dropped every Raft entry that they have now. */
+  private static void fillUntilPurged(TidemarkClient client, List<NodeProcess> nodes) {
+    Map<NodeProcess, Long> newest =
+        nodes.stream().collect(toMap(node -> node, node -> raftFileStarts(node).last()));
+    String filler = unique("filler");
+    await()
+        .pollInterval(Duration.ofMillis(100))
+        .until(
+            () -> {
+              client.append(
+                  Append.to(filler, Expect.any(), NewEvent.of("T", "a/b", new byte[40_000])));
+              return nodes.stream().allMatch(n -> raftFileStarts(n).first() > newest.get(n));
+            });
+  }
+
+  /** The index at which each file of the node's Raft log begins. */
+  private static TreeSet<Long> raftFileStarts(NodeProcess node) {
+    var starts = new TreeSet<Long>();
+    Pattern logFile = Pattern.compile("log_(?:inprogress_)?(\\d+).*");
+    // Only names are listed, since files are renamed and deleted meanwhile.
+    for (File group : node.dataDir().resolve("raft").toFile().listFiles(File::isDirectory)) {
+      for (String name : new File(group, "current").list()) {
+        Matcher matcher = logFile.matcher(name);
+        if (matcher.matches()) {
+          starts.add(Long.parseLong(matcher.group(1)));
+        }
+      }
+    }
+    return starts;
+  }
+}
