@@ -32,6 +32,7 @@ import java.io.File;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Matcher;
@@ -142,7 +143,7 @@ class RestartTest {
   }
 
   /** The index at which each file of the node's Raft log begins. */
-  private static TreeSet<Long> raftFileStarts(NodeProcess node) {
+  private static NavigableSet<Long> raftFileStarts(NodeProcess node) {
     var starts = new TreeSet<Long>();
     Pattern logFile = Pattern.compile("log_(?:inprogress_)?(\\d+).*");
     // Only names are listed, since files are renamed and deleted meanwhile.

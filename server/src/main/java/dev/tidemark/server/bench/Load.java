@@ -55,7 +55,7 @@ public final class Load {
   }
 
   private void repeat(Operation operation, CountDownLatch running) {
-    for (long now; goesOn(now = System.nanoTime()); ) {
+    for (long now = System.nanoTime(); goesOn(now); now = System.nanoTime()) {
       CompletableFuture<?> timed = time(operation, now);
       if (!timed.isDone()) {
         var unused = timed.thenRun(() -> repeat(operation, running));
@@ -89,8 +89,8 @@ public final class Load {
           var room = new Semaphore(MAX_PACED_IN_FLIGHT);
           long due = startNanos;
           for (long count = 1; goesOn(due); due = startNanos + (long) (count++ * 1e9 / perSecond)) {
-            for (long early; (early = due - System.nanoTime()) > 0; ) {
-              LockSupport.parkNanos(early);
+            while (due - System.nanoTime() > 0) {
+              LockSupport.parkNanos(due - System.nanoTime());
             }
             room.acquireUninterruptibly();
             var unused = time(operation, due).thenRun(room::release);

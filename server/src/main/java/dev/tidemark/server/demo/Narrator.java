@@ -1,6 +1,7 @@
 package dev.tidemark.server.demo;
 
 import com.google.errorprone.annotations.FormatMethod;
+import com.google.errorprone.annotations.FormatString;
 import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -29,7 +30,7 @@ final class Narrator {
 
   /** A short label, and beside it a text that may take several lines. */
   @FormatMethod
-  void step(String label, String format, Object... values) {
+  void step(String label, @FormatString String format, Object... values) {
     Matcher part = WRAPPED.matcher(String.format(Locale.ROOT, format, values));
     for (String left = label; part.find(); left = "") {
       line("%-9s %s", left, part.group(1));
