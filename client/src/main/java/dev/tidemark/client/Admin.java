@@ -1,5 +1,6 @@
 package dev.tidemark.client;
 
+import dev.tidemark.v1.AddNodeRequest;
 import dev.tidemark.v1.ClusterGrpc;
 import dev.tidemark.v1.DeletePolicyRequest;
 import dev.tidemark.v1.Error;
@@ -8,6 +9,7 @@ import dev.tidemark.v1.FindLeaderRequest;
 import dev.tidemark.v1.FindLeaderResponse;
 import dev.tidemark.v1.ListPoliciesRequest;
 import dev.tidemark.v1.ListPropagatorsRequest;
+import dev.tidemark.v1.NodeRequest;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.PoisonEvent;
 import dev.tidemark.v1.PoisonRequest;
@@ -26,8 +28,9 @@ import io.grpc.MethodDescriptor;
 import java.util.List;
 
 /**
- * Defines and operates policies and propagators. Each call blocks, is repeated on other nodes until
- * the client's deadline, and throws {@link RejectedException} or {@link UnavailableException}.
+ * Defines and operates nodes, policies and propagators. Each call blocks, is repeated on other
+ * nodes until the client's deadline, and throws {@link RejectedException} or {@link
+ * UnavailableException}.
  */
 public final class Admin {
   private final Transport transport;
@@ -44,6 +47,26 @@ public final class Admin {
   /** What one node believes about the leader. It needs no quorum. */
   public FindLeaderResponse findLeader() {
     return call(ClusterGrpc.getFindLeaderMethod(), FindLeaderRequest.getDefaultInstance());
+  }
+
+  /** Adds a node that was started with {@code --join} as a voter, or makes a replica one. */
+  public void addVoter(String id, String raftAddress) {
+    call(ClusterGrpc.getAddNodeMethod(), joiner(id, raftAddress).build());
+  }
+
+  /** Adds a node that was started with {@code --join} as a replica, which never votes. */
+  public void addReplica(String id, String raftAddress) {
+    call(ClusterGrpc.getAddNodeMethod(), joiner(id, raftAddress).setReplica(true).build());
+  }
+
+  /** Refused if the voters that remain would have no quorum now. */
+  public void removeNode(String id) {
+    change(ClusterGrpc.getRemoveNodeMethod(), node(id), Error.Reason.UNKNOWN_NODE);
+  }
+
+  /** Makes that voter the leader. */
+  public void transferLeadership(String id) {
+    call(ClusterGrpc.getTransferLeadershipMethod(), node(id));
   }
 
   /** Creates or replaces a policy, and returns it as stored. */
@@ -139,6 +162,14 @@ public final class Admin {
   public void skip(String propagator, long position) {
     var request = poison(propagator).setPosition(position).build();
     change(PropagatorsGrpc.getSkipMethod(), request, Error.Reason.WRONG_STATE);
+  }
+
+  private static AddNodeRequest.Builder joiner(String id, String raftAddress) {
+    return AddNodeRequest.newBuilder().setId(id).setRaftAddress(raftAddress);
+  }
+
+  private static NodeRequest node(String id) {
+    return NodeRequest.newBuilder().setId(id).build();
   }
 
   private static PropagatorRequest named(String name) {

@@ -35,7 +35,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
+import java.util.function.LongFunction;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.RaftServerProtocol;
@@ -51,6 +51,9 @@ import org.slf4j.LoggerFactory;
  * fail with {@link UnavailableException} when the outcome is unknown.
  */
 public final class Cluster implements AutoCloseable {
+  /** A node that cannot get an entry committed must not keep a caller who could go elsewhere. */
+  public static final Duration COMMIT_TIME = Duration.ofSeconds(10);
+
   private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
   private static final Duration DESCRIBE_TIMEOUT = Duration.ofMillis(700);
   private static final Duration LEADER_CALL_TIMEOUT = Duration.ofSeconds(3);
@@ -154,9 +157,7 @@ public final class Cluster implements AutoCloseable {
         Call.DESCRIBE, Empty.parser(), request -> CompletableFuture.completedFuture(description()));
     peers.handle(Call.BARRIER, Empty.parser(), request -> confirmLeadership(leaderCallDeadline()));
     peers.handle(
-        Call.PROPOSE,
-        Change.parser(),
-        change -> this.<Applied>commit(new Command.Alter(change), leaderCallDeadline()));
+        Call.PROPOSE, Change.parser(), change -> proposeAsLeader(change, leaderCallDeadline()));
     committer.start(division);
     try {
       server.start();
@@ -168,6 +169,12 @@ public final class Cluster implements AutoCloseable {
           "this node is one of "
               + members().size()
               + " in its cluster: start it with --raft or --peers");
+    }
+    if (members().size() == 1 && config.peers().size() > 1 && !config.join()) {
+      throw new StartException(
+          "data directory "
+              + config.dataDir()
+              + " holds a cluster of one, which --peers cannot change: start it with --raft instead, and grow it with `tidemark cluster add`");
     }
     peers.start();
     suffrage.regain(this, this::fail);
@@ -274,19 +281,22 @@ public final class Cluster implements AutoCloseable {
   /** On any node: completes once it has applied everything that was committed before the call. */
   public CompletableFuture<Applied> catchUp(long deadlineNanos) {
     return viaLeader(
-        Call.BARRIER,
-        Empty.getDefaultInstance(),
-        () -> confirmLeadership(deadlineNanos),
-        deadlineNanos);
+        Call.BARRIER, Empty.getDefaultInstance(), this::confirmLeadership, () -> {}, deadlineNanos);
   }
 
-  /** On any node: commits a change, and completes once {@link #catalog} includes it. */
-  public CompletableFuture<Optional<Refusal>> propose(Change change, long deadlineNanos) {
+  /** Commits a change only if this node leads, for a verdict that no other leader shares. */
+  public CompletableFuture<Applied> proposeAsLeader(Change change, long deadlineNanos) {
+    return commit(new Command.Alter(change), deadlineNanos);
+  }
+
+  /**
+   * On any node: commits a change, and completes once {@link #catalog} includes it. An attempt of
+   * unknown outcome is repeated, and {@code onAttempt} runs for each.
+   */
+  public CompletableFuture<Optional<Refusal>> propose(
+      Change change, Runnable onAttempt, long deadlineNanos) {
     return viaLeader(
-            Call.PROPOSE,
-            change,
-            () -> commit(new Command.Alter(change), deadlineNanos),
-            deadlineNanos)
+            Call.PROPOSE, change, until -> proposeAsLeader(change, until), onAttempt, deadlineNanos)
         .thenApply(
             applied -> {
               Applied.Refused refused = applied.getRefused();
@@ -304,15 +314,20 @@ public final class Cluster implements AutoCloseable {
   private CompletableFuture<Applied> viaLeader(
       Call call,
       MessageLite request,
-      Supplier<CompletableFuture<Applied>> here,
-      long deadlineNanos) {
+      LongFunction<CompletableFuture<Applied>> here,
+      Runnable onAttempt,
+      long callerDeadlineNanos) {
+    long now = System.nanoTime();
+    long deadlineNanos = now + Math.min(callerDeadlineNanos - now, COMMIT_TIME.toNanos());
     return router
         .run(
             deadlineNanos,
-            leader ->
-                isSelf(leader)
-                    ? here.get()
-                    : peers.call(leader, call, request, Applied.parser(), timeLeft(deadlineNanos)))
+            leader -> {
+              onAttempt.run();
+              return isSelf(leader)
+                  ? here.apply(deadlineNanos)
+                  : peers.call(leader, call, request, Applied.parser(), timeLeft(deadlineNanos));
+            })
         .thenCompose(
             applied -> {
               if (machine.appliedIndex() >= applied.getRaftIndex()) {
@@ -453,6 +468,10 @@ public final class Cluster implements AutoCloseable {
             log.head());
       }
       listener.startedLeading();
+      // Ratis tells of a step-down on another thread, which may have overtaken this one.
+      if (!division.getInfo().isLeaderReady()) {
+        listener.stoppedLeading();
+      }
       // Gives a new log its id.
       var unused = Futures.attempt(() -> confirmLeadership(leaderCallDeadline()));
     }

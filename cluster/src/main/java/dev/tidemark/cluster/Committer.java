@@ -210,6 +210,10 @@ final class Committer {
       Stream.concat(current == null ? Stream.empty() : current.pending().stream(), queue.stream())
           .filter(pending -> nowNanos - pending.deadlineNanos() >= 0)
           .forEach(late::add);
+      if (!late.isEmpty()) {
+        queue.removeIf(pending -> nowNanos - pending.deadlineNanos() >= 0);
+        queuedBytes = queue.stream().mapToLong(Pending::sizeBytes).sum();
+      }
     }
     fail(late, "it was not committed in time");
   }

@@ -3,7 +3,6 @@ package dev.tidemark.cluster;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.cluster.peer.UnavailableException;
 import java.net.InetSocketAddress;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -22,9 +21,8 @@ import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 
 /**
- * Reads the cluster's configuration and, on the leader, changes it. Changes are safe to repeat.
- * They throw {@link IllegalArgumentException} when they make no sense, and fail with {@link
- * UnavailableException} when Raft could not make them now.
+ * Reads the cluster's configuration and, on the leader, changes it. A change fails with {@link
+ * UnavailableException} when Raft could not make it now.
  */
 public final class Membership {
   private static final long TRANSFER_MILLIS = 2000;
@@ -72,10 +70,18 @@ public final class Membership {
     for (RaftPeerRole role : List.of(RaftPeerRole.LISTENER, RaftPeerRole.FOLLOWER)) {
       for (RaftPeer peer : configuration.getAllPeers(role)) {
         String id = peer.getId().toString();
-        members.put(id, new Member(id, addressOf(peer), role == RaftPeerRole.FOLLOWER));
+        members.put(id, new Member(id, knownAddressOf(peer), role == RaftPeerRole.FOLLOWER));
       }
     }
     return List.copyOf(members.values());
+  }
+
+  /** A cluster that was founded alone has no address stored for its founder. */
+  private String knownAddressOf(RaftPeer peer) {
+    InetSocketAddress own = config.peers().getOrDefault(config.nodeId(), config.raft());
+    return addressOf(peer).isEmpty() && own != null && peer.getId().equals(division.getId())
+        ? Addresses.format(own)
+        : addressOf(peer);
   }
 
   boolean isOnlyVoter() {
@@ -84,59 +90,34 @@ public final class Membership {
   }
 
   /**
-   * Completes once the node has caught up and is a member. It also turns a replica into a voter.
+   * Completes once the wanted members have caught up and replaced the current ones. It fails if
+   * those are no longer current, so that two changes at once cannot undo each other.
    */
-  public CompletableFuture<Boolean> add(Member added) {
-    InetSocketAddress own = config.peers().getOrDefault(config.nodeId(), config.raft());
-    if (own == null) {
-      throw new IllegalArgumentException(
-          "the leader does not listen for other nodes: restart it with --raft HOST:PORT");
+  public CompletableFuture<Boolean> change(List<Member> current, List<Member> members) {
+    RaftConfiguration now = division.getRaftConf();
+    if (!members().equals(current)) {
+      return CompletableFuture.failedFuture(
+          new UnavailableException("the members have just changed"));
     }
-    var members = new ArrayList<Member>();
-    for (Member member : members()) {
-      if (member.id().equals(added.id())) {
-        if (member.voter() == added.voter()) {
-          return CompletableFuture.completedFuture(true);
-        }
-        if (member.voter()) {
-          throw new IllegalArgumentException(
-              "node " + added.id() + " is a voter: remove it before adding it as a replica");
-        }
-      } else {
-        members.add(
-            member.raftAddress().isEmpty()
-                ? new Member(member.id(), Addresses.format(own), member.voter())
-                : member);
-      }
-    }
-    members.add(added);
-    return configure(members);
-  }
-
-  public CompletableFuture<Boolean> remove(String id) {
-    List<Member> kept = members().stream().filter(member -> !member.id().equals(id)).toList();
-    if (kept.stream().noneMatch(Member::voter)) {
-      throw new IllegalArgumentException("node " + id + " is the only voter");
-    }
-    return configure(kept);
-  }
-
-  private CompletableFuture<Boolean> configure(List<Member> members) {
-    List<RaftPeer> voters = members.stream().filter(Member::voter).map(Membership::peer).toList();
-    List<RaftPeer> replicas =
-        members.stream().filter(member -> !member.voter()).map(Membership::peer).toList();
+    var arguments =
+        SetConfigurationRequest.Arguments.newBuilder()
+            .setMode(SetConfigurationRequest.Mode.COMPARE_AND_SET)
+            .setServersInCurrentConf(List.copyOf(now.getAllPeers(RaftPeerRole.FOLLOWER)))
+            .setListenersInCurrentConf(List.copyOf(now.getAllPeers(RaftPeerRole.LISTENER)))
+            .setServersInNewConf(
+                members.stream().filter(Member::voter).map(Membership::peer).toList())
+            .setListenersInNewConf(
+                members.stream().filter(member -> !member.voter()).map(Membership::peer).toList())
+            .build();
     return ask(
         () ->
             server.setConfigurationAsync(
                 new SetConfigurationRequest(
-                    ClientId.randomId(), server.getId(), RaftFiles.GROUP, 0, voters, replicas)));
+                    ClientId.randomId(), server.getId(), RaftFiles.GROUP, 0, arguments)));
   }
 
   /** Completes once that voter leads. */
   public CompletableFuture<Boolean> transfer(String id) {
-    if (members().stream().noneMatch(member -> member.id().equals(id) && member.voter())) {
-      throw new IllegalArgumentException("node " + id + " is not a voter of this cluster");
-    }
     return ask(
         () ->
             server.transferLeadershipAsync(

@@ -84,7 +84,10 @@ final class RaftInbox {
       installSnapshot(offer.build());
     }
     AppendEntriesReplyProto reply = ratis.appendEntries(request);
-    if (reply.getResult() == AppendEntriesReplyProto.AppendResult.SUCCESS) {
+    // With a full disk it hears the leader but falls behind, so its callers are better off
+    // elsewhere.
+    if (reply.getResult() == AppendEntriesReplyProto.AppendResult.SUCCESS
+        && !diskIsFull.getAsBoolean()) {
       onLeaderHeard.run();
     }
     if (request.getLeaderTerm() != syncedTerm) {

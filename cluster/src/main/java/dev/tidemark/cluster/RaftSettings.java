@@ -25,7 +25,7 @@ final class RaftSettings {
     RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(alone ? 5 : 200));
     RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, millis(alone ? 10 : 500));
     RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(
-        properties, millis(alone ? Integer.MAX_VALUE : 1500));
+        properties, millis(config.raft() == null ? Integer.MAX_VALUE : 1500));
     RaftServerConfigKeys.setStagingTimeout(properties, millis(10_000));
     // After a longer pause than this, Ratis would close for good and leave the process running.
     RaftServerConfigKeys.setCloseThreshold(properties, millis(Integer.MAX_VALUE));

@@ -162,8 +162,16 @@ final class RaftStateMachine extends BaseStateMachine {
       RoleInfoProto role, TermIndex firstAvailable) {
     String leader = role.getFollowerInfo().getLeaderInfo().getId().getId().toStringUtf8();
     return snapshots
-        .install(leader, firstAvailable.getIndex())
+        .install(leader, firstAvailable.getIndex(), this::isInLog)
         .thenApply(installed -> installed.orElse(null));
+  }
+
+  private boolean isInLog(TermIndex entry) {
+    try {
+      return getServer().join().getDivision(RaftFiles.GROUP).getRaftLog().contains(entry);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Override

@@ -16,6 +16,7 @@ import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.leader.FollowerInfo;
 import org.apache.ratis.server.leader.LeaderState;
@@ -130,6 +131,11 @@ final class Replicator extends LogAppenderBase {
     long first = follower.getNextIndex();
     AppendEntriesRequestProto request =
         getLeaderState().newAppendEntriesRequestProto(follower, entries, previous, ++callId);
+    if (getServer().getRaftConf().getPeer(getFollowerId(), RaftPeerRole.FOLLOWER) == null) {
+      // This keeps a replica's election timer off. Ratis would start it on one that has just
+      // joined, and shut that node down when it first ran out.
+      request = request.toBuilder().setInitializing(true).build();
+    }
     Timestamp sent = Timestamp.currentTime();
     var reply = AppendEntriesReplyProto.parseFrom(call(Call.APPEND_ENTRIES, request.toByteArray()));
     follower.updateLastRespondedAppendEntriesSendTime(sent);

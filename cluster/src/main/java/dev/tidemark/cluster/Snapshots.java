@@ -19,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -128,13 +129,14 @@ final class Snapshots {
    * Fetches the segments of the leader's snapshot that are not here, and jumps to it. Those that
    * have arrived stay, so a later attempt resumes. The result is empty if the snapshot is no news.
    */
-  CompletableFuture<Optional<TermIndex>> install(String leader, long firstAvailableIndex) {
+  CompletableFuture<Optional<TermIndex>> install(
+      String leader, long firstAvailableIndex, Predicate<TermIndex> inRaftLog) {
     offeredIndex = firstAvailableIndex;
     var installed = new CompletableFuture<Optional<TermIndex>>();
     thread.execute(
         fatalOnFailure(
             () -> {
-              Manifest manifest = fetch(leader);
+              Manifest manifest = fetch(leader, inRaftLog);
               if (manifest != null && ledger.adopt(manifest)) {
                 store(manifest);
                 LOG.info(
@@ -151,12 +153,16 @@ final class Snapshots {
     return installed;
   }
 
-  private @Nullable Manifest fetch(String leader) {
+  private @Nullable Manifest fetch(String leader, Predicate<TermIndex> inRaftLog) {
     try {
       Manifest manifest =
           peers
               .call(leader, Call.MANIFEST, Empty.getDefaultInstance(), Manifest.parser(), TIMEOUT)
               .join();
+      if (inRaftLog.test(TermIndex.valueOf(manifest.getRaftTerm(), manifest.getRaftIndex()))) {
+        // Ratis cannot jump to a snapshot that its log goes past, and need not.
+        return null;
+      }
       for (Segment segment : Manifests.segments(manifest)) {
         if (!log.has(segment)) {
           transfer.fetch(segment);

@@ -36,6 +36,7 @@ public final class Main {
           ProjectionCommand.class,
           SubscriptionCommand.class,
           PoisonCommand.class,
+          ClusterCommand.class,
           BenchCommand.class);
 
   final Terminal terminal;

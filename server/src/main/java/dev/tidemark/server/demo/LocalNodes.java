@@ -128,6 +128,7 @@ final class LocalNodes implements AutoCloseable {
     command.addAll(List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"));
     command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
     command.add("-Djava.io.tmpdir=" + home);
+    command.add("-Djna.tmpdir=" + home);
     command.add("-Dpolyglot.engine.userResourceCache=" + home.resolve("cache"));
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
     command.addAll(List.of(arguments));

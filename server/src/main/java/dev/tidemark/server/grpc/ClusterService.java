@@ -1,9 +1,12 @@
 package dev.tidemark.server.grpc;
 
 import dev.tidemark.server.ops.Operations;
+import dev.tidemark.v1.AddNodeRequest;
 import dev.tidemark.v1.ClusterGrpc;
 import dev.tidemark.v1.FindLeaderRequest;
 import dev.tidemark.v1.FindLeaderResponse;
+import dev.tidemark.v1.NodeRequest;
+import dev.tidemark.v1.NodeResponse;
 import dev.tidemark.v1.StatusRequest;
 import dev.tidemark.v1.StatusResponse;
 import io.grpc.stub.StreamObserver;
@@ -26,5 +29,20 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
   @Override
   public void getStatus(StatusRequest request, StreamObserver<StatusResponse> caller) {
     Unary.answer(caller, operations.overview()::status);
+  }
+
+  @Override
+  public void addNode(AddNodeRequest request, StreamObserver<NodeResponse> caller) {
+    Unary.answer(caller, deadline -> operations.topology().add(request, deadline));
+  }
+
+  @Override
+  public void removeNode(NodeRequest request, StreamObserver<NodeResponse> caller) {
+    Unary.answer(caller, deadline -> operations.topology().remove(request.getId(), deadline));
+  }
+
+  @Override
+  public void transferLeadership(NodeRequest request, StreamObserver<NodeResponse> caller) {
+    Unary.answer(caller, deadline -> operations.topology().transfer(request.getId(), deadline));
   }
 }

@@ -1,21 +1,27 @@
 package dev.tidemark.server.grpc;
 
 import dev.tidemark.cluster.Burst;
+import dev.tidemark.server.ops.ApiException;
 import dev.tidemark.server.ops.Deadlines;
 import dev.tidemark.server.ops.Errors;
 import dev.tidemark.server.ops.Operations;
 import dev.tidemark.server.ops.Wire;
+import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.PipelineRequest;
 import dev.tidemark.v1.PipelineResponse;
+import io.grpc.Context;
+import io.grpc.Deadline;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One AppendPipeline call. It stops reading while too much is uncommitted or the caller is not
  * reading its outcomes. A held acknowledgement takes no slot, so it blocks no other append.
  */
 final class Pipeline implements StreamObserver<PipelineRequest> {
+  private static final int MAX_ENTRIES = 8192;
   private static final int MAX_UNCOMMITTED = 8192;
   private static final long MAX_UNCOMMITTED_BYTES = 8 << 20;
   private static final int MAX_RESPONSE_BYTES = 1 << 20;
@@ -25,6 +31,7 @@ final class Pipeline implements StreamObserver<PipelineRequest> {
   private final ServerCallStreamObserver<PipelineResponse> caller;
   private final Outbound<PipelineResponse> out;
   private final ArrayDeque<PipelineResponse.Entry> outcomes = new ArrayDeque<>();
+  private final @Nullable Deadline callDeadline = Context.current().getDeadline();
   private int uncommitted;
   private long uncommittedBytes;
   private long unanswered;
@@ -43,6 +50,19 @@ final class Pipeline implements StreamObserver<PipelineRequest> {
 
   @Override
   public void onNext(PipelineRequest request) {
+    if (request.getEntriesCount() > MAX_ENTRIES) {
+      out.fail(
+          new ApiException(
+              Errors.error(
+                      Reason.LIMIT_EXCEEDED,
+                      "a pipeline message has "
+                          + request.getEntriesCount()
+                          + " entries, and the limit is "
+                          + MAX_ENTRIES)
+                  .setLimit(MAX_ENTRIES)));
+      cancel();
+      return;
+    }
     synchronized (this) {
       reading = false;
       uncommitted += request.getEntriesCount();
@@ -59,10 +79,12 @@ final class Pipeline implements StreamObserver<PipelineRequest> {
   private void append(PipelineRequest.Entry entry) {
     long id = entry.getCorrelationId();
     int bytes = entry.getAppend().getSerializedSize();
+    long callDeadlineNanos = Unary.shortlyBefore(callDeadline);
     long deadlineNanos =
         entry.hasDeadline()
-            ? Deadlines.shortlyBefore(Wire.nanos(entry.getDeadline()))
-            : Deadlines.distant();
+            ? Deadlines.earlier(
+                callDeadlineNanos, Deadlines.shortlyBefore(Wire.nanos(entry.getDeadline())))
+            : callDeadlineNanos;
     var unused =
         admission
             .append(entry.getAppend(), deadlineNanos, () -> committed(bytes))

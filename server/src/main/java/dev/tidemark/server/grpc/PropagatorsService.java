@@ -1,6 +1,7 @@
 package dev.tidemark.server.grpc;
 
 import dev.tidemark.policy.proto.Change;
+import dev.tidemark.server.ops.Errors;
 import dev.tidemark.server.ops.Operations;
 import dev.tidemark.v1.ListPoisonResponse;
 import dev.tidemark.v1.ListPropagatorsRequest;
@@ -69,7 +70,11 @@ final class PropagatorsService extends PropagatorsGrpc.PropagatorsImplBase {
 
   @Override
   public void skip(PoisonRequest request, StreamObserver<PropagatorResponse> caller) {
-    change(Change.newBuilder().setSkip(verdict(request)), caller);
+    if (request.hasPosition()) {
+      change(Change.newBuilder().setSkip(verdict(request)), caller);
+    } else {
+      caller.onError(Statuses.of(Errors.invalid("position", "say which event to skip")));
+    }
   }
 
   private static Change.Verdict.Builder verdict(PoisonRequest request) {

@@ -10,6 +10,7 @@ import io.grpc.stub.StreamObserver;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Answers a unary call from a future. */
 final class Unary {
@@ -33,7 +34,10 @@ final class Unary {
 
   /** Shortly before the current call's own deadline. */
   static long deadline() {
-    Deadline deadline = Context.current().getDeadline();
+    return shortlyBefore(Context.current().getDeadline());
+  }
+
+  static long shortlyBefore(@Nullable Deadline deadline) {
     return deadline == null
         ? Deadlines.distant()
         : Deadlines.shortlyBefore(deadline.timeRemaining(TimeUnit.NANOSECONDS));

@@ -2,6 +2,7 @@ package dev.tidemark.server.ops;
 
 import dev.tidemark.cluster.Cluster;
 import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.cluster.peer.UnavailableException;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.Changes;
@@ -20,6 +21,7 @@ import dev.tidemark.v1.PutSubscriptionRequest;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Reads and changes the catalog of policies and propagators. */
 public final class Administration {
@@ -47,11 +49,17 @@ public final class Administration {
           Errors.error(Reason.LIMIT_EXCEEDED, "the request is larger than any definition can be")
               .setLimit(MAX_CHANGE_BYTES));
     }
+    var attempts = new AtomicInteger();
     return cluster
-        .propose(change, deadlineNanos)
+        .propose(change, attempts::incrementAndGet, deadlineNanos)
         .thenApply(
             refusal -> {
-              if (refusal.isPresent()) {
+              if (refusal.isPresent() && attempts.get() > 1) {
+                // The first attempt may be what deleted or resumed it.
+                throw new UnavailableException(
+                    "the leader changed, so the change may or may not have been made: "
+                        + refusal.get().message());
+              } else if (refusal.isPresent()) {
                 throw new ApiException(Errors.of(refusal.get()));
               }
               return cluster.catalog();

@@ -17,7 +17,6 @@ import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Receipt;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
@@ -34,9 +33,6 @@ import java.util.function.Supplier;
  */
 public final class Appends {
   private static final int MAX_NAME_CHARS = 255;
-
-  /** A node that is cut off must not keep a caller who could be served elsewhere. */
-  private static final Duration COMMIT_TIME = Duration.ofSeconds(10);
 
   private final Cluster cluster;
   private final EventLog log;
@@ -152,7 +148,7 @@ public final class Appends {
 
   private CompletableFuture<Committed> commit(AppendRequest request, long callerDeadlineNanos) {
     Append append = checked(request);
-    long deadlineNanos = Deadlines.atMost(callerDeadlineNanos, COMMIT_TIME);
+    long deadlineNanos = Deadlines.atMost(callerDeadlineNanos, Cluster.COMMIT_TIME);
     var attempts = new AtomicInteger();
     return cluster
         .router()

@@ -21,7 +21,7 @@ public final class Deadlines {
     return System.nanoTime() + LONGEST_NANOS;
   }
 
-  static long earlier(long a, long b) {
+  public static long earlier(long a, long b) {
     return a - b < 0 ? a : b;
   }
 

@@ -145,7 +145,7 @@ final class Leadership implements Coordinator {
       current.update(tracker -> tracker.tick(System.nanoTime()));
       for (Change expiry : current.inspect(tracker -> tracker.expiries(System.nanoTime()))) {
         // The tracker names it again if this is lost.
-        var unused = propose(expiry);
+        var unused = cluster.proposeAsLeader(expiry, Cluster.leaderCallDeadline());
       }
       if (current.inspect(Tracker::awaitsReplicas)) {
         replicas.watch(current);
@@ -163,7 +163,7 @@ final class Leadership implements Coordinator {
 
   @Override
   public CompletableFuture<Optional<Refusal>> propose(Change change) {
-    return cluster.propose(change, System.nanoTime() + PROPOSAL_TIME.toNanos());
+    return cluster.propose(change, () -> {}, System.nanoTime() + PROPOSAL_TIME.toNanos());
   }
 
   @Override

@@ -30,6 +30,7 @@ public final class Operations implements AutoCloseable {
   private final Feeds feeds;
   private final Administration administration;
   private final Overview overview;
+  private final Topology topology;
   private final Consumer<Throwable> onFailure;
 
   /** Last opened, first closed. */
@@ -63,6 +64,7 @@ public final class Operations implements AutoCloseable {
       administration = new Administration(cluster, log, reads, projections);
       propagators.push(administration::close);
       overview = new Overview(cluster, log, leadership, projections);
+      topology = new Topology(cluster);
       Gauge.builder("tidemark.head", log, EventLog::head)
           .description("The last position applied on this node")
           .register(meters);
@@ -102,6 +104,10 @@ public final class Operations implements AutoCloseable {
 
   public Administration administration() {
     return administration;
+  }
+
+  public Topology topology() {
+    return topology;
   }
 
   public Overview overview() {

@@ -1,0 +1,208 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.cluster.Futures;
+import dev.tidemark.cluster.Member;
+import dev.tidemark.cluster.peer.Addresses;
+import dev.tidemark.cluster.peer.Call;
+import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.cluster.proto.Description;
+import dev.tidemark.cluster.proto.Memory;
+import dev.tidemark.server.proto.TopologyRequest;
+import dev.tidemark.v1.AddNodeRequest;
+import dev.tidemark.v1.Error.Reason;
+import dev.tidemark.v1.NodeResponse;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds and removes nodes and moves the lead, refusing whatever would leave the cluster without a
+ * quorum.
+ */
+public final class Topology {
+  private final Cluster cluster;
+  private final LeaderCall<TopologyRequest, NodeResponse> onLeader;
+
+  Topology(Cluster cluster) {
+    this.cluster = cluster;
+    onLeader =
+        new LeaderCall<>(
+            cluster,
+            Call.MEMBERSHIP,
+            TopologyRequest.parser(),
+            NodeResponse.parser(),
+            (request, deadline) ->
+                Futures.within(
+                    cluster
+                        .confirmLeadership(deadline)
+                        .thenCompose(confirmed -> change(request))
+                        .thenApply(done -> NodeResponse.getDefaultInstance()),
+                    deadline,
+                    () -> new UnavailableException("the change is still under way")));
+  }
+
+  public CompletableFuture<NodeResponse> add(AddNodeRequest request, long deadlineNanos) {
+    checkId(request.getId());
+    try {
+      Addresses.parse(request.getRaftAddress());
+    } catch (IllegalArgumentException e) {
+      throw Errors.invalid("raft_address", e.getMessage());
+    }
+    return onLeader.run(TopologyRequest.newBuilder().setAdd(request).build(), deadlineNanos);
+  }
+
+  public CompletableFuture<NodeResponse> remove(String id, long deadlineNanos) {
+    return toMember(id, TopologyRequest.newBuilder().setRemove(id), deadlineNanos);
+  }
+
+  public CompletableFuture<NodeResponse> transfer(String id, long deadlineNanos) {
+    return toMember(id, TopologyRequest.newBuilder().setTransfer(id), deadlineNanos);
+  }
+
+  /** The name is checked once, here, since a removal that is repeated finds the node gone. */
+  private CompletableFuture<NodeResponse> toMember(
+      String id, TopologyRequest.Builder request, long deadlineNanos) {
+    checkId(id);
+    return cluster
+        .catchUp(deadlineNanos)
+        .thenCompose(
+            applied -> {
+              if (cluster.members().stream().noneMatch(member -> member.id().equals(id))) {
+                throw new ApiException(
+                    Errors.error(Reason.UNKNOWN_NODE, "the cluster has no node \"" + id + "\"")
+                        .setName(id));
+              }
+              return onLeader.run(request.build(), deadlineNanos);
+            });
+  }
+
+  private static void checkId(String id) {
+    try {
+      ClusterConfig.checkNodeId(id);
+    } catch (IllegalArgumentException e) {
+      throw Errors.invalid("id", e.getMessage());
+    }
+  }
+
+  private CompletableFuture<Boolean> change(TopologyRequest request) {
+    List<Member> members = cluster.members();
+    return switch (request.getKindCase()) {
+      case ADD ->
+          join(
+              members,
+              new Member(
+                  request.getAdd().getId(),
+                  request.getAdd().getRaftAddress(),
+                  !request.getAdd().getReplica()));
+      case REMOVE -> leave(members, request.getRemove());
+      case TRANSFER -> lead(members, request.getTransfer());
+      case KIND_NOT_SET -> throw new UnavailableException("the leader does not know this change");
+    };
+  }
+
+  private CompletableFuture<Boolean> join(List<Member> members, Member added) {
+    var wanted = new ArrayList<>(List.of(added));
+    for (Member member : members) {
+      if (member.raftAddress().isEmpty()) {
+        throw refuse(
+            member.id(), "does not listen for other nodes: restart it with --raft HOST:PORT");
+      } else if (member.id().equals(added.id())
+          && !member.raftAddress().equals(added.raftAddress())) {
+        throw refuse(member.id(), "is a member already, at " + member.raftAddress());
+      } else if (!member.id().equals(added.id())) {
+        wanted.add(member);
+      } else if (member.voter() && !added.voter()) {
+        throw refuse(member.id(), "is a voter: remove it before adding it as a replica");
+      } else if (member.equals(added)) {
+        // Answers only once a change that is under way has committed.
+        return cluster.membership().change(members, members);
+      }
+    }
+    cluster.peers().learn(added.id(), Addresses.parse(added.raftAddress()));
+    return describe(wanted)
+        .thenComposeAsync(
+            answers -> {
+              if (!answers.containsKey(added.id())) {
+                throw refuse(
+                    added.id(),
+                    "does not answer at "
+                        + added.raftAddress()
+                        + ", or belongs to another cluster: start it with --join and an empty data directory");
+              }
+              checkQuorum(wanted, answers, added.id(), "added");
+              return cluster.membership().change(members, wanted);
+            });
+  }
+
+  private CompletableFuture<Boolean> leave(List<Member> members, String id) {
+    List<Member> kept = members.stream().filter(member -> !member.id().equals(id)).toList();
+    return describe(kept)
+        .thenComposeAsync(
+            answers -> {
+              checkQuorum(kept, answers, id, "removed");
+              if (!cluster.isSelf(id)) {
+                return cluster.membership().change(members, kept);
+              }
+              return cluster
+                  .handOver()
+                  .thenApply(
+                      handedOver -> {
+                        throw cluster.notLeader();
+                      });
+            });
+  }
+
+  private CompletableFuture<Boolean> lead(List<Member> members, String id) {
+    List<Member> heir =
+        members.stream().filter(member -> member.id().equals(id) && member.voter()).toList();
+    if (heir.isEmpty()) {
+      throw refuse(id, "is not a voter");
+    }
+    return describe(heir)
+        .thenComposeAsync(
+            answers -> {
+              if (!canVote(answers.get(id))) {
+                throw refuse(id, "is unreachable or still recovering");
+              }
+              return cluster.membership().transfer(id);
+            });
+  }
+
+  /** A joiner counts, since it is a member only once it has caught up. */
+  private static void checkQuorum(
+      List<Member> wanted, Map<String, Description> answers, String changed, String verb) {
+    List<String> voters = wanted.stream().filter(Member::voter).map(Member::id).toList();
+    long able =
+        voters.stream().filter(id -> id.equals(changed) || canVote(answers.get(id))).count();
+    if (able <= voters.size() / 2) {
+      throw refuse(
+          changed,
+          "cannot be "
+              + verb
+              + ": "
+              + (voters.isEmpty()
+                  ? "it is the only voter"
+                  : "only "
+                      + able
+                      + " of the voters "
+                      + String.join(", ", voters)
+                      + " could vote, which is no majority"));
+    }
+  }
+
+  private static boolean canVote(@Nullable Description node) {
+    return node != null && node.getMemory() == Memory.WHOLE;
+  }
+
+  private CompletableFuture<Map<String, Description>> describe(List<Member> members) {
+    return cluster.describe(members.stream().map(Member::id).toList());
+  }
+
+  private static ApiException refuse(String id, String why) {
+    return new ApiException(Errors.error(Reason.WRONG_STATE, "node " + id + " " + why).setName(id));
+  }
+}
