@@ -15,8 +15,11 @@ record Budget(Duration cpuTime, long allocatedBytes, long cacheBytes) {
   static final int MAX_STATE_BYTES = 1 << 20;
   static final int MAX_KEY_BYTES = 1024;
 
-  /** Characters in a string, and elements in a typed array. One step could exhaust the heap. */
+  /** Characters in a string, and bytes in a typed array. One step could exhaust the heap. */
   static final int MAX_LENGTH = 1 << 24;
+
+  /** What a top level may allocate when it is put. It may keep all of that for good. */
+  static final long MAX_TOP_LEVEL_BYTES = 16 << 20;
 
   static Budget standard() {
     long heapBytes = Runtime.getRuntime().maxMemory();

@@ -17,6 +17,9 @@ import java.nio.file.Path;
  * running on the same event condemn it.
  */
 final class CrashMarker {
+  /** Stands in for a position while the source's top level runs. */
+  static final long LOADING = -1;
+
   private static final long FORMAT_VERSION = 1;
   private static final int DEATHS_TO_CONDEMN = 2;
 
@@ -74,6 +77,7 @@ final class CrashMarker {
   void faulted(long position, long catalogVersion) {
     if (catalogVersion > words.get(CATALOG_VERSION)) {
       acquit(position);
+      acquit(LOADING);
     }
   }
 

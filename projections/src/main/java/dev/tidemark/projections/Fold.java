@@ -36,13 +36,13 @@ final class Fold implements AutoCloseable {
   private boolean readToEnd;
   private Checkpoint progress;
 
-  Fold(Services services, QueryModel model, Handlers handlers, Runnable wake) {
+  Fold(Services services, QueryModel model, Handlers handlers, Orders orders, Runnable wake) {
     this.model = model;
     this.handlers = handlers;
     build = model.build();
     progress = model.progress();
     readThrough = progress.position();
-    cursor = services.log().follow(handlers.filter(), readThrough, wake);
+    cursor = services.log().follow(handlers.filter(orders), readThrough, wake);
   }
 
   boolean isCurrent() {

@@ -8,13 +8,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A projection's script over the life of its runner: loaded when first needed, loaded again after a
- * failure has ended its context, and kept from an event that kills the process.
+ * failure has ended its context or the heap has filled, and kept from killing the process for ever.
  */
 final class Handlers implements AutoCloseable {
+  // Allocation varies a little between runs, and what was accepted must load on every node.
+  private static final long TOP_LEVEL_BYTES = 2 * Budget.MAX_TOP_LEVEL_BYTES;
+
   private final Propagator projection;
   private final Watchdog.Watch watch;
   private final CrashMarker marker;
   private @Nullable Script script;
+  private long heapAlarmsAtLoad;
+  private boolean transformed;
   private volatile @Nullable Event running;
 
   Handlers(Propagator projection, Watchdog.Watch watch, CrashMarker marker) {
@@ -24,9 +29,9 @@ final class Handlers implements AutoCloseable {
   }
 
   /** If the source does not load here, it selects everything, and so faults on the next event. */
-  Filter filter() {
+  Filter filter(Orders orders) {
     try {
-      return script().shape().filter();
+      return script(orders).shape().filter();
     } catch (ScriptFailure e) {
       return Filter.ALL;
     }
@@ -34,7 +39,7 @@ final class Handlers implements AutoCloseable {
 
   /** Whether the updates so far have rows apart from their states. */
   boolean transformed() {
-    return script != null && script.shape().transformed();
+    return transformed;
   }
 
   /** The event that a handler has now, for any thread. */
@@ -47,7 +52,8 @@ final class Handlers implements AutoCloseable {
     if (marker.condemns(event.position())) {
       throw ScriptFailure.local("a node died twice running while it handled this event", 0);
     }
-    Script loaded = script();
+    unloadIfHeapIsFilling();
+    Script loaded = script(orders);
     if (!loaded.shape().filter().matches(event.stream(), event.body().type())) {
       return null;
     }
@@ -60,28 +66,59 @@ final class Handlers implements AutoCloseable {
       running = null;
       if (!loaded.isUsable()) {
         // At once, since its garbage may be most of the heap.
-        loaded.close();
+        unload();
       }
     }
   }
 
-  private Script script() throws ScriptFailure {
-    if (script == null || !script.isUsable()) {
+  /**
+   * Nothing tells how much a script keeps in its globals, so every script loses them when the heap
+   * fills. One that keeps no state there cannot tell.
+   */
+  void unloadIfHeapIsFilling() {
+    if (watch.heapAlarms() != heapAlarmsAtLoad) {
+      unload();
+    }
+  }
+
+  void unload() {
+    Script loaded = script;
+    script = null;
+    if (loaded != null) {
+      loaded.close();
+    }
+  }
+
+  private Script script(Orders orders) throws ScriptFailure {
+    if (script == null) {
       try {
-        WarmUp.once(watch);
-        script = Script.load(projection.getName(), projection.getProjection().getSource(), watch);
+        script = load(orders);
       } catch (ScriptFailure e) {
         // The event is not to blame, so it must not be parked.
         throw ScriptFailure.local("the source did not load: " + e.getMessage(), 0);
       }
+      heapAlarmsAtLoad = watch.heapAlarms();
+      transformed = script.shape().transformed();
     }
     return script;
   }
 
+  private Script load(Orders orders) throws ScriptFailure {
+    if (marker.condemns(CrashMarker.LOADING)) {
+      throw ScriptFailure.local("a node died twice running while it ran the top level", 0);
+    }
+    WarmUp.once(watch);
+    marker.enter(CrashMarker.LOADING, orders.catalogVersion());
+    try {
+      String source = projection.getProjection().getSource();
+      return Script.load(projection.getName(), source, watch, TOP_LEVEL_BYTES);
+    } finally {
+      marker.leave();
+    }
+  }
+
   @Override
   public void close() {
-    if (script != null) {
-      script.close();
-    }
+    unload();
   }
 }

@@ -7,11 +7,14 @@ import org.graalvm.polyglot.Context;
 import org.graalvm.polyglot.PolyglotException;
 import org.graalvm.polyglot.SourceSection;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One JavaScript context, run under its limits. Every way that a call can fail is sorted here. */
 final class Interpreter implements AutoCloseable {
   static final String SOURCE_NAME = "projection.js";
 
+  private static final Logger LOG = LoggerFactory.getLogger(Interpreter.class);
   private static final String STACK_OVERFLOW = "Maximum call stack size exceeded";
 
   private final Watchdog.Watch watch;
@@ -63,7 +66,8 @@ final class Interpreter implements AutoCloseable {
     }
   }
 
-  private ScriptFailure classify(Throwable thrown) {
+  /** Says what a throw means for the projection, and whether the context survives it. */
+  ScriptFailure classify(Throwable thrown) {
     int line = lineOf(thrown);
     if (outOfStatements) {
       usable = false;
@@ -129,9 +133,9 @@ final class Interpreter implements AutoCloseable {
   public void close() {
     try {
       context.close(true);
-    } catch (PolyglotException e) {
-      if (!e.isCancelled()) {
-        throw e;
+    } catch (RuntimeException e) {
+      if (!(e instanceof PolyglotException polyglot && polyglot.isCancelled())) {
+        LOG.warn("A JavaScript context did not close cleanly", e);
       }
     }
   }

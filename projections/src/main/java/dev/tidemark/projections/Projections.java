@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -80,16 +81,15 @@ public final class Projections implements AutoCloseable {
   }
 
   /**
-   * Runs the top level of a source, under the limits of a handler. Blocks.
+   * Runs the top level of a source, under the limits of a handler. Blocks for a bounded time.
    *
    * @throws BadScriptException if it fails, or defines no projection
    */
   public void check(String source) {
     synchronized (checking) {
-      try (var watch = services.watchdog().watch(Thread.currentThread(), verdict -> {})) {
-        Script.load("(check)", source, watch).close();
-      } catch (ScriptFailure e) {
-        throw e.asBadScript();
+      Optional<ScriptFailure> failure = SourceCheck.run(source, services.watchdog());
+      if (failure.isPresent()) {
+        throw failure.get().asBadScript();
       }
     }
   }

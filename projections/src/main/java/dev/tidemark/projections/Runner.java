@@ -162,7 +162,8 @@ final class Runner {
       caughtUp = false;
       report();
     } catch (OutOfMemoryError e) {
-      // Most likely another projection's doing. The store is whole, so go on from there.
+      // Any projection may be to blame. The store is whole, so go on from there.
+      loaded.unload();
       closeFold();
     }
     if (!more) {
@@ -172,6 +173,7 @@ final class Runner {
 
   /** Stores at most one batch. Returns whether there is more to do at once. */
   private boolean work(Handlers loaded, CrashMarker marker) {
+    loaded.unloadIfHeapIsFilling();
     Orders now = orders;
     Propagator projection = now.projection();
     if (projection.hasFault()) {
@@ -197,7 +199,7 @@ final class Runner {
       return idle();
     }
     if (fold == null) {
-      fold = new Fold(services, model, loaded, this::wake);
+      fold = new Fold(services, model, loaded, now, this::wake);
     }
     return advance(fold, now);
   }

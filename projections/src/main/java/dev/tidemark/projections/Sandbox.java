@@ -38,6 +38,8 @@ final class Sandbox {
         .option("js.locale", "en-US")
         // Intl reads the real clock, and its output changes with the locale data.
         .option("js.intl-402", "false")
+        // RegExp.$1 and its kin would carry a match from one event to the next.
+        .option("js.regexp-static-result", "false")
         .option("js.console", "false")
         .option("js.print", "false")
         .option("js.load", "false")

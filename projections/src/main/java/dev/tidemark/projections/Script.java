@@ -22,7 +22,9 @@ final class Script implements AutoCloseable {
   private final Value keyOf;
   private final Value fold;
 
-  private Script(String name, String source, Interpreter interpreter) throws ScriptFailure {
+  private Script(
+      String name, String source, Interpreter interpreter, Watchdog.Watch watch, long maxBytes)
+      throws ScriptFailure {
     this.interpreter = interpreter;
     Value entryPoints = interpreter.context().eval(Sandbox.PRELUDE).execute(new ScriptLog(name));
     step = entryPoints.getMember("step");
@@ -32,18 +34,41 @@ final class Script implements AutoCloseable {
         Source.newBuilder(Sandbox.LANGUAGE, source, Interpreter.SOURCE_NAME)
             .cached(false)
             .buildLiteral();
-    interpreter.run(() -> interpreter.context().eval(parsed));
-    shape = Shape.of(interpreter.run(() -> entryPoints.invokeMember("describe")));
+    Value topLevel = interpreter.run(() -> interpreter.context().parse(parsed));
+    long startBytes = watch.allocatedBytes();
+    interpreter.run(topLevel::execute);
+    shape =
+        Shape.of(
+            interpreter.run(() -> Shape.Description.read(entryPoints.invokeMember("describe"))));
+    long bytes = watch.allocatedBytes() - startBytes;
+    if (bytes > maxBytes) {
+      throw ScriptFailure.local(
+          "the top level allocated "
+              + (bytes >> 20)
+              + " MiB, and the limit is "
+              + (maxBytes >> 20)
+              + " MiB",
+          0);
+    }
   }
 
-  /** Runs the top level. The watch must be the calling thread's. */
-  static Script load(String name, String source, Watchdog.Watch watch) throws ScriptFailure {
+  /**
+   * Runs the top level. The watch must be the calling thread's.
+   *
+   * @param maxBytes what the top level may allocate, garbage included
+   */
+  static Script load(String name, String source, Watchdog.Watch watch, long maxBytes)
+      throws ScriptFailure {
     var interpreter = new Interpreter(watch);
     try {
-      return new Script(name, source, interpreter);
-    } catch (ScriptFailure | RuntimeException e) {
+      return new Script(name, source, interpreter, watch, maxBytes);
+    } catch (ScriptFailure | OutOfMemoryError e) {
       interpreter.close();
       throw e;
+    } catch (RuntimeException e) {
+      ScriptFailure failure = interpreter.classify(e);
+      interpreter.close();
+      throw failure;
     }
   }
 
@@ -59,10 +84,22 @@ final class Script implements AutoCloseable {
   /**
    * Runs the handlers for one event.
    *
-   * @param states gives a key's state, or null if it has none yet
+   * @param states gives a key's state, or null if it has none yet. What it throws is passed on; any
+   *     other exception is the script's failure.
    * @return null if the projection ignores the event
    */
   @Nullable Update apply(Event event, Function<String, @Nullable String> states)
+      throws ScriptFailure {
+    try {
+      return handle(event, states);
+    } catch (StoreFailure e) {
+      throw e.thrown;
+    } catch (RuntimeException e) {
+      throw interpreter.classify(e);
+    }
+  }
+
+  private @Nullable Update handle(Event event, Function<String, @Nullable String> states)
       throws ScriptFailure {
     String type = event.body().type();
     if (!shape.handles(type)) {
@@ -78,7 +115,7 @@ final class Script implements AutoCloseable {
 
     if (shape.partitioning() != Shape.Partitioning.CUSTOM) {
       String key = shape.partitioning() == Shape.Partitioning.STREAM ? stream : "";
-      String state = states.apply(key);
+      String state = stateOf(key, states);
       return update(
           key,
           () -> step.execute(stream, type, revision, position, isJson, body, fields, key, state));
@@ -91,8 +128,16 @@ final class Script implements AutoCloseable {
     }
     String key = partition.asString();
     checkSize("the key", key, Budget.MAX_KEY_BYTES);
-    Object[] state = {states.apply(key)};
+    Object[] state = {stateOf(key, states)};
     return update(key, () -> fold.execute(state));
+  }
+
+  private static @Nullable String stateOf(String key, Function<String, @Nullable String> states) {
+    try {
+      return states.apply(key);
+    } catch (RuntimeException e) {
+      throw new StoreFailure(e);
+    }
   }
 
   private Update update(String key, Supplier<Value> call) throws ScriptFailure {
@@ -133,5 +178,17 @@ final class Script implements AutoCloseable {
   @Override
   public void close() {
     interpreter.close();
+  }
+
+  /** Carries the store's exception past the catch that blames the script. */
+  private static final class StoreFailure extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final RuntimeException thrown;
+
+    StoreFailure(RuntimeException thrown) {
+      super(thrown);
+      this.thrown = thrown;
+    }
   }
 }

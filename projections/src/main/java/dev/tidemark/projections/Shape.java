@@ -4,6 +4,7 @@ import dev.tidemark.log.Filter;
 import dev.tidemark.log.InvalidInputException;
 import dev.tidemark.log.Limits;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.graalvm.polyglot.Value;
@@ -21,16 +22,37 @@ record Shape(Filter filter, Set<String> types, Partitioning partitioning, boolea
     CUSTOM
   }
 
-  /** Reads the result of the prelude's {@code describe}. */
-  static Shape of(Value description) throws ScriptFailure {
-    if (description.isNull()) {
+  /** What the prelude's {@code describe} gave, copied out of the context but not yet checked. */
+  record Description(
+      List<String> streams,
+      List<String> prefixes,
+      List<String> types,
+      Partitioning partitioning,
+      boolean transformed) {
+
+    /** May run the user's code, since a script can replace the built-ins that made the value. */
+    static Optional<Description> read(Value value) {
+      if (value.isNull()) {
+        return Optional.empty();
+      }
+      return Optional.of(
+          new Description(
+              strings(value.getMember("streams")),
+              strings(value.getMember("streamPrefixes")),
+              strings(value.getMember("types")),
+              Partitioning.valueOf(value.getMember("partitioning").asString()),
+              value.getMember("transformed").asBoolean()));
+    }
+  }
+
+  static Shape of(Optional<Description> described) throws ScriptFailure {
+    if (described.isEmpty()) {
       throw ScriptFailure.everywhere(
           "the source defines no projection; it needs a call like fromAll().when({...})", 0);
     }
-    List<String> streams = strings(description.getMember("streams"));
-    List<String> prefixes = strings(description.getMember("streamPrefixes"));
-    List<String> types = strings(description.getMember("types"));
-    var byStream = new Filter(streams, prefixes, List.of());
+    Description description = described.get();
+    List<String> types = description.types();
+    var byStream = new Filter(description.streams(), description.prefixes(), List.of());
     try {
       Limits.check(byStream);
     } catch (InvalidInputException e) {
@@ -39,8 +61,8 @@ record Shape(Filter filter, Set<String> types, Partitioning partitioning, boolea
     return new Shape(
         narrow(byStream, types),
         Set.copyOf(types),
-        Partitioning.valueOf(description.getMember("partitioning").asString()),
-        description.getMember("transformed").asBoolean());
+        description.partitioning(),
+        description.transformed());
   }
 
   boolean handles(String type) {

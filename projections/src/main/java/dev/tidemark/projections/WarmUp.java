@@ -37,7 +37,7 @@ final class WarmUp {
     var body =
         new NewEvent(
             new UUID(0, 0), "Sold", data, new byte[0], List.of(), NewEvent.JSON, NewEvent.NO_TIME);
-    try (Script script = Script.load("(warm-up)", SOURCE, watch)) {
+    try (Script script = Script.load("(warm-up)", SOURCE, watch, Long.MAX_VALUE)) {
       script.apply(new Event(1, "order-1", 0, 0, body), key -> null);
     }
     done = true;

@@ -2,10 +2,6 @@ package dev.tidemark.projections;
 
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
-import java.lang.management.MemoryPoolMXBean;
-import java.lang.management.MemoryType;
-import java.lang.management.MemoryUsage;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
@@ -25,17 +21,12 @@ import org.jspecify.annotations.Nullable;
 final class Watchdog implements AutoCloseable {
   private static final long SAMPLE_MILLIS = 20;
   private static final int SAMPLES_UNTIL_STUCK = 100;
-  private static final double HEAP_PRESSURE = 0.75;
   private static final long IDLE = 0;
   private static final long CANCELLED = -1;
 
   private final Budget budget;
   private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-  // Only the pools of long-lived objects support a threshold. The others are mostly garbage.
-  private final List<MemoryPoolMXBean> tenured =
-      ManagementFactory.getMemoryPoolMXBeans().stream()
-          .filter(pool -> pool.getType() == MemoryType.HEAP && pool.isUsageThresholdSupported())
-          .toList();
+  private final HeapGauge heap = new HeapGauge();
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService sampler =
       Executors.newSingleThreadScheduledExecutor(task -> Daemons.of("projection-watchdog", task));
@@ -64,20 +55,11 @@ final class Watchdog implements AutoCloseable {
 
   private void sampleAll() {
     try {
+      heap.sample();
       watches.forEach(Watch::sample);
     } catch (OutOfMemoryError e) {
       // A script has filled the heap. Throwing would end the sampling just when it is needed.
     }
-  }
-
-  private boolean heapIsTight() {
-    for (MemoryPoolMXBean pool : tenured) {
-      MemoryUsage usage = pool.getUsage();
-      if (usage.getMax() > 0 && usage.getUsed() > usage.getMax() * HEAP_PRESSURE) {
-        return true;
-      }
-    }
-    return false;
   }
 
   @Override
@@ -117,6 +99,16 @@ final class Watchdog implements AutoCloseable {
       return running.getAndSet(IDLE) == CANCELLED ? verdict : null;
     }
 
+    /** All that the thread has allocated so far, garbage included. */
+    long allocatedBytes() {
+      return threads.getThreadAllocatedBytes(threadId);
+    }
+
+    /** Rises when the thread should let go of whatever its script may have hoarded. */
+    long heapAlarms() {
+      return heap.alarms();
+    }
+
     /** From any thread: cancels whatever call is found running, now or later. */
     void abort() {
       aborted = true;
@@ -128,7 +120,7 @@ final class Watchdog implements AutoCloseable {
         sampled = call;
         samples = 0;
         startCpuNanos = threads.getThreadCpuTime(threadId);
-        startAllocatedBytes = threads.getThreadAllocatedBytes(threadId);
+        startAllocatedBytes = allocatedBytes();
       } else if (call == CANCELLED) {
         if (++samples % SAMPLES_UNTIL_STUCK == 0 && !aborted) {
           onStuck.accept(verdict);
@@ -150,11 +142,11 @@ final class Watchdog implements AutoCloseable {
       if (aborted) {
         return "the projection was stopped";
       }
-      long allocated = threads.getThreadAllocatedBytes(threadId) - startAllocatedBytes;
+      long allocated = allocatedBytes() - startAllocatedBytes;
       if (allocated > budget.allocatedBytes()) {
         return "the script allocated more than " + (budget.allocatedBytes() >> 20) + " MiB";
       }
-      if (allocated > budget.allocatedBytes() / 4 && heapIsTight()) {
+      if (allocated > budget.allocatedBytes() / 4 && heap.isTight()) {
         return "the script allocated " + (allocated >> 20) + " MiB with the heap nearly full";
       }
       if (threads.getThreadCpuTime(threadId) - startCpuNanos > budget.cpuTime().toNanos()) {

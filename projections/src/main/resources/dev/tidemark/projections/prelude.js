@@ -225,11 +225,12 @@
       if (typeof key !== 'string' && typeof key !== 'number') {
         throw new TypeError(`partitionBy() must give a string or a number, not ${typeof key}`);
       }
-      current.partition = `${key}`;
-      if (!current.partition.isWellFormed()) {
+      const text = `${key}`;
+      if (!text.isWellFormed()) {
         throw new TypeError('partitionBy() gave a key with half of a surrogate pair');
       }
-      return current.partition;
+      current.partition = text;
+      return text;
     },
 
     fold,

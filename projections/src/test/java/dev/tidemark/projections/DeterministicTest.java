@@ -92,6 +92,18 @@ class DeterministicTest {
   }
 
   @Test
+  void aRegexMatchDoesNotReachTheNextEvent(@TempDir Path dir) {
+    try (var node = new TestNode(dir)) {
+      node.append("a", "Match", "{}");
+      node.append("a", "Probe", "{}");
+      node.put(
+          "p", "fromAll().when({ Match() { /(a)/.test('a'); }, Probe: () => `${RegExp.$1}` })");
+
+      assertThat(node.rows("p")).containsValue("\"undefined\"");
+    }
+  }
+
+  @Test
   void theStatementLimitCountsEachEventByItself(@TempDir Path dir) {
     try (var node = new TestNode(dir)) {
       for (int rounds : new int[] {400_000, 400_000, 400_000, 1_100_000, 400_000}) {

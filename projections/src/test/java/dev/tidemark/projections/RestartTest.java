@@ -136,6 +136,15 @@ class RestartTest extends NodeFixture {
   }
 
   @Test
+  void twoDeathsRunningInTheTopLevelFaultItUntilAResume() {
+    dieInHandlersOn(CrashMarker.LOADING, CrashMarker.LOADING);
+
+    assertThat(node.awaitFault("p").getError()).contains("died twice", "top level");
+    node.change(Change.newBuilder().setResume("p"));
+    assertThat(node.rows("p")).containsExactly(entry("a", "{\"n\":2}"));
+  }
+
+  @Test
   void deathsOnDifferentEventsFaultNothing() {
     dieInHandlersOn(2, 1, 2);
 
