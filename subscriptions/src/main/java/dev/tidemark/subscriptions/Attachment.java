@@ -207,7 +207,10 @@ final class Attachment {
 
   private void deliver(int room, long nowNanos) {
     long readBefore = feed.through();
-    Page page = room == 0 ? feed.standStill() : withoutUnapplied(feed.read(room, nowNanos));
+    Page page =
+        room == 0
+            ? feed.standStill()
+            : withoutUnapplied(feed.read(room, window.pageEnd(), nowNanos));
     // The log may have grown under a later epoch since this step looked at the catalog.
     String over = whyOver(context.catalog().get());
     if (over != null) {

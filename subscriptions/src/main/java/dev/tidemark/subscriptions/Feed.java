@@ -19,9 +19,11 @@ final class Feed implements AutoCloseable {
 
   private final EventLog log;
   private final Pump pump;
-  private final Cursor cursor;
+  private final Filter filter;
   private final Duration repairPatience;
 
+  private Cursor cursor;
+  private boolean wakesOnEveryAppend;
   private long through;
   private boolean toldAtEnd;
   private long heartbeatNanos;
@@ -30,6 +32,7 @@ final class Feed implements AutoCloseable {
   Feed(EventLog log, Filter filter, long after, Pump pump, Duration repairPatience, long nowNanos) {
     this.log = log;
     this.pump = pump;
+    this.filter = filter;
     this.cursor = log.follow(filter, after, pump::wake);
     this.repairPatience = repairPatience;
     this.through = after;
@@ -41,18 +44,34 @@ final class Feed implements AutoCloseable {
     return through;
   }
 
-  /** The next page, which is empty while a damaged record awaits its repair. */
-  Page read(int maxEvents, long nowNanos) {
+  /**
+   * The next page, with no event past {@code lastPosition}. It is empty while a damaged record
+   * awaits its repair.
+   */
+  Page read(int maxEvents, long lastPosition, long nowNanos) {
     int wanted = Math.min(maxEvents, MAX_PAGE_EVENTS);
     Page page = patiently(() -> Optional.of(cursor.next(wanted, MAX_PAGE_BYTES)), nowNanos);
     if (page == null) {
       return standStill();
+    }
+    if (page.through() > lastPosition) {
+      page = endAt(lastPosition, page);
     }
     through = Math.max(through, page.through());
     if (!page.atEnd()) {
       pump.wake();
     }
     return page;
+  }
+
+  /** Cuts the page short, and winds reading back to the cut. */
+  private Page endAt(long position, Page page) {
+    cursor.close();
+    cursor = log.follow(filter, position, pump::wake);
+    cursor.wakeOnEveryAppend(wakesOnEveryAppend);
+    List<Event> kept =
+        page.events().stream().filter(event -> event.position() <= position).toList();
+    return new Page(kept, position, false);
   }
 
   /** An empty page at the position reached. */
@@ -81,6 +100,7 @@ final class Feed implements AutoCloseable {
   }
 
   void wakeOnEveryAppend(boolean wake) {
+    wakesOnEveryAppend = wake;
     cursor.wakeOnEveryAppend(wake);
   }
 

@@ -63,6 +63,11 @@ final class Window {
     return readThrough < singlyAfter ? (int) Math.min(room, singlyAfter - readThrough) : room;
   }
 
+  /** The last position that the next page may hold, so that no suspect shares a page. */
+  synchronized long pageEnd() {
+    return readThrough < singlyAfter ? singlyAfter : Long.MAX_VALUE;
+  }
+
   synchronized boolean isEmpty() {
     return unfinished.isEmpty() && replaying == 0;
   }

@@ -95,6 +95,27 @@ class PoisonTest {
   }
 
   @Test
+  void aCrashLoopFromAStoredPositionIsStruckAcrossFilteredOutEvents() {
+    for (int i = 0; i < 3; i++) {
+      cluster.append("other-1", 99);
+      cluster.append("order-1", 1);
+    }
+    OptionalLong stored = OptionalLong.of(100);
+    crash(node.consume("billing", stored).awaitThrough(300));
+
+    for (int i = 0; i < 3; i++) {
+      Connection careful = node.consume("billing", stored).awaitThrough(200);
+      crash(careful);
+      assertThat(careful.positions()).containsExactly(200L);
+    }
+
+    assertThat(cluster.entry("billing").getUnappliedList())
+        .extracting(Poison::getPosition)
+        .containsExactly(200L);
+    assertThat(node.consume("billing", stored).awaitThrough(300).positions()).containsExactly(300L);
+  }
+
+  @Test
   void neitherLeavingNorANodeStoppingIsAStrike() {
     cluster.append("order-1", 1);
     node.consume("billing").awaitThrough(1).leave();
