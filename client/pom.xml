@@ -23,6 +23,13 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Tests resolve names from this file alone. -->
+          <argLine>-Djdk.net.hosts.file="${project.basedir}/src/test/resources/hosts" -Xmx1g -XX:TieredStopAtLevel=1</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-enforcer-plugin</artifactId>
         <configuration>
           <rules>

@@ -16,7 +16,10 @@ public final class Append implements Serializable {
 
   final AppendRequest message;
 
-  /** A call with this append ended unknown, so no later provisional refusal can be believed. */
+  /**
+   * A call with this append was written or ended unknown, so no later provisional refusal can be
+   * believed.
+   */
   volatile boolean inDoubt;
 
   private Append(AppendRequest.Builder message, boolean inDoubt) {

@@ -33,12 +33,12 @@ final class Call<Q, A> {
     this.endpoint = endpoint;
     this.listener = listener;
     this.call = endpoint.channel().newCall(method, options);
-    endpoint.calls.add(this);
     call.start(new Relay(), new Metadata());
+    endpoint.calls.add(this);
   }
 
   void request(int messages) {
-    if (!ended) {
+    if (!ended && messages > 0) { // gRPC breaks a stream that asks for none.
       call.request(messages);
     }
   }

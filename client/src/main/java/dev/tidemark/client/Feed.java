@@ -3,16 +3,17 @@ package dev.tidemark.client;
 import io.grpc.CallOptions;
 import io.grpc.MethodDescriptor;
 import java.util.Optional;
-import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt at a subscription's stream. The loop feeds it, and the subscription's thread takes
- * from it; each message taken asks the server for one more.
+ * from it.
  */
 final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
   /** The server sends something every second. */
@@ -24,8 +25,11 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
   private final MethodDescriptor<Q, A> method;
   private final Q first;
 
-  /** Bounded by {@link #MESSAGES_AHEAD}. Empty means that there is nothing more to take. */
-  private final BlockingQueue<Optional<A>> messages = new LinkedBlockingQueue<>();
+  /** Null if the feed is paced. */
+  private final @Nullable BiPredicate<A, A> supersedes;
+
+  /** Empty means that there is nothing more to take. */
+  private final BlockingDeque<Optional<A>> messages = new LinkedBlockingDeque<>();
 
   private final AtomicReference<@Nullable Q> latest = new AtomicReference<>();
   private final CountDownLatch ended = new CountDownLatch(1);
@@ -34,20 +38,42 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
 
   // Owned by the loop.
   private @Nullable Call<Q, A> call;
-  private int wanted = MESSAGES_AHEAD;
+  private int wanted;
   private long waitingSinceNanos;
   private boolean leaving;
 
-  Feed(Transport transport, MethodDescriptor<Q, A> method, Q first) {
+  private Feed(
+      Transport transport,
+      MethodDescriptor<Q, A> method,
+      Q first,
+      @Nullable BiPredicate<A, A> supersedes) {
     this.transport = transport;
     this.method = method;
     this.first = first;
+    this.supersedes = supersedes;
+    this.wanted = supersedes == null ? MESSAGES_AHEAD : Integer.MAX_VALUE;
+  }
+
+  /** Each message taken asks the server for one more. */
+  static <Q, A> Feed<Q, A> paced(Transport transport, MethodDescriptor<Q, A> method, Q first) {
+    return new Feed<>(transport, method, first, null);
+  }
+
+  /**
+   * Receives without waiting for the taker, because gRPC holds a stream's ending back behind its
+   * unread messages. The server must bound what it sends, apart from heartbeats.
+   *
+   * @param supersedes whether a new message makes the one queued before it needless
+   */
+  static <Q, A> Feed<Q, A> eager(
+      Transport transport, MethodDescriptor<Q, A> method, Q first, BiPredicate<A, A> supersedes) {
+    return new Feed<>(transport, method, first, supersedes);
   }
 
   /** The next message, or null once the stream has ended or {@link #wake} was called. */
   @Nullable A take() throws InterruptedException {
     Optional<A> message = messages.take();
-    if (message.isPresent()) {
+    if (message.isPresent() && supersedes == null) {
       transport.loop.execute(this::more);
     }
     return message.orElse(null);
@@ -85,7 +111,9 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
         });
   }
 
-  /** Half-closes behind all that was sent, and gives the server a moment to end the call. */
+  /**
+   * Half-closes an eager feed behind all that was sent, and gives the server a moment to end it.
+   */
   void leave() throws InterruptedException {
     transport.loop.execute(
         () -> {
@@ -93,7 +121,6 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
           flush();
           if (call != null) {
             call.halfClose();
-            call.request(Integer.MAX_VALUE); // The ending is behind the unread messages.
           }
         });
     var unused = ended.await(2, TimeUnit.SECONDS);
@@ -140,10 +167,19 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
   @Override
   public void onMessage(A message) {
     waitingSinceNanos = System.nanoTime();
-    if (!leaving) {
-      wanted--;
-      messages.add(Optional.of(message));
+    if (leaving) {
+      return;
     }
+    if (supersedes == null) {
+      wanted--;
+    } else {
+      Optional<A> last = messages.peekLast();
+      while (last != null && last.isPresent() && supersedes.test(message, last.get())) {
+        messages.removeLastOccurrence(last); // Unless it has just been taken.
+        last = messages.peekLast();
+      }
+    }
+    messages.add(Optional.of(message));
   }
 
   @Override

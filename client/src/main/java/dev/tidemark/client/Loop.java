@@ -52,8 +52,10 @@ final class Loop implements Executor {
   }
 
   /** A channel that connects on first use, and whose callbacks run on the loop. */
+  @SuppressWarnings("deprecation") // The alternative is to register a resolver for the whole JVM.
   ManagedChannel channelTo(String address) {
-    return NettyChannelBuilder.forTarget("dns:///" + address)
+    return NettyChannelBuilder.forTarget(HostResolver.TARGET)
+        .nameResolverFactory(HostResolver.of(address))
         .usePlaintext()
         .eventLoopGroup(group)
         .channelType(NioSocketChannel.class)

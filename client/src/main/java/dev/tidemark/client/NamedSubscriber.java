@@ -35,7 +35,22 @@ final class NamedSubscriber extends Subscriber<ConsumeRequest, ConsumeResponse> 
       attach.setStart(reached());
     }
     var request = ConsumeRequest.newBuilder().setAttach(attach).build();
-    return new Feed<>(transport, SubscriptionsGrpc.getConsumeMethod(), request);
+    return Feed.eager(
+        transport, SubscriptionsGrpc.getConsumeMethod(), request, NamedSubscriber::supersedes);
+  }
+
+  /** Of heartbeats in a row only the latest matters, unless an earlier one says "caught up". */
+  private static boolean supersedes(ConsumeResponse next, ConsumeResponse queued) {
+    if (queued.hasStandby()) {
+      return next.hasStandby();
+    }
+    return isHeartbeat(queued)
+        && isHeartbeat(next)
+        && (next.getDelivery().getCaughtUp() || !queued.getDelivery().getCaughtUp());
+  }
+
+  private static boolean isHeartbeat(ConsumeResponse response) {
+    return response.hasDelivery() && response.getDelivery().getEventsCount() == 0;
   }
 
   @Override
@@ -92,7 +107,7 @@ final class NamedSubscriber extends Subscriber<ConsumeRequest, ConsumeResponse> 
   }
 
   private boolean replay(Feed<ConsumeRequest, ConsumeResponse> from, Event event) {
-    if (!handle(from, event)) {
+    if (!handle(from, event.toBuilder().setRetried(true).build())) {
       return false;
     }
     from.send(ConsumeRequest.newBuilder().setReplayFinished(event.getPosition()).build());

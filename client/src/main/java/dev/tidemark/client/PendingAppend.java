@@ -20,7 +20,7 @@ final class PendingAppend implements Runnable {
   /** Completes the result: away from the loop, if users can attach callbacks to it. */
   private final Executor completer;
 
-  /** An earlier attempt may have committed, or may yet. */
+  /** An earlier attempt of this call may have committed, or may yet. */
   boolean inDoubt;
 
   /** It still counts against the room for appends that have not been sent. */
@@ -39,7 +39,6 @@ final class PendingAppend implements Runnable {
     this.weightBytes = request.getSerializedSize() + OVERHEAD_BYTES;
     this.deadlineNanos = System.nanoTime() + withinNanos;
     this.completer = completer;
-    this.inDoubt = append.inDoubt;
   }
 
   /** Delivers the outcome: the receipt, unless there is an error. */
@@ -57,8 +56,10 @@ final class PendingAppend implements Runnable {
     if (failure.isUnknown()) {
       return unknown(failure.message());
     }
-    if (inDoubt && (failure.error().getProvisional() || failure.isOverloaded())) {
-      return unknown("an attempt got no answer, and a repeat was refused: " + failure.message());
+    if ((inDoubt || append.inDoubt)
+        && (failure.error().getProvisional() || failure.isOverloaded())) {
+      return unknown(
+          "an earlier attempt may be written, and a repeat was refused: " + failure.message());
     }
     return RejectedException.of(failure.error());
   }

@@ -13,7 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /** One AppendPipeline stream, and the appends that it has yet to answer. Owned by the loop. */
 final class Pipe implements Call.Listener<PipelineResponse> {
-  /** Small enough for the server to start on one request while the next is written. */
+  /**
+   * Small enough for the server to start on one request while the next is written. An append weighs
+   * over 512 bytes, so this also keeps a request under the server's 8,192 entries.
+   */
   private static final int BATCH_BYTES = 1 << 20;
 
   final Endpoint endpoint;

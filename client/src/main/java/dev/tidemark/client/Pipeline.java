@@ -73,7 +73,14 @@ final class Pipeline implements Transport.Operation {
     Endpoint endpoint = transport.nodes.current();
     if (open == null || open.endpoint != endpoint) {
       retireOpen();
-      open = new Pipe(this, endpoint);
+      try {
+        open = new Pipe(this, endpoint);
+      } catch (RuntimeException | LinkageError thrown) {
+        String why = Transport.notStarted(thrown);
+        transport.nodes.failed(endpoint, Failure.unavailable(why));
+        take(unsent, pending -> true).forEach(p -> settle(p, null, p.unknown(why)));
+        return;
+      }
       pipes.add(open);
     }
     open.send(unsent);
@@ -96,6 +103,7 @@ final class Pipeline implements Transport.Operation {
   }
 
   void written(PendingAppend pending, Receipt receipt) {
+    pending.append.inDoubt = true;
     breaks = 0;
     lastBreak = null;
     if (receipt.getOutcome() == Receipt.Outcome.UNSATISFIED) {

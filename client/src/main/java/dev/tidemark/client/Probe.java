@@ -36,7 +36,13 @@ final class Probe implements Call.Listener<FindLeaderResponse> {
     if (call != null || now - sentNanos < INTERVAL_NANOS) {
       return;
     }
-    call = new Call<>(endpoint, ClusterGrpc.getFindLeaderMethod(), CallOptions.DEFAULT, this);
+    try {
+      call = new Call<>(endpoint, ClusterGrpc.getFindLeaderMethod(), CallOptions.DEFAULT, this);
+    } catch (RuntimeException | LinkageError thrown) {
+      sentNanos = now;
+      onEnd(Failure.unavailable(endpoint.address + ": " + Transport.notStarted(thrown)));
+      return;
+    }
     endpoint.calls.remove(call);
     call.request(2);
     call.send(FindLeaderRequest.getDefaultInstance());

@@ -138,7 +138,7 @@ final class Reading implements Transport.Operation, Call.Listener<ReadResponse> 
       if (failure.isUnknown()) {
         transport.nodes.failed(call.endpoint, failure);
       }
-      transport.loop.schedule(failure.retryDelayNanos(failures++), this::start);
+      transport.repeat(this, failure.retryDelayNanos(failures++));
     } else {
       end(failure.toException());
     }

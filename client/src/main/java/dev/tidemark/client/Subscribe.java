@@ -67,7 +67,8 @@ public final class Subscribe {
   /**
    * Begins and resumes after the position that the read model stores with its data. The store is
    * asked at every attachment, so a standby that takes over starts where its predecessor stopped.
-   * If asking fails, it is asked again.
+   * If asking fails, it is asked again. An event marked {@code retried} comes out of order, and
+   * must not move the stored position.
    */
   public Subscribe afterStored(Callable<Start> stored) {
     var copy = copy();

@@ -62,7 +62,7 @@ final class Transport {
         loop.execute(
             () -> {
               operations.add(operation);
-              operation.start();
+              attempt(operation);
             });
         return;
       }
@@ -70,6 +70,23 @@ final class Transport {
       closing.readLock().unlock();
     }
     operation.giveUp(CLOSED);
+  }
+
+  /** Starts the operation's next attempt after a delay. */
+  void repeat(Operation operation, long delayNanos) {
+    loop.schedule(delayNanos, () -> attempt(operation));
+  }
+
+  private static void attempt(Operation operation) {
+    try {
+      operation.start();
+    } catch (RuntimeException | LinkageError thrown) {
+      operation.giveUp(notStarted(thrown));
+    }
+  }
+
+  static String notStarted(Throwable thrown) {
+    return "the call could not be started: " + thrown;
   }
 
   void finished(Operation operation) {

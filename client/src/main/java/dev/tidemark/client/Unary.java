@@ -82,7 +82,7 @@ final class Unary<Q, A> implements Transport.Operation, Call.Listener<A> {
     long remaining = deadlineNanos - System.nanoTime();
     if (failure.isWorthRepeating() && remaining > delay) {
       lastFailure = failure;
-      transport.loop.schedule(delay, this::start);
+      transport.repeat(this, delay);
     } else if (failure.isUnknown()) {
       // When the deadline cut an attempt short, the one before it says more.
       Failure cause = remaining <= 0 && lastFailure != null ? lastFailure : failure;

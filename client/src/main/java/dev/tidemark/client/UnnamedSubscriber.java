@@ -22,7 +22,7 @@ final class UnnamedSubscriber extends Subscriber<SubscribeRequest, Delivery> {
     attachment = null;
     after = start.getAfter();
     var request = SubscribeRequest.newBuilder().setFilter(options.filter).setStart(start).build();
-    return new Feed<>(transport, SubscriptionsGrpc.getSubscribeMethod(), request);
+    return Feed.paced(transport, SubscriptionsGrpc.getSubscribeMethod(), request);
   }
 
   @Override

@@ -79,6 +79,39 @@ class AppendTest extends TwoNodes {
   }
 
   @Test
+  void aProvisionalRefusalOfAWrittenAppendIsNeverARejection() {
+    Append written = order();
+    var attempts = new AtomicInteger();
+    first.onAppend(
+        entry ->
+            attempts.incrementAndGet() == 1
+                ? unsatisfied(Duration.ZERO)
+                : overloaded(Duration.ofHours(1)));
+
+    assertThatThrownBy(() -> client.append(written)).isInstanceOf(UnsatisfiedException.class);
+    assertThatThrownBy(() -> client.append(written)).isInstanceOf(UnknownOutcomeException.class);
+  }
+
+  @Test
+  void aBurstOfTinyAppendsIsSplitIntoRequestsThatTheServerTakes() throws Exception {
+    var calls = first.calls(StreamsGrpc.getAppendPipelineMethod());
+    first.close(); // So that the whole burst is waiting when the stream opens.
+    try (var ofOne = TidemarkClient.connect(first.address())) {
+      Append tiny = order();
+      var burst = Stream.generate(() -> ofOne.appendAsync(tiny)).limit(10_000).toList();
+
+      first.restart();
+
+      var pipe = take(calls);
+      for (int received = 0; received < burst.size(); ) {
+        int entries = pipe.next().getEntriesCount();
+        assertThat(entries).isLessThanOrEqualTo(8_192);
+        received += entries;
+      }
+    }
+  }
+
+  @Test
   void aRefusalInLogOrderSettlesAnUnknownAttempt() {
     first.onAppend(entry -> refused(error(Reason.UNAVAILABLE)));
     second.onAppend(entry -> refused(error(Reason.CONFLICT)));

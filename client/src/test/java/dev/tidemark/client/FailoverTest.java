@@ -18,6 +18,7 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.Collections;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -108,6 +109,47 @@ class FailoverTest extends TwoNodes {
             .isInstanceOf(UnavailableException.class)
             .hasMessageContainingAll("no server is reachable", address);
       }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"[::1]", "my_node", "localhost"})
+  void everyFormOfHostWorksWhenGivenAndWhenAdvertised(String host) {
+    try (var leader = new ScriptedNode("c", host);
+        var direct = TidemarkClient.connect(leader.address())) {
+      leader.onAppend(entry -> committed(3));
+      assertThat(direct.append(order()).getPosition()).isEqualTo(3);
+
+      first.leader = "c";
+      first.leaderAddress = leader.address();
+      first.onAppend(entry -> committed(1));
+      await().until(() -> client.append(order()).getPosition() == 3);
+    }
+  }
+
+  @Test
+  void aHostThatIsUnknownIsNamed() {
+    try (var lost =
+        TidemarkClient.builder("no_node:1").connectTimeout(Duration.ofMillis(50)).build()) {
+      assertThatThrownBy(() -> lost.admin().status())
+          .isInstanceOf(UnavailableException.class)
+          .hasMessageContaining("no_node:1: unknown host");
+    }
+  }
+
+  @Test
+  void aCallThatCannotBeStartedFails() {
+    // No channel can be built without an address.
+    var transport =
+        new Transport(Collections.singletonList(null), true, Long.MAX_VALUE / 4, Long.MAX_VALUE);
+    try {
+      var call =
+          Unary.call(transport, ProjectionsGrpc.getQueryMethod(), Query.key("t", "k").message);
+      assertThatThrownBy(call.result::get).hasMessageContaining("could not be started");
+      assertThatThrownBy(() -> new Appender(transport, new PolicyWaits(transport)).append(order()))
+          .hasMessageContaining("could not be started");
+    } finally {
+      transport.close();
     }
   }
 

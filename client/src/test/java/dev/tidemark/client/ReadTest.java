@@ -11,6 +11,7 @@ import dev.tidemark.v1.ReadResponse;
 import dev.tidemark.v1.StreamsGrpc;
 import io.grpc.Status;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -30,6 +31,29 @@ class ReadTest extends TwoNodes {
     assertThat(request.getLimit()).isEqualTo(8);
     assertThat(request.getFreshness().getMinPosition()).isEqualTo(4);
     assertThat(events.get()).extracting(Event::getPosition).containsExactly(1L, 2L, 3L, 4L);
+  }
+
+  @Test
+  void aReadResumesWhileItsConsumerHasPaused() throws Exception {
+    first.on(
+        StreamsGrpc.getReadMethod(),
+        (peer, request) -> {
+          for (long position = 1; position <= 3; position++) {
+            peer.send(page("log", 4, position));
+          }
+          peer.end(Status.UNAVAILABLE);
+        });
+    var onSecond = second.calls(StreamsGrpc.getReadMethod());
+
+    try (var events = client.scan(Read.all())) {
+      var resumed = take(onSecond);
+      assertThat(resumed.next().getFrom()).isEqualTo(4);
+      resumed.answer(page("log", 4, 4));
+
+      var positions = new ArrayList<Long>();
+      events.forEach(event -> positions.add(event.getPosition()));
+      assertThat(positions).containsExactly(1L, 2L, 3L, 4L);
+    }
   }
 
   @Test

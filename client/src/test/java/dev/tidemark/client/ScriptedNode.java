@@ -78,10 +78,16 @@ final class ScriptedNode implements AutoCloseable {
   volatile boolean answersProbes = true;
 
   private final Map<String, ServerMethodDefinition<?, ?>> methods = new ConcurrentHashMap<>();
+  private final String host;
   private final int port;
   private Server server;
 
   ScriptedNode(String id) {
+    this(id, "127.0.0.1");
+  }
+
+  ScriptedNode(String id, String host) {
+    this.host = host;
     leader = id;
     on(
         ClusterGrpc.getFindLeaderMethod(),
@@ -104,8 +110,7 @@ final class ScriptedNode implements AutoCloseable {
         };
     try {
       server =
-          NettyServerBuilder.forAddress(
-                  new InetSocketAddress(InetAddress.getLoopbackAddress(), onPort))
+          NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getByName(host), onPort))
               .fallbackHandlerRegistry(registry)
               .maxInboundMessageSize(8 << 20)
               .directExecutor()
@@ -118,7 +123,7 @@ final class ScriptedNode implements AutoCloseable {
   }
 
   String address() {
-    return "127.0.0.1:" + port;
+    return host + ":" + port;
   }
 
   /** Answers each request by rule. */

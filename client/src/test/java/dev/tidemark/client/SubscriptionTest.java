@@ -5,6 +5,7 @@ import static dev.tidemark.client.ScriptedNode.error;
 import static dev.tidemark.client.ScriptedNode.take;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.client.ScriptedNode.Peer;
 import dev.tidemark.v1.ConsumeRequest;
@@ -105,14 +106,60 @@ class SubscriptionTest extends TwoNodes {
   }
 
   @Test
+  void aDetachedConsumerDropsItsBacklog() throws Exception {
+    var release = new CountDownLatch(1);
+    client.subscribe(
+        billing,
+        (event, attachment) -> {
+          seen.add(event.getPosition());
+          release.await();
+        });
+    var peer = attach(1);
+    deliver(peer, 3, 1, 2, 3);
+    assertThat(take(seen)).isEqualTo(1L);
+
+    for (int heartbeat = 0; heartbeat < 10; heartbeat++) {
+      deliver(peer, 3);
+    }
+    peer.fail(Status.Code.ABORTED, error(Reason.DETACHED).build());
+    first.onAppend(entry -> committed(4));
+    client.append(order()); // Its answer is behind the ending, on the same connection.
+    release.countDown();
+
+    take(consumers);
+    assertThat(seen).isEmpty();
+  }
+
+  @Test
+  void heartbeatsBehindASlowHandlerKeepTheirNews() throws Exception {
+    var release = new CountDownLatch(1);
+    var subscription =
+        client.subscribe(
+            billing.onCaughtUp(() -> seen.add("live")), (event, attachment) -> release.await());
+    var peer = attach(1);
+    deliver(peer, 1, 1);
+    deliver(peer, 2);
+    peer.send(ConsumeResponse.newBuilder().setDelivery(delivery(3).setCaughtUp(true)).build());
+    deliver(peer, 4);
+    deliver(peer, 5);
+    first.onAppend(entry -> committed(6));
+    client.append(order());
+
+    release.countDown();
+
+    assertThat(take(seen)).isEqualTo("live");
+    await().until(() -> subscription.position() == 5);
+  }
+
+  @Test
   void aReplayIsHandledWithoutMovingProgress() throws Exception {
-    var subscription = client.subscribe(billing, record);
+    var subscription = client.subscribe(billing, (event, attachment) -> seen.add(event));
     var peer = attach(1);
 
     peer.send(ConsumeResponse.newBuilder().setReplay(Event.newBuilder().setPosition(8)).build());
 
     assertThat(peer.next().getReplayFinished()).isEqualTo(8);
-    assertThat(seen).containsExactly(8L);
+    assertThat(seen).containsExactly(Event.newBuilder().setPosition(8).setRetried(true).build());
     assertThat(subscription.position()).isZero();
   }
 

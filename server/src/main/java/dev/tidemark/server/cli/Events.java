@@ -39,7 +39,8 @@ final class Events {
     String place = event.getPosition() + "  " + event.getStream() + "@" + event.getRevision();
     String tags = event.getTagsCount() == 0 ? "" : "  " + event.getTagsList();
     String duplicate = event.getPossibleDuplicate() ? "  (possible duplicate)" : "";
-    return place + "  " + event.getType() + "  " + data + tags + duplicate;
+    String retried = event.getRetried() ? "  (retried)" : "";
+    return place + "  " + event.getType() + "  " + data + tags + duplicate + retried;
   }
 
   private static void putBytes(Json json, String name, ByteString bytes, boolean inline) {

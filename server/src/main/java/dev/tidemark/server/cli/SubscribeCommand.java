@@ -178,6 +178,7 @@ final class SubscribeCommand extends ClientCommand {
     if (name != null) {
       object.put("epoch", attachment.epoch());
       object.put("possible_duplicate", event.getPossibleDuplicate());
+      object.put("retried", event.getRetried());
     }
     return object.toString();
   }

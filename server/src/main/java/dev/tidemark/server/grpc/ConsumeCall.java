@@ -110,7 +110,7 @@ final class ConsumeCall extends FeedCall<ConsumeResponse, Consumer>
   public void replay(Event event) {
     out.send(
         ConsumeResponse.newBuilder()
-            .setReplay(Wire.event(event).setPossibleDuplicate(true))
+            .setReplay(Wire.event(event).setPossibleDuplicate(true).setRetried(true))
             .build());
   }
 
