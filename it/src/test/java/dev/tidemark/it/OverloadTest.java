@@ -65,6 +65,8 @@ class OverloadTest {
   void aFloodOfLargeAppendsIsWrittenOrRefused() throws InterruptedException {
     NodeProcess node = rigs.start(Rig.of(1).javaOptions(Rig.QUICK_START + " -Xmx256m")).leader();
     var data = ByteString.copyFromUtf8('"' + "x".repeat(900_000) + '"');
+    AppendRequest earlier = Raw.append("s").build();
+    node.grpc().streams().append(earlier);
     var answers = new ArrayList<Future<Receipt>>();
     for (int i = 0; i < 400; i++) {
       var call =
@@ -78,6 +80,9 @@ class OverloadTest {
     }
     long written = 0;
     for (Future<Receipt> answer : answers) {
+      assertThat(node.grpc().streams().append(earlier).getPosition())
+          .as("a repeat is never refused")
+          .isEqualTo(1);
       try {
         assertThat(answer.get().getPosition()).isPositive();
         written++;
@@ -88,6 +93,6 @@ class OverloadTest {
       }
     }
     assertThat(written).isPositive();
-    assertThat(node.client().append(note("s")).getPosition()).isEqualTo(written + 1);
+    assertThat(node.client().append(note("s")).getPosition()).isEqualTo(written + 2);
   }
 }
