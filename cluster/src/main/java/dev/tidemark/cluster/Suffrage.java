@@ -23,7 +23,8 @@ import org.slf4j.LoggerFactory;
 final class Suffrage {
   private static final Logger LOG = LoggerFactory.getLogger(Suffrage.class);
   private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-  private static final int ROUNDS_BETWEEN_WARNINGS = 100;
+  private static final long FIRST_WARNING_NANOS = TimeUnit.SECONDS.toNanos(3);
+  private static final long WARNING_NANOS = TimeUnit.SECONDS.toNanos(20);
 
   private final ClusterConfig config;
   private final Identity identity;
@@ -62,12 +63,14 @@ final class Suffrage {
         "suffrage",
         () -> {
           try {
-            for (int round = 1; !closed && identity.memory() != Memory.WHOLE; round++) {
+            long warnNanos = System.nanoTime() + FIRST_WARNING_NANOS;
+            while (!closed && identity.memory() != Memory.WHOLE) {
               String obstacle = tryToRegain(cluster);
               if (obstacle.isEmpty()) {
                 lowestAcceptableTerm = 0;
                 identity.remember(Memory.WHOLE);
-              } else if (round % ROUNDS_BETWEEN_WARNINGS == 30) {
+              } else if (System.nanoTime() - warnNanos >= 0) {
+                warnNanos = System.nanoTime() + WARNING_NANOS;
                 LOG.warn("Not voting yet: {}", obstacle);
               }
               LockSupport.parkNanos(RETRY_NANOS);
