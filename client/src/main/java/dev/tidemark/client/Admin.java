@@ -1,6 +1,7 @@
 package dev.tidemark.client;
 
 import dev.tidemark.v1.AddNodeRequest;
+import dev.tidemark.v1.BackupsGrpc;
 import dev.tidemark.v1.ClusterGrpc;
 import dev.tidemark.v1.DeletePolicyRequest;
 import dev.tidemark.v1.Error;
@@ -21,9 +22,13 @@ import dev.tidemark.v1.Propagator;
 import dev.tidemark.v1.PropagatorRequest;
 import dev.tidemark.v1.PropagatorsGrpc;
 import dev.tidemark.v1.PutSubscriptionRequest;
+import dev.tidemark.v1.ReadSegmentRequest;
+import dev.tidemark.v1.ReadSegmentResponse;
 import dev.tidemark.v1.StatusRequest;
 import dev.tidemark.v1.StatusResponse;
 import dev.tidemark.v1.SubscriptionsGrpc;
+import dev.tidemark.v1.TakeSnapshotRequest;
+import dev.tidemark.v1.TakeSnapshotResponse;
 import io.grpc.MethodDescriptor;
 import java.util.List;
 
@@ -162,6 +167,16 @@ public final class Admin {
   public void skip(String propagator, long position) {
     var request = poison(propagator).setPosition(position).build();
     change(PropagatorsGrpc.getSkipMethod(), request, Error.Reason.WRONG_STATE);
+  }
+
+  /** Seals the log and describes it: the first step of {@code tidemark backup}. */
+  public TakeSnapshotResponse takeSnapshot() {
+    return call(BackupsGrpc.getTakeSnapshotMethod(), TakeSnapshotRequest.getDefaultInstance());
+  }
+
+  /** Some of the stored records of a snapshot's segment. */
+  public ReadSegmentResponse readSegment(ReadSegmentRequest request) {
+    return call(BackupsGrpc.getReadSegmentMethod(), request);
   }
 
   private static AddNodeRequest.Builder joiner(String id, String raftAddress) {

@@ -17,6 +17,7 @@ import java.util.concurrent.TimeUnit;
 
 /** A node's data directory, held under a lock: where things are, and its two small files. */
 public final class DataDirectory implements Closeable {
+  static final String RESTORING = "restoring";
   private static final long SPACE_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
   /** Closing any channel of a file drops the process's lock on it, so none is opened twice. */
@@ -67,12 +68,24 @@ public final class DataDirectory implements Closeable {
     return root.resolve("log");
   }
 
+  /** Exists from the start of a restore until it is complete. */
+  Path restoreMarker() {
+    return root.resolve(RESTORING);
+  }
+
   Path raft() {
     return root.resolve("raft");
   }
 
   /** The latest snapshot, or an empty one with index 0. */
   public Manifest readManifest() throws IOException {
+    if (Files.exists(restoreMarker())) {
+      throw new StartException("the restore into " + root + " did not finish: run it again");
+    }
+    if (new Backup(root).exists()) {
+      throw new StartException(
+          root + " is a backup: make a data directory of it with `tidemark restore`");
+    }
     Path file = root.resolve("manifest");
     return Files.exists(file)
         ? StoredFile.read(file, Manifest.parser())

@@ -13,6 +13,7 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Segment;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -74,15 +75,38 @@ final class SegmentTransfer {
    * give it.
    */
   void fetch(Segment segment) {
-    var sources = new ArrayDeque<String>();
-    members.get().stream()
-        .map(Member::id)
-        .filter(id -> !id.equals(peers.self()))
-        .forEach(sources::add);
-    log.importSegment(segment, position -> fetchChunk(segment, position, sources));
+    fetch(
+        segment,
+        log,
+        peers,
+        members.get().stream().map(Member::id).filter(id -> !id.equals(peers.self())).toList());
   }
 
-  private Chunk fetchChunk(Segment segment, long position, Queue<String> sources) {
+  static void fetch(Segment segment, EventLog log, Peers peers, Collection<String> nodeIds) {
+    var sources = new ArrayDeque<>(nodeIds);
+    log.importSegment(segment, position -> fetchChunk(peers, segment, position, sources));
+  }
+
+  /**
+   * Blocks until a snapshot's segment can be adopted. Adopting indexes what is past the head, so a
+   * copy that an earlier transfer left must still be sound.
+   */
+  void obtain(Segment segment) {
+    if (!log.has(segment)) {
+      fetch(segment);
+    } else if (segment.lastPosition() > log.head()) {
+      try {
+        log.verify(segment);
+      } catch (DamagedRecordException damage) {
+        if (!repair(damage).join()) {
+          throw damage;
+        }
+      }
+    }
+  }
+
+  private static Chunk fetchChunk(
+      Peers peers, Segment segment, long position, Queue<String> sources) {
     var request =
         ChunkRequest.newBuilder()
             .setSegment(Manifests.sealed(segment))

@@ -164,9 +164,7 @@ final class Snapshots {
         return null;
       }
       for (Segment segment : Manifests.segments(manifest)) {
-        if (!log.has(segment)) {
-          transfer.fetch(segment);
-        }
+        transfer.obtain(segment);
       }
       return manifest;
     } catch (StorageException e) {

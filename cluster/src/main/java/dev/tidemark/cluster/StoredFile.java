@@ -21,6 +21,22 @@ public final class StoredFile {
   private static final int HEADER_BYTES = 8;
   private static final int CRC_BYTES = 4;
 
+  /** The file is not what was written. */
+  static final class DamagedException extends IOException {
+    private static final long serialVersionUID = 1;
+
+    private final transient Path file;
+
+    DamagedException(Path file) {
+      super(file + " is damaged");
+      this.file = file;
+    }
+
+    Path file() {
+      return file;
+    }
+  }
+
   private StoredFile() {}
 
   /** The file and its name are durable on return. */
@@ -46,7 +62,7 @@ public final class StoredFile {
     ByteBuffer in = ByteBuffer.wrap(bytes);
     int length = bytes.length - HEADER_BYTES - CRC_BYTES;
     if (length < 0 || in.getInt() != MAGIC || in.getInt(HEADER_BYTES + length) != crc(bytes)) {
-      throw new IOException(file + " is damaged");
+      throw new DamagedException(file);
     }
     int version = in.getInt();
     if (version != VERSION) {

@@ -42,6 +42,13 @@ public final class Rigs implements BeforeEachCallback, AfterEachCallback {
     return rig;
   }
 
+  /** Starts a cluster whose directories the test has prepared. */
+  public Rig start(Rig rig) {
+    own.add(rig);
+    used.add(rig);
+    return rig.start();
+  }
+
   /** A cluster for the whole run, started on first use, for the tests that give the same key. */
   public Rig shared(String key, Rig.Builder settings) {
     Rig rig = shared.getOrComputeIfAbsent(key, unused -> settings.start(), Rig.class);

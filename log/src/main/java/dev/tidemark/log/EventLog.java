@@ -3,8 +3,10 @@ package dev.tidemark.log;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +50,30 @@ public final class EventLog implements AutoCloseable {
     return open(dir, sealed, Tuning.DEFAULT);
   }
 
+  /**
+   * Like {@link #open(Path, List)}, but {@code mender} gets one chance at each damaged segment. It
+   * imports a good copy or throws, and must not use the log otherwise.
+   */
+  public static EventLog open(
+      Path dir, List<Segment> sealed, BiConsumer<EventLog, DamagedRecordException> mender) {
+    return open(dir, sealed, Tuning.DEFAULT, mender);
+  }
+
   static EventLog open(Path dir, List<Segment> sealed, Tuning tuning) {
+    return open(
+        dir,
+        sealed,
+        tuning,
+        (log, damage) -> {
+          throw damage;
+        });
+  }
+
+  private static EventLog open(
+      Path dir,
+      List<Segment> sealed,
+      Tuning tuning,
+      BiConsumer<EventLog, DamagedRecordException> mender) {
     EventLog log;
     try {
       Closeable lock = LogDirectory.claim(dir);
@@ -63,7 +88,7 @@ public final class EventLog implements AutoCloseable {
       throw new StorageException("cannot open the log in " + dir, e);
     }
     try {
-      log.staging.jumpToSealed();
+      log.fillIndex(mender);
       // Loading Chronicle is slow, and the first append should not pay for it.
       log.segments.open();
       return log;
@@ -201,6 +226,11 @@ public final class EventLog implements AutoCloseable {
     return segments.has(segment);
   }
 
+  /** Whether exactly this segment is part of the log. */
+  public boolean hasSealed(Segment segment) {
+    return segments.hasSealed(segment);
+  }
+
   /** At least one checked record, and as many more as fit in maxBytes. */
   public Chunk export(Segment segment, long fromPosition, int maxBytes) {
     return transfers.export(segment, fromPosition, maxBytes);
@@ -243,6 +273,21 @@ public final class EventLog implements AutoCloseable {
       head.close();
     } catch (IOException e) {
       throw new StorageException("cannot release the log's lock", e);
+    }
+  }
+
+  private void fillIndex(BiConsumer<EventLog, DamagedRecordException> mender) {
+    var mended = new HashSet<Segment>();
+    while (true) {
+      try {
+        staging.jumpToSealed();
+        return;
+      } catch (DamagedRecordException damage) {
+        if (!mended.add(damage.segment())) {
+          throw damage;
+        }
+        mender.accept(this, damage);
+      }
     }
   }
 

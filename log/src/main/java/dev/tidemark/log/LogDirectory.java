@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -49,7 +50,12 @@ final class LogDirectory {
       Disk.force(dir);
       Disk.force(dir.resolve(".."));
     }
-    String found = Files.readString(format).strip();
+    checkVersion(dir);
+  }
+
+  static void checkVersion(Path dir) throws IOException {
+    String found =
+        new String(Files.readAllBytes(dir.resolve("format")), StandardCharsets.UTF_8).strip();
     if (!found.equals(VERSION)) {
       throw StorageException.wrongVersion("the log in " + dir, found, VERSION);
     }

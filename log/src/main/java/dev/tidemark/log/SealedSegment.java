@@ -72,7 +72,20 @@ final class SealedSegment implements RecordSource {
     }
   }
 
-  DamagedRecordException damaged(String file, long position, String reason) {
+  /** Checks every record and the segment's checksum. */
+  void verify() {
+    var record = new StoredRecord();
+    long checksum = 0;
+    for (long position = segment.firstPosition(); position <= segment.lastPosition(); position++) {
+      read(position, record);
+      checksum = record.foldInto(checksum);
+    }
+    if (checksum != segment.checksum()) {
+      throw damaged(RECORDS_FILE, segment.firstPosition(), "the segment's checksum differs");
+    }
+  }
+
+  private DamagedRecordException damaged(String file, long position, String reason) {
     return new DamagedRecordException(segment, directory.resolve(file), position, reason, null);
   }
 

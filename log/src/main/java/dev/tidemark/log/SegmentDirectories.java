@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -58,6 +59,26 @@ final class SegmentDirectories {
     register(number, new Import(checksum, directory));
     deleteWritten(number);
     return true;
+  }
+
+  /** The directory that opening the log would choose for each segment, given the sorted entries. */
+  static Map<Segment, Path> locate(Path root, List<Path> entries, List<Segment> sealed) {
+    var latestImports = new HashMap<String, Path>();
+    for (Path entry : entries) {
+      Matcher name = NAME.matcher(entry.getFileName().toString());
+      if (name.matches() && name.group(2) != null) {
+        latestImports.put(name.group(1) + name.group(2), entry);
+      }
+    }
+    var located = new LinkedHashMap<Segment, Path>();
+    for (Segment segment : sealed) {
+      String number = padded(segment.number());
+      located.put(
+          segment,
+          latestImports.getOrDefault(
+              number + "%016x".formatted(segment.checksum()), root.resolve(number)));
+    }
+    return located;
   }
 
   Path of(Segment segment) {

@@ -130,8 +130,12 @@ final class Segments implements AutoCloseable {
     }
   }
 
+  boolean hasSealed(Segment segment) {
+    return segment.equals(sealedAs(segment.number()));
+  }
+
   synchronized boolean has(Segment segment) {
-    return segment.equals(sealedAs(segment.number())) || directories.isImported(segment);
+    return hasSealed(segment) || directories.isImported(segment);
   }
 
   synchronized Path newPartial() {

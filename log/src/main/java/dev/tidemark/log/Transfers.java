@@ -43,18 +43,8 @@ final class Transfers {
   }
 
   void verify(Segment segment) {
-    long first = segment.firstPosition();
-    var record = new StoredRecord();
     try {
-      SealedSegment source = segments.mapAfresh(segment, first);
-      long checksum = 0;
-      for (long position = first; position <= segment.lastPosition(); position++) {
-        source.read(position, record);
-        checksum = record.foldInto(checksum);
-      }
-      if (checksum != segment.checksum()) {
-        throw source.damaged(SealedSegment.RECORDS_FILE, first, "the segment's checksum differs");
-      }
+      segments.mapAfresh(segment, segment.firstPosition()).verify();
     } catch (DamagedRecordException e) {
       throw segments.report(e);
     }

@@ -17,7 +17,8 @@ public enum Call {
   HEAD_AFTER(13),
   QUERY(14),
   STATUS(15),
-  MEMBERSHIP(16);
+  MEMBERSHIP(16),
+  SNAPSHOT(17);
 
   /** What goes on the wire. */
   final int code;

@@ -37,6 +37,9 @@ public final class Main {
           SubscriptionCommand.class,
           PoisonCommand.class,
           ClusterCommand.class,
+          BackupCommand.class,
+          RestoreCommand.class,
+          VerifyCommand.class,
           BenchCommand.class);
 
   final Terminal terminal;

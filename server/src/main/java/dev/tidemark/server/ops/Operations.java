@@ -3,6 +3,7 @@ package dev.tidemark.server.ops;
 import dev.tidemark.cluster.Cluster;
 import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.cluster.ClusterListener;
+import dev.tidemark.cluster.LogOpener;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.proto.Catalog;
@@ -31,6 +32,7 @@ public final class Operations implements AutoCloseable {
   private final Administration administration;
   private final Overview overview;
   private final Topology topology;
+  private final Backups backups;
   private final Consumer<Throwable> onFailure;
 
   /** Last opened, first closed. */
@@ -43,8 +45,7 @@ public final class Operations implements AutoCloseable {
     try {
       var directory = keep(dev.tidemark.cluster.DataDirectory.lock(config.dataDir()));
       Manifest manifest = directory.readManifest();
-      EventLog log =
-          keep(EventLog.open(directory.log(), dev.tidemark.cluster.Manifests.segments(manifest)));
+      EventLog log = keep(LogOpener.open(config, directory, manifest));
       // Raft stops before the propagators do, since it calls them.
       var propagators = new ArrayDeque<AutoCloseable>();
       opened.push(() -> closeAll(propagators));
@@ -65,6 +66,7 @@ public final class Operations implements AutoCloseable {
       propagators.push(administration::close);
       overview = new Overview(cluster, log, leadership, projections);
       topology = new Topology(cluster);
+      backups = new Backups(cluster, log, reads);
       Gauge.builder("tidemark.head", log, EventLog::head)
           .description("The last position applied on this node")
           .register(meters);
@@ -108,6 +110,10 @@ public final class Operations implements AutoCloseable {
 
   public Topology topology() {
     return topology;
+  }
+
+  public Backups backups() {
+    return backups;
   }
 
   public Overview overview() {

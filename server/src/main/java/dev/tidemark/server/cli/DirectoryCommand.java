@@ -1,0 +1,73 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.cluster.Manifests;
+import dev.tidemark.cluster.StartException;
+import dev.tidemark.cluster.proto.Manifest;
+import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.StorageException;
+import dev.tidemark.server.cli.Terminal.OutputClosedException;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** What the commands that work on directories, with no server, share. */
+abstract class DirectoryCommand implements Callable<Integer> {
+  /** An exit code, and what to print in either form. */
+  record Report(int exit, Json asJson, List<String> asText) {}
+
+  @Spec CommandSpec spec = CommandSpec.create();
+
+  @Option(names = "--json", order = 101, description = "Print one JSON object.")
+  boolean json;
+
+  abstract Report run() throws IOException;
+
+  @Override
+  public final Integer call() {
+    Terminal terminal = ((Main) spec.root().userObject()).terminal;
+    Report report;
+    try {
+      report = run();
+    } catch (IOException | DamagedRecordException | StorageException | StartException e) {
+      var failure = new Json().put("outcome", "failed").put("message", reason(e));
+      report = new Report(Exit.REJECTED, failure, List.of());
+      if (!json) {
+        terminal.complain(reason(e));
+      }
+    }
+    try {
+      (json ? List.of(report.asJson().toString()) : report.asText()).forEach(terminal::print);
+      terminal.flush();
+    } catch (OutputClosedException closed) {
+      if (!closed.isBrokenPipe()) {
+        terminal.complain("cannot write the output: " + closed.getMessage());
+        return report.exit() == Exit.OK ? Exit.UNKNOWN : report.exit();
+      }
+    }
+    return report.exit();
+  }
+
+  /** The JDK's file exceptions say only the path, and leave the cause to their type. */
+  static String reason(Exception e) {
+    return e instanceof FileSystemException || e.getMessage() == null
+        ? e.toString()
+        : e.getMessage();
+  }
+
+  static Json summary(String outcome, Manifest manifest) {
+    return new Json()
+        .put("outcome", outcome)
+        .putOrNull("log_id", manifest.getLineage().getLogId())
+        .put("head", Manifests.head(manifest))
+        .put("segments", manifest.getSegmentsCount());
+  }
+
+  static String extent(Manifest manifest) {
+    return "log %s through position %s"
+        .formatted(manifest.getLineage().getLogId(), Manifests.head(manifest));
+  }
+}
