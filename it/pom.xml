@@ -15,4 +15,8 @@
       <artifactId>tidemark-server</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <finalName>tidemark-it</finalName>
+  </build>
 </project>

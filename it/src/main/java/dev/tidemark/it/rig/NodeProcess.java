@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class NodeProcess {
   private final Rig rig;
   private final String id;
-  private final Port listen;
+  final Port listen;
   private final Port http;
   final Port raft;
   private final Map<String, String> environment = new HashMap<>();
@@ -27,6 +27,7 @@ public final class NodeProcess {
   private @Nullable Child child;
   private @Nullable ManagedChannel channel;
   private @Nullable TidemarkClient client;
+  private volatile @Nullable Path dataDir;
   private boolean paused;
 
   NodeProcess(Rig rig, String id) {
@@ -56,7 +57,14 @@ public final class NodeProcess {
   }
 
   public Path dataDir() {
-    return rig.directory().resolve(id);
+    Path chosen = dataDir;
+    return chosen != null ? chosen : rig.directory().resolve(id);
+  }
+
+  /** Moves its data directory out of the rig's, from its next start on. The caller removes it. */
+  public NodeProcess storeAt(Path directory) {
+    dataDir = directory;
+    return this;
   }
 
   /** Replaces this node's own flags, from its next start on. The rig's flags come before them. */

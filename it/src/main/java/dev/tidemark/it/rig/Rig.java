@@ -44,6 +44,7 @@ public final class Rig implements AutoCloseable {
   private final Path directory;
   private final List<String> flags;
   private final String javaOptions;
+  private final boolean keepsFiles;
   private final @Nullable Network network;
   private @Nullable TidemarkClient client;
   private boolean closed;
@@ -51,6 +52,7 @@ public final class Rig implements AutoCloseable {
   private Rig(Builder builder) {
     flags = builder.flags;
     javaOptions = builder.javaOptions;
+    keepsFiles = builder.keepsFiles;
     try {
       directory = Files.createTempDirectory(builder.parent, "tidemark-rig-").toAbsolutePath();
     } catch (IOException e) {
@@ -237,7 +239,9 @@ public final class Rig implements AutoCloseable {
       resources = List.copyOf(owned);
     }
     children.forEach(Child::close);
-    deleteTree(directory);
+    if (!keepsFiles) {
+      deleteTree(directory);
+    }
     for (AutoCloseable resource : resources) {
       try {
         resource.close();
@@ -247,7 +251,8 @@ public final class Rig implements AutoCloseable {
     }
   }
 
-  static void deleteTree(Path root) {
+  /** Removes a directory with all that it holds, if it exists. */
+  public static void deleteTree(Path root) {
     if (Files.exists(root)) {
       try (Stream<Path> paths = Files.walk(root)) {
         for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
@@ -266,6 +271,7 @@ public final class Rig implements AutoCloseable {
     private String javaOptions = QUICK_START;
     private Path parent = Path.of(System.getProperty("java.io.tmpdir"));
     private boolean proxied;
+    private boolean keepsFiles;
 
     private Builder(int size) {
       this.size = size;
@@ -286,6 +292,12 @@ public final class Rig implements AutoCloseable {
     /** Where to make the rig's directory. */
     public Builder under(Path directory) {
       parent = directory;
+      return this;
+    }
+
+    /** Leaves the rig's directory in place when it closes. The caller removes it. */
+    public Builder keepingFiles() {
+      keepsFiles = true;
       return this;
     }
 

@@ -1,0 +1,103 @@
+package dev.tidemark.it.faults;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The command line of {@code it/faults}. */
+@Command(
+    name = "it/faults",
+    sortOptions = false,
+    description =
+        "Runs three nodes under load and faults, and checks every guarantee. Exits 1 on a violation, and 2 if it cannot run.")
+public final class Main implements Callable<Integer> {
+  private static final Pattern DURATION = Pattern.compile("([1-9][0-9]{0,5})([smh])");
+
+  @Option(names = "--seed", paramLabel = "N", description = "Chooses the faults (default: random).")
+  private long seed = new Random().nextInt(1_000_000);
+
+  @Option(
+      names = "--duration",
+      paramLabel = "TIME",
+      description = "How long to cause faults, such as 40s or 1h (default: 5m).")
+  private String duration = "5m";
+
+  @Option(names = "--rate", paramLabel = "N", description = "Appends a second (default: 300).")
+  private int rate = 300;
+
+  @Option(
+      names = "--faults",
+      split = ",",
+      paramLabel = "KIND",
+      description = "Only these kinds: ${COMPLETION-CANDIDATES}.")
+  private List<Fault> faults = new ArrayList<>();
+
+  @Option(
+      names = "--no-volumes",
+      description = "Run without power cuts and full disks, which need root and loop devices.")
+  private boolean noVolumes;
+
+  @Option(
+      names = "--dir",
+      paramLabel = "DIR",
+      description = "Where to work (default: the temporary directory).")
+  private Path parent = Path.of(System.getProperty("java.io.tmpdir"));
+
+  @SuppressWarnings("UnusedVariable") // Picocli acts on it.
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
+  private boolean help;
+
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    System.exit(
+        new CommandLine(new Main())
+            .setExecutionExceptionHandler(
+                (e, command, parsed) -> {
+                  command
+                      .getErr()
+                      .println(
+                          "faults: "
+                              + (e instanceof IllegalArgumentException ? e.getMessage() : e));
+                  return 2;
+                })
+            .execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    Matcher time = DURATION.matcher(duration);
+    if (!time.matches()) {
+      throw new IllegalArgumentException("--duration is like 40s, 5m or 1h, not " + duration);
+    } else if (rate < 1 || rate > 100_000) {
+      throw new IllegalArgumentException("--rate is from 1 to 100000, not " + rate);
+    } else if (noVolumes && faults.stream().anyMatch(Fault::needsVolumes)) {
+      throw new IllegalArgumentException("--no-volumes rules out power cuts and full disks");
+    }
+    var plan =
+        new Plan(
+            seed,
+            Duration.parse("PT" + duration),
+            rate,
+            faults.isEmpty() ? Plan.allFaults(!noVolumes) : faults,
+            !noVolumes,
+            parent);
+    var out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
+    out.println(plan.command());
+    return new FaultRun(plan, out).run() ? 0 : 1;
+  }
+}

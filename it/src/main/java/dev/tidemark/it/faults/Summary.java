@@ -1,0 +1,99 @@
+package dev.tidemark.it.faults;
+
+import java.io.PrintWriter;
+import java.util.Locale;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Prints the figures of a run. */
+final class Summary {
+  private final History history;
+  private final PrintWriter out;
+
+  Summary(History history, PrintWriter out) {
+    this.history = history;
+    this.out = out;
+  }
+
+  void print(long snapshotInstalls) {
+    out.println();
+    line("Run time", history.now() / 1000 + " s");
+    counts("Faults", history.faults.stream());
+    counts("Appends", history.calls.stream().map(call -> call.answer().outcome()));
+    counts("  rejected", reasons(Answer.Outcome.REJECTED));
+    counts("  unsatisfied", reasons(Answer.Outcome.UNSATISFIED));
+    counts(
+        "Policy appends",
+        history.calls.stream()
+            .filter(
+                call ->
+                    call.answer().written()
+                        && !call.request().policy().equals(Schema.Rule.NONE.policy))
+            .map(Call::request)
+            .distinct()
+            .map(Request::policy));
+    line("Replayed", history.calls.stream().filter(call -> call.answer().replayed()).count());
+    counts("Partial repeats", history.partialRepeats.stream().map(call -> call.answer().outcome()));
+    counts("Reads checked", history.looks.stream().map(Look::source));
+    counts("Reads that failed", history.failedLooks.stream());
+    line(
+        "Deliveries checked",
+        history.feeds.stream().mapToLong(feed -> feed.entries().size()).sum());
+    line(
+        "Events in the log",
+        history.replicas.values().stream()
+            .mapToInt(replica -> replica.log().size())
+            .max()
+            .orElse(0));
+    line("Snapshot installs", snapshotInstalls);
+    line("Leader death to write", failovers());
+    out.println();
+  }
+
+  private Stream<String> reasons(Answer.Outcome outcome) {
+    return history.calls.stream()
+        .map(Call::answer)
+        .filter(answer -> answer.outcome() == outcome)
+        .map(Answer::reason);
+  }
+
+  /** Counts only writes that the dead leader cannot have committed. */
+  private String failovers() {
+    long[] millis =
+        history.leaderDeaths.stream()
+            .flatMapToLong(
+                death ->
+                    history.calls.stream()
+                        .filter(call -> call.start() > death && call.answer().written())
+                        .mapToLong(call -> call.end() - death)
+                        .min()
+                        .stream())
+            .sorted()
+            .toArray();
+    return millis.length == 0
+        ? "no leader died alone"
+        : "median %d ms, max %d ms, of %d"
+            .formatted(millis[millis.length / 2], millis[millis.length - 1], millis.length);
+  }
+
+  private void counts(String title, Stream<?> things) {
+    var counts = new TreeMap<String, Long>();
+    things.forEach(
+        thing ->
+            counts.merge(
+                thing.toString().toLowerCase(Locale.ROOT).replace('_', '-'), 1L, Long::sum));
+    long total = counts.values().stream().mapToLong(Long::longValue).sum();
+    line(
+        title,
+        total == 0
+            ? "0"
+            : counts.entrySet().stream()
+                .map(count -> count.getKey() + " " + count.getValue())
+                .collect(Collectors.joining(", ", total + ": ", "")));
+  }
+
+  private void line(String title, Object value) {
+    out.printf("%-22s %s%n", title, value);
+  }
+}

@@ -1,0 +1,37 @@
+package dev.tidemark.it.faults;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The state that the projection keeps for a stream, and the same fold in Java. */
+record Tally(long count, long sum, long last) {
+  static final Tally EMPTY = new Tally(0, 0, 0);
+
+  /** The sum depends on the order of the events. */
+  static final String SOURCE =
+      """
+      fromCategory('account').foreachStream().when({
+        $init: () => ({count: 0, sum: 0, last: 0}),
+        $any(s, e) { s.count++; s.sum = (s.sum * 31 + e.data.amount) % 1000003; s.last = e.position; },
+      });
+      """;
+
+  private static final Pattern JSON =
+      Pattern.compile("\\{\"count\":(\\d+),\"sum\":(\\d+),\"last\":(\\d+)}");
+
+  /** A row of any other form gives a tally that no fold does. */
+  static Tally parse(String json) {
+    Matcher row = JSON.matcher(json);
+    return row.matches()
+        ? new Tally(
+            Long.parseLong(row.group(1)),
+            Long.parseLong(row.group(2)),
+            Long.parseLong(row.group(3)))
+        : new Tally(-1, -1, -1);
+  }
+
+  Tally after(Entry entry) {
+    return new Tally(
+        count + 1, (sum * 31 + Schema.amount(entry.id())) % 1_000_003, entry.position());
+  }
+}

@@ -1,0 +1,42 @@
+package dev.tidemark.it.rig;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.function.BooleanSupplier;
+
+/** One client's links to every node. They can fall silent or break without the client's leave. */
+public final class Tether implements AutoCloseable {
+  private final List<Proxy> proxies;
+  private boolean silent;
+
+  public Tether(Rig rig) {
+    proxies =
+        rig.nodes().stream()
+            .map(node -> new Proxy(node.listen.socketAddress(), this::awaitOpen, this::awaitOpen))
+            .toList();
+  }
+
+  /** The addresses for a pinned client. One that follows the leader would go round the tether. */
+  public String servers() {
+    return proxies.stream().map(Proxy::address).collect(joining(","));
+  }
+
+  /** While it is silent, nothing gets through in either direction. */
+  public synchronized void silence(boolean silent) {
+    this.silent = silent;
+    notifyAll();
+  }
+
+  private synchronized void awaitOpen(BooleanSupplier ended) throws InterruptedException {
+    while (silent && !ended.getAsBoolean()) {
+      wait(100);
+    }
+  }
+
+  /** Drops the connections, as the death of the client's process would. */
+  @Override
+  public void close() {
+    proxies.forEach(Proxy::close);
+  }
+}
