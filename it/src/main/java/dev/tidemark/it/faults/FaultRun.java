@@ -133,7 +133,7 @@ final class FaultRun {
   }
 
   /** With a minimum position, the node answers from its own copy. */
-  private static History.Replica replica(TidemarkClient node, long head) {
+  private History.Replica replica(TidemarkClient node, long head) {
     var log = new ArrayList<Entry>();
     try (EventReader events = node.scan(Read.all().withMinPosition(head))) {
       events.forEach(event -> log.add(Entry.of(event)));
@@ -149,10 +149,12 @@ final class FaultRun {
                 .forEach(row -> tallies.put(row.getKey(), Tally.parse(row.getState())));
             return true;
           } catch (RejectedException e) {
-            if (e.reason() != dev.tidemark.v1.Error.Reason.PROJECTION_BEHIND) {
-              throw e;
+            if (e.reason() == dev.tidemark.v1.Error.Reason.PROJECTION_BEHIND) {
+              return false;
             }
-            return false;
+            // The logs are worth checking all the same.
+            breakDown(e);
+            return true;
           }
         });
     return new History.Replica(log, tallies);

@@ -1,0 +1,47 @@
+package dev.tidemark.it.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** The harness itself, on the faults that need no root. */
+class ShortRunTest {
+  @Test
+  void everyGuaranteeHolds() throws IOException {
+    var parent = Files.createTempDirectory("tidemark-short-run-");
+    var faults =
+        List.of(
+            Fault.KILL,
+            Fault.KILL_ALL,
+            Fault.PAUSE,
+            Fault.PARTITION,
+            Fault.FLIP_SEGMENT,
+            Fault.WIPE,
+            Fault.CONSUMER_CRASH);
+    var output = new StringWriter();
+    var run =
+        new FaultRun(
+            new Plan(1, Duration.ofSeconds(40), 200, faults, false, parent),
+            new PrintWriter(output));
+
+    assertThat(run.run()).as(output::toString).isTrue();
+
+    assertThat(parent).isEmptyDirectory();
+    Files.delete(parent);
+    assertThat(run.history.faults).isNotEmpty();
+    assertThat(run.history.calls.stream().map(call -> call.answer().outcome()).distinct())
+        .contains(
+            Answer.Outcome.COMMITTED,
+            Answer.Outcome.SATISFIED,
+            Answer.Outcome.UNSATISFIED,
+            Answer.Outcome.REJECTED);
+    assertThat(run.history.looks.stream().map(Look::source).distinct())
+        .contains(Look.Source.values());
+  }
+}
