@@ -41,6 +41,9 @@ final class FaultRun {
       } catch (RuntimeException e) {
         breakDown(e);
       }
+      if (stage.isAborted()) {
+        return false;
+      }
       stage.rig.close();
       new Summary(history, out).print(stage.logged("'s snapshot"));
       boolean sound = judge();

@@ -25,8 +25,9 @@ final class Stage implements AutoCloseable {
   final Path directory;
   final Rig rig;
   private final Map<NodeProcess, Volume> volumes = new ConcurrentHashMap<>();
-  private final Thread hook = new Thread(this::release, "stage-shutdown");
+  private final Thread hook = new Thread(this::abort, "stage-shutdown");
   private boolean kept;
+  private volatile boolean aborted;
 
   Stage(Path parent) throws IOException {
     directory = Files.createTempDirectory(parent, "tidemark-faults-").toAbsolutePath();
@@ -146,6 +147,16 @@ final class Stage implements AutoCloseable {
     }
   }
 
+  /** Whether this JVM has been told to stop, which kills the nodes. */
+  boolean isAborted() {
+    return aborted;
+  }
+
+  private void abort() {
+    aborted = true;
+    release();
+  }
+
   private synchronized void release() {
     rig.close();
     // At shutdown the rig's own hook may still be killing them.
@@ -165,6 +176,8 @@ final class Stage implements AutoCloseable {
   @Override
   public void close() {
     release();
-    Runtime.getRuntime().removeShutdownHook(hook);
+    if (!aborted) {
+      Runtime.getRuntime().removeShutdownHook(hook);
+    }
   }
 }
