@@ -9,13 +9,10 @@ import dev.tidemark.log.EventLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftPeerProto;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -78,10 +75,10 @@ public final class LogOpener {
   private static Map<String, InetSocketAddress> others(
       ClusterConfig config, DataDirectory directory) {
     var others = new HashMap<String, InetSocketAddress>();
-    Path stored = directory.raft().resolve(RaftFiles.GROUP.getUuid() + "/current/raft-meta.conf");
     try {
-      if (Files.exists(stored)) {
-        var members = LogEntryProto.parseFrom(Files.readAllBytes(stored)).getConfigurationEntry();
+      var stored = new RaftFiles(directory.raft()).storedConfiguration();
+      if (stored.isPresent()) {
+        var members = stored.get().getConfigurationEntry();
         for (RaftPeerProto peer : members.getPeersList()) {
           String id = peer.getId().toStringUtf8();
           if (!id.equals(config.nodeId())) {

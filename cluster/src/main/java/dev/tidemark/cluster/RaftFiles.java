@@ -6,7 +6,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.util.AtomicFileOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +18,13 @@ import org.jspecify.annotations.Nullable;
 final class RaftFiles {
   /** A cluster is one Raft group. Log ids, not group ids, tell clusters apart. */
   static final RaftGroupId GROUP = RaftGroupId.valueOf(new UUID(0x746964656d61726bL, 1));
+
+  /**
+   * The index for a configuration whose own entry this node lacks. Under its true index, Ratis
+   * would drop it when earlier entries arrived, and fall back on the command line's members. Ratis
+   * keeps -1 for those.
+   */
+  static final long BEFORE_ALL_ENTRIES = -2;
 
   /**
    * The first flaw in the entries that the snapshot does not cover.
@@ -34,6 +44,8 @@ final class RaftFiles {
     }
   }
 
+  private static final String CONFIGURATION = "raft-meta.conf";
+
   private final Path root;
   private final Path current;
 
@@ -52,16 +64,21 @@ final class RaftFiles {
 
   /** By the stored configuration or, when there is none yet, by the flags. */
   boolean hasOtherVoters(ClusterConfig config) throws IOException {
-    Path stored = current.resolve("raft-meta.conf");
-    if (!Files.exists(stored)) {
+    Optional<LogEntryProto> stored = storedConfiguration();
+    if (stored.isEmpty()) {
       return config.peers().size() > 1;
     }
-    var configuration =
-        org.apache.ratis.proto.RaftProtos.LogEntryProto.parseFrom(Files.readAllBytes(stored))
-            .getConfigurationEntry();
-    return java.util.stream.Stream.concat(
+    var configuration = stored.get().getConfigurationEntry();
+    return Stream.concat(
             configuration.getPeersList().stream(), configuration.getOldPeersList().stream())
         .anyMatch(peer -> !peer.getId().toStringUtf8().equals(config.nodeId()));
+  }
+
+  Optional<LogEntryProto> storedConfiguration() throws IOException {
+    Path file = current.resolve(CONFIGURATION);
+    return Files.exists(file)
+        ? Optional.of(LogEntryProto.parseFrom(Files.readAllBytes(file)))
+        : Optional.empty();
   }
 
   /** Changes nothing. A snapshot index of 0 means that there is no snapshot. */
@@ -89,6 +106,13 @@ final class RaftFiles {
 
   /** Drops the flawed entry and all after it, latest first, so that a crash leaves no gap. */
   void cut(Flaw flaw) throws IOException {
+    Optional<LogEntryProto> stored = storedConfiguration();
+    if (stored.isPresent()) {
+      try (var out = new AtomicFileOutputStream(current.resolve(CONFIGURATION).toFile())) {
+        stored.get().toBuilder().setIndex(BEFORE_ALL_ENTRIES).build().writeTo(out);
+      }
+      syncNames();
+    }
     List<RaftSegmentFile> files = RaftSegmentFile.list(current);
     for (int i = files.size() - 1; !files.get(i).equals(flaw.file()); i--) {
       Files.delete(files.get(i).path());

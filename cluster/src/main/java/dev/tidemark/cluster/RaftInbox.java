@@ -104,6 +104,9 @@ final class RaftInbox {
     var offer = request.toBuilder();
     var first = offer.getNotificationBuilder().getFirstAvailableTermIndexBuilder();
     first.setIndex(Math.max(first.getIndex(), snapshots.offeredIndex()));
+    if (offer.hasLastRaftConfigurationLogEntryProto()) {
+      offer.getLastRaftConfigurationLogEntryProtoBuilder().setIndex(RaftFiles.BEFORE_ALL_ENTRIES);
+    }
     InstallSnapshotReplyProto reply = ratis.installSnapshot(offer.build());
     files.syncNames();
     return reply;

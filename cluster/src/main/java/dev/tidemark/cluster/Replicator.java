@@ -4,6 +4,7 @@ import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.cluster.peer.Connection;
 import dev.tidemark.cluster.peer.Peers;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
+import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.leader.FollowerInfo;
 import org.apache.ratis.server.leader.LeaderState;
@@ -84,6 +86,7 @@ final class Replicator extends LogAppenderBase {
   }
 
   private void step() throws IOException, InterruptedException {
+    markIfAdmitted();
     long next = getFollower().getNextIndex();
     TermIndex previous = getPrevious(next);
     boolean behind = next < getRaftLog().getNextIndex();
@@ -131,10 +134,9 @@ final class Replicator extends LogAppenderBase {
     long first = follower.getNextIndex();
     AppendEntriesRequestProto request =
         getLeaderState().newAppendEntriesRequestProto(follower, entries, previous, ++callId);
-    if (getServer().getRaftConf().getPeer(getFollowerId(), RaftPeerRole.FOLLOWER) == null) {
-      // This keeps a replica's election timer off. Ratis would start it on one that has just
-      // joined, and shut that node down when it first ran out.
-      request = request.toBuilder().setInitializing(true).build();
+    boolean withoutTimer = !isVoterThrough(inStep ? first + entries.size() - 1 : -1);
+    if (request.getInitializing() != withoutTimer) {
+      request = request.toBuilder().setInitializing(withoutTimer).build();
     }
     Timestamp sent = Timestamp.currentTime();
     var reply = AppendEntriesReplyProto.parseFrom(call(Call.APPEND_ENTRIES, request.toByteArray()));
@@ -160,6 +162,35 @@ final class Replicator extends LogAppenderBase {
       follower.setNextIndex(wanted);
       if (wanted == first) {
         Thread.sleep(RETRY_MILLIS);
+      }
+    }
+  }
+
+  /**
+   * Whether the follower votes, and knows so once it has this entry. Until then a node that has
+   * joined must not start its election timer: Ratis shuts down one whose timer runs out while its
+   * own log does not list it as a voter.
+   */
+  private boolean isVoterThrough(long index) {
+    RaftConfiguration configuration = getServer().getRaftConf();
+    return configuration.getPeer(getFollowerId(), RaftPeerRole.FOLLOWER) != null
+        && index >= configuration.getLogEntryIndex();
+  }
+
+  /**
+   * Ratis marks only new voters as caught up. An unmarked replica would lose this thread when a
+   * later change failed, and once promoted, its replies would commit nothing.
+   */
+  private void markIfAdmitted() {
+    FollowerInfo follower = getFollower();
+    if (getLeaderState().isFollowerBootstrapping(follower)
+        && getServer().getRaftConf().getPeer(getFollowerId(), RaftPeerRole.LISTENER) != null) {
+      try {
+        Method mark = follower.getClass().getDeclaredMethod("catchUp");
+        mark.setAccessible(true);
+        mark.invoke(follower);
+      } catch (ReflectiveOperationException e) {
+        throw new LinkageError("Ratis has changed", e);
       }
     }
   }

@@ -89,6 +89,32 @@ class MembershipTest {
     assertThat(replica.client().append(note("s")).getPosition()).isEqualTo(3);
   }
 
+  @Test
+  void aNodeThatWasPromotedOrRebuiltAfterJoiningCounts() {
+    Rig rig = rigs.start(Rig.of(2).flags("--segment-size", "4KiB"));
+    NodeProcess leader = rig.leader();
+    NodeProcess other = rig.others(leader).get(0);
+    NodeProcess joiner = rig.addNode().start();
+    Admin admin = leader.client().admin();
+    admin.addReplica("n3", joiner.raftAddress());
+    admin.addVoter("n3", joiner.raftAddress());
+    await().until(() -> roles(admin).get("n3") == Role.FOLLOWER);
+    other.pause();
+    for (int i = 0; i < 500; i++) {
+      leader.client().append(note("s"));
+    }
+    other.resume();
+
+    // The new leader's configuration entry is later than its snapshot.
+    admin.transferLeadership("n3");
+    admin.transferLeadership(leader.id());
+    joiner.kill().wipe().start();
+    await().until(() -> roles(admin).get("n3") == Role.FOLLOWER);
+    other.client().read(Read.stream("s"));
+    leader.kill();
+    assertThat(joiner.client().append(note("s")).getPosition()).isEqualTo(501);
+  }
+
   private static Map<String, Role> roles(Admin admin) {
     return admin.status().getNodesList().stream().collect(toMap(Node::getId, Node::getRole));
   }

@@ -42,8 +42,8 @@ public final class GrpcServer implements AutoCloseable {
             .permitKeepAliveTime(4, TimeUnit.SECONDS)
             .permitKeepAliveWithoutCalls(true)
             // A consumer whose machine has gone must not keep its subscription for long.
-            .keepAliveTime(10, TimeUnit.SECONDS)
-            .keepAliveTimeout(10, TimeUnit.SECONDS)
+            .keepAliveTime(5, TimeUnit.SECONDS)
+            .keepAliveTimeout(5, TimeUnit.SECONDS)
             .addService(Inbound.bounded(new StreamsService(operations)))
             .addService(Inbound.bounded(new SubscriptionsService(operations)))
             .addService(Inbound.bounded(new ProjectionsService(operations)))
