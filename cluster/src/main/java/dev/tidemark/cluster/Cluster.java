@@ -38,7 +38,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
-import org.apache.ratis.server.protocol.RaftServerProtocol;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.util.ExitUtils;
@@ -116,7 +115,11 @@ public final class Cluster implements AutoCloseable {
     server =
         RaftServer.newBuilder()
             .setServerId(RaftPeerId.valueOf(config.nodeId()))
-            .setGroup(Membership.foundingGroup(config))
+            .setGroup(
+                files
+                    .storedConfiguration()
+                    .map(Membership::storedGroup)
+                    .orElseGet(() -> Membership.foundingGroup(config)))
             .setStateMachine(machine)
             .setOption(RaftStorage.StartupOption.RECOVER)
             .setProperties(RaftSettings.of(config, directory.raft(), alone))
@@ -146,7 +149,7 @@ public final class Cluster implements AutoCloseable {
     transfer.listen();
     snapshots.start(this::purgeThrough);
     new RaftInbox(
-            (RaftServerProtocol) division,
+            division,
             suffrage,
             files,
             snapshots,

@@ -3,12 +3,15 @@ package dev.tidemark.cluster;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.cluster.peer.UnavailableException;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftPeerProto;
 import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.RaftClientReply;
@@ -49,6 +52,18 @@ public final class Membership {
       founders.putIfAbsent(config.nodeId(), peer(new Member(config.nodeId(), "", true)));
     }
     return RaftGroup.valueOf(RaftFiles.GROUP, founders.values());
+  }
+
+  /** What Ratis falls back on while it replaces a configuration. The flags may be long outdated. */
+  static RaftGroup storedGroup(LogEntryProto stored) {
+    var members = new ArrayList<RaftPeer>();
+    for (boolean voter : List.of(true, false)) {
+      var entry = stored.getConfigurationEntry();
+      for (RaftPeerProto peer : voter ? entry.getPeersList() : entry.getListenersList()) {
+        members.add(peer(new Member(peer.getId().toStringUtf8(), peer.getAddress(), voter)));
+      }
+    }
+    return RaftGroup.valueOf(RaftFiles.GROUP, members);
   }
 
   static String addressOf(RaftPeer peer) {

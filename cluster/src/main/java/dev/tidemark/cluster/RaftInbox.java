@@ -14,10 +14,13 @@ import org.apache.ratis.proto.RaftProtos.RequestVoteReplyProto;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.proto.RaftProtos.TermIndexProto;
+import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.RaftServerProtocol;
+import org.apache.ratis.server.raftlog.LogProtoUtils;
 
 /** Hands other nodes' Raft calls to Ratis, with the checks and syncs that Ratis leaves out. */
 final class RaftInbox {
+  private final RaftServer.Division division;
   private final RaftServerProtocol ratis;
   private final Suffrage suffrage;
   private final RaftFiles files;
@@ -27,14 +30,15 @@ final class RaftInbox {
   private long syncedTerm = -1;
 
   RaftInbox(
-      RaftServerProtocol ratis,
+      RaftServer.Division division,
       Suffrage suffrage,
       RaftFiles files,
       Snapshots snapshots,
       BooleanSupplier diskIsFull,
       Runnable onLeaderHeard) {
     this.onLeaderHeard = onLeaderHeard;
-    this.ratis = ratis;
+    this.division = division;
+    this.ratis = (RaftServerProtocol) division;
     this.suffrage = suffrage;
     this.files = files;
     this.snapshots = snapshots;
@@ -104,12 +108,32 @@ final class RaftInbox {
     var offer = request.toBuilder();
     var first = offer.getNotificationBuilder().getFirstAvailableTermIndexBuilder();
     first.setIndex(Math.max(first.getIndex(), snapshots.offeredIndex()));
-    if (offer.hasLastRaftConfigurationLogEntryProto()) {
+    if (bringsNewMembers(request)) {
       offer.getLastRaftConfigurationLogEntryProtoBuilder().setIndex(RaftFiles.BEFORE_ALL_ENTRIES);
+    } else {
+      offer.clearLastRaftConfigurationLogEntryProto();
     }
     InstallSnapshotReplyProto reply = ratis.installSnapshot(offer.build());
     files.syncNames();
     return reply;
+  }
+
+  /**
+   * Ratis takes the members from every offer, a deposed leader's too, and has none for a moment
+   * each time. An election that starts in that moment shuts the node down as removed.
+   */
+  private boolean bringsNewMembers(InstallSnapshotRequestProto offer) throws IOException {
+    if (!offer.hasLastRaftConfigurationLogEntryProto()
+        || offer.getLeaderTerm() < division.getInfo().getCurrentTerm()) {
+      return false;
+    }
+    var offered = offer.getLastRaftConfigurationLogEntryProto().getConfigurationEntry();
+    var inUse = LogProtoUtils.toLogEntryProto(division.getRaftConf(), null, 0);
+    return !inUse.getConfigurationEntry().equals(offered)
+        || files
+            .storedConfiguration()
+            .filter(stored -> stored.getConfigurationEntry().equals(offered))
+            .isEmpty();
   }
 
   private RequestVoteReplyProto requestVote(RequestVoteRequestProto request) throws IOException {
