@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -23,8 +23,11 @@ import org.rocksdb.WriteBatch;
 final class Index implements AutoCloseable {
   private static final byte VERSION = 1;
 
-  // Every value of these three kinds starts with a position. Heads sort first.
+  // Every value of these two kinds starts with a position. Heads sort first.
   private static final byte HEAD = 'h';
+  private static final byte STREAM = 's';
+
+  // These follow the stream's name, so that an event's two entries lie side by side.
   private static final byte ID = 'i';
   private static final byte REVISION = 'r';
   private static final byte[] EXTENT_KEY = {'x'};
@@ -54,13 +57,16 @@ final class Index implements AutoCloseable {
     return through;
   }
 
-  /** Adds, in one write, those of these events that are new. They come in position order. */
-  void add(Map<Placement.Key, Placement> events) {
+  /**
+   * Adds, in one write, those of these events that are new. They come in position order, and {@code
+   * heads} has their streams as they leave them.
+   */
+  void add(Map<Placement.Key, Placement> events, Map<String, StreamHead> heads) {
     through =
         store.use(
             db -> {
               try (var batch = new WriteBatch()) {
-                long last = fill(batch, events);
+                long last = fill(batch, events, heads);
                 if (last > through) {
                   batch.put(EXTENT_KEY, extentValue(last));
                   store.write(db, batch);
@@ -70,9 +76,9 @@ final class Index implements AutoCloseable {
             });
   }
 
-  private long fill(WriteBatch batch, Map<Placement.Key, Placement> events)
+  private long fill(
+      WriteBatch batch, Map<Placement.Key, Placement> events, Map<String, StreamHead> heads)
       throws RocksDBException {
-    var heads = new HashMap<String, Placement>();
     long last = through;
     for (Map.Entry<Placement.Key, Placement> event : events.entrySet()) {
       Placement at = event.getValue();
@@ -85,11 +91,10 @@ final class Index implements AutoCloseable {
       String stream = event.getKey().stream();
       batch.put(idKey(event.getKey()), idValue(at));
       batch.put(revisionKey(stream, at.revision()), positionValue(at.position()));
-      heads.put(stream, at);
-    }
-    for (Map.Entry<String, Placement> head : heads.entrySet()) {
-      Placement at = head.getValue();
-      batch.put(headKey(head.getKey()), headValue(at.position(), at.revision()));
+      StreamHead head = Objects.requireNonNull(heads.get(stream));
+      if (head.revision() == at.revision()) {
+        batch.put(headKey(stream), headValue(at.position(), head));
+      }
     }
     return last;
   }
@@ -106,9 +111,18 @@ final class Index implements AutoCloseable {
   /** The stream's last revision at or before a position, or -1. */
   long revisionAt(String stream, long position) {
     byte[] head = get(headKey(stream));
-    if (head == null) {
-      return -1;
-    }
+    return head == null ? -1 : revisionAt(stream, head, position);
+  }
+
+  /** Its highest id may be that of a later event. */
+  StreamHead headAt(String stream, long position) {
+    byte[] head = get(headKey(stream));
+    return head == null
+        ? StreamHead.NONE
+        : new StreamHead(revisionAt(stream, head, position), highestIdIn(head));
+  }
+
+  private long revisionAt(String stream, byte[] head, long position) {
     long beyond = ByteBuffer.wrap(head).getLong(Long.BYTES);
     if (positionIn(head) <= position) {
       return beyond;
@@ -183,9 +197,9 @@ final class Index implements AutoCloseable {
   private void drop(WriteBatch batch, byte[] key, long position) throws RocksDBException {
     if (key[0] == HEAD) {
       String stream = new String(key, 1, key.length - 2, UTF_8);
-      long revision = revisionAt(stream, position);
-      if (revision >= 0) {
-        batch.put(key, headValue(positionOf(stream, revision), revision));
+      StreamHead head = headAt(stream, position);
+      if (head.revision() >= 0) {
+        batch.put(key, headValue(positionOf(stream, head.revision()), head));
         return;
       }
     }
@@ -230,11 +244,12 @@ final class Index implements AutoCloseable {
   }
 
   private static byte[] revisionKey(String stream, long revision) {
-    return key(REVISION, stream, Long.BYTES).putLong(revision).array();
+    return key(STREAM, stream, 1 + Long.BYTES).put(REVISION).putLong(revision).array();
   }
 
   private static byte[] idKey(Placement.Key key) {
-    return key(ID, key.stream(), 2 * Long.BYTES)
+    return key(STREAM, key.stream(), 1 + 2 * Long.BYTES)
+        .put(ID)
         .putLong(key.id().getMostSignificantBits())
         .putLong(key.id().getLeastSignificantBits())
         .array();
@@ -254,8 +269,16 @@ final class Index implements AutoCloseable {
     return ByteBuffer.allocate(Long.BYTES).putLong(position).array();
   }
 
-  private static byte[] headValue(long position, long revision) {
-    return ByteBuffer.allocate(2 * Long.BYTES).putLong(position).putLong(revision).array();
+  private static byte[] headValue(long position, StreamHead head) {
+    return ByteBuffer.allocate(3 * Long.BYTES)
+        .putLong(position)
+        .putLong(head.revision())
+        .putLong(head.highestId())
+        .array();
+  }
+
+  private static long highestIdIn(byte[] head) {
+    return ByteBuffer.wrap(head).getLong(2 * Long.BYTES);
   }
 
   private static byte[] extentValue(long position) {

@@ -19,10 +19,10 @@ final class Staging {
   private final int maxCachedHeads;
   private final StoredRecord record = new StoredRecord();
 
-  /** Last revisions as of the last drain, in order of last use. */
-  private final Map<String, Long> cachedHeads = new LinkedHashMap<>(16, 0.75f, true);
+  /** Streams as of the last drain, in order of last use. */
+  private final Map<String, StreamHead> cachedHeads = new LinkedHashMap<>(16, 0.75f, true);
 
-  private Map<String, Long> stagedHeads = new HashMap<>();
+  private Map<String, StreamHead> stagedHeads = new HashMap<>();
   private Map<Placement.Key, Placement> placements = new LinkedHashMap<>();
   private List<Event> events = new ArrayList<>();
   private long drainedHead;
@@ -44,7 +44,7 @@ final class Staging {
       return repeat;
     }
     for (StreamWrite write : append.writes()) {
-      long actual = lastRevision(write.stream());
+      long actual = headOf(write.stream()).revision();
       if (!write.expectation().isMetBy(actual)) {
         return new AppendResult.Conflict(write.stream(), write.expectation(), actual);
       }
@@ -68,20 +68,22 @@ final class Staging {
     boolean agreesWithIndex = true;
     for (int w = 0; w < revisions.length; w++) {
       StreamWrite write = append.writes().get(w);
-      long revision = lastRevision(write.stream());
+      StreamHead stream = headOf(write.stream());
       for (NewEvent body : write.events()) {
         long position = first + ordinal;
         var key = new Placement.Key(write.stream(), body.id());
-        var at = new Placement(position, ++revision, write.expectation().code(), ordinal++, size);
-        var event = new Event(position, write.stream(), revision, commitTimeMicros, body);
+        stream = stream.after(body.id());
+        var at =
+            new Placement(position, stream.revision(), write.expectation().code(), ordinal++, size);
+        var event = new Event(position, write.stream(), stream.revision(), commitTimeMicros, body);
         record.encode(event, at);
         segment.append(record);
         events.add(event);
         placements.put(key, at);
         agreesWithIndex &= position > index.through() || at.equals(index.find(key, position));
       }
-      stagedHeads.put(write.stream(), revision);
-      revisions[w] = revision;
+      stagedHeads.put(write.stream(), stream);
+      revisions[w] = stream.revision();
     }
     if (!agreesWithIndex) {
       // This is no replay: the index remembers a history that the log has lost.
@@ -96,7 +98,7 @@ final class Staging {
     if (events.isEmpty()) {
       return List.of();
     }
-    index.add(placements);
+    index.add(placements, stagedHeads);
     stagedHeads.forEach(this::cacheHead);
     List<Event> drained = events;
     drainedHead = head();
@@ -111,13 +113,21 @@ final class Staging {
   void jumpToSealed() {
     long target = segments.sealedThrough();
     var reader = new RecordReader(segments);
+    var heads = new HashMap<String, StreamHead>();
     var batch = new LinkedHashMap<Placement.Key, Placement>();
     for (long position = index.through() + 1; position <= target; position++) {
       StoredRecord stored = reader.read(position);
-      batch.put(stored.key(), stored.placement());
+      Placement.Key key = stored.key();
+      batch.put(key, stored.placement());
+      heads.put(
+          key.stream(),
+          heads
+              .computeIfAbsent(key.stream(), stream -> index.headAt(stream, Long.MAX_VALUE))
+              .after(key.id()));
       if (batch.size() == EVENTS_PER_CATCH_UP_BATCH || position == target) {
-        index.add(batch);
+        index.add(batch, heads);
         batch.clear();
+        heads.clear();
       }
     }
     cachedHeads.clear();
@@ -134,27 +144,27 @@ final class Staging {
   }
 
   private @Nullable Placement find(Placement.Key key) {
-    if (lastRevision(key.stream()) < 0) {
+    if (!headOf(key.stream()).mayHold(key.id())) {
       return null;
     }
     Placement staged = placements.get(key);
     return staged != null ? staged : index.find(key, drainedHead);
   }
 
-  private long lastRevision(String stream) {
-    Long known = stagedHeads.get(stream);
+  private StreamHead headOf(String stream) {
+    StreamHead known = stagedHeads.get(stream);
     if (known == null) {
       known = cachedHeads.get(stream);
     }
     if (known == null) {
-      known = index.revisionAt(stream, drainedHead);
+      known = index.headAt(stream, drainedHead);
       cacheHead(stream, known);
     }
     return known;
   }
 
-  private void cacheHead(String stream, Long revision) {
-    cachedHeads.put(stream, revision);
+  private void cacheHead(String stream, StreamHead head) {
+    cachedHeads.put(stream, head);
     if (cachedHeads.size() > maxCachedHeads) {
       cachedHeads.remove(cachedHeads.keySet().iterator().next());
     }

@@ -15,7 +15,7 @@ final class Tail {
   private final AtomicReferenceArray<@Nullable Event> ring = new AtomicReferenceArray<>(SLOTS);
   private final int[] sizes = new int[SLOTS];
   private final int maxBytes;
-  private long oldest;
+  private volatile long oldest;
   private long next;
   private long bytes;
 
@@ -45,12 +45,15 @@ final class Tail {
   }
 
   @Nullable Event get(long position) {
-    Event event = ring.getAcquire(slot(position));
+    // Looking at a slot for an older event would cost a cache miss.
+    Event event = position < oldest ? null : ring.getAcquire(slot(position));
     return event != null && event.position() == position ? event : null;
   }
 
   private void evict() {
-    int slot = slot(oldest++);
+    long evicted = oldest;
+    oldest = evicted + 1;
+    int slot = slot(evicted);
     bytes -= sizes[slot];
     ring.setRelease(slot, null);
   }

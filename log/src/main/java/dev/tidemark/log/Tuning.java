@@ -8,5 +8,5 @@ package dev.tidemark.log;
  */
 record Tuning(
     int tailBytes, int cachedHeads, int mappedSegments, long blockBytes, int indexedReadDistance) {
-  static final Tuning DEFAULT = new Tuning(16 << 20, 100_000, 1024, Chronicle.BLOCK_BYTES, 4096);
+  static final Tuning DEFAULT = new Tuning(4 << 20, 100_000, 1024, Chronicle.BLOCK_BYTES, 4096);
 }

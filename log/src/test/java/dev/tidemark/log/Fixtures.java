@@ -17,7 +17,7 @@ final class Fixtures {
   private Fixtures() {}
 
   static UUID id(long id) {
-    return new UUID(7, id);
+    return new UUID(id * 7L % 11 - 5, id); // In no order, and many with the same first half.
   }
 
   static NewEvent event(long id) {
