@@ -7,6 +7,7 @@ import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,10 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
   private final BlockingDeque<Optional<A>> messages = new LinkedBlockingDeque<>();
 
   private final AtomicReference<@Nullable Q> latest = new AtomicReference<>();
+
+  /** Messages that have been taken, and not yet asked for again. */
+  private final AtomicInteger taken = new AtomicInteger();
+
   private final CountDownLatch ended = new CountDownLatch(1);
   private volatile @Nullable Failure failure;
   private volatile boolean givenUp;
@@ -73,7 +78,8 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
   /** The next message, or null once the stream has ended or {@link #wake} was called. */
   @Nullable A take() throws InterruptedException {
     Optional<A> message = messages.take();
-    if (message.isPresent() && supersedes == null) {
+    // While one is still asked for, its arrival asks for the rest, and the loop need not be woken.
+    if (message.isPresent() && supersedes == null && taken.incrementAndGet() == MESSAGES_AHEAD) {
       transport.loop.execute(this::more);
     }
     return message.orElse(null);
@@ -142,11 +148,13 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
   }
 
   private void more() {
-    if (wanted++ == 0) {
+    int count = taken.getAndSet(0);
+    if (wanted == 0) {
       waitingSinceNanos = System.nanoTime();
     }
+    wanted += count;
     if (call != null) {
-      call.request(1);
+      call.request(count);
     }
   }
 
@@ -172,6 +180,7 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
     }
     if (supersedes == null) {
       wanted--;
+      more();
     } else {
       Optional<A> last = messages.peekLast();
       while (last != null && last.isPresent() && supersedes.test(message, last.get())) {

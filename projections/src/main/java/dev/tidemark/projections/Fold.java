@@ -1,7 +1,9 @@
 package dev.tidemark.projections;
 
 import dev.tidemark.log.Cursor;
+import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
+import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Page;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -18,11 +20,15 @@ final class Fold implements AutoCloseable {
   private static final int PAGE_BYTES = 512 << 10;
   // Either ends a batch within its page, so that memory is bounded and slow handlers show progress.
   private static final int MAX_BATCH_CHARS = 1 << 20;
-  private static final long MAX_BATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final long MAX_PAGE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+  /** Far from the head a batch takes many pages, so that a key is stored once for many events. */
+  private static final int MAX_BATCH_PAGES = 64;
 
   /** The event that a batch stopped before. */
   record Failed(Event event, ScriptFailure failure) {}
 
+  private final EventLog log;
   private final QueryModel model;
   private final Handlers handlers;
   private final int build;
@@ -37,6 +43,7 @@ final class Fold implements AutoCloseable {
   private Checkpoint progress;
 
   Fold(Services services, QueryModel model, Handlers handlers, Orders orders, Runnable wake) {
+    this.log = services.log();
     this.model = model;
     this.handlers = handlers;
     build = model.build();
@@ -75,6 +82,7 @@ final class Fold implements AutoCloseable {
     long limit = orders.limit();
     long startNanos = System.nanoTime();
     long chars = 0;
+    int pages = 1;
     for (Event event = unread.peek(); event != null; event = unread.peek()) {
       if (event.position() > limit || !ordersStand.getAsBoolean()) {
         break;
@@ -91,8 +99,16 @@ final class Fold implements AutoCloseable {
         break;
       }
       unread.remove();
-      if (chars > MAX_BATCH_CHARS || System.nanoTime() - startNanos > MAX_BATCH_NANOS) {
+      if (chars > MAX_BATCH_CHARS || System.nanoTime() - startNanos > pages * MAX_PAGE_NANOS) {
         break;
+      }
+      if (unread.isEmpty() && !readToEnd && pages < MAX_BATCH_PAGES && isFarBehind()) {
+        pages++;
+        try {
+          read();
+        } catch (DamagedRecordException e) {
+          break; // What came before is stored, and the next read meets it again.
+        }
       }
     }
     Event next = unread.peek();
@@ -100,6 +116,10 @@ final class Fold implements AutoCloseable {
     readToEnd &= next == null;
     store(Math.min(limit, next == null ? readThrough : next.position() - 1), orders);
     return failed;
+  }
+
+  private boolean isFarBehind() {
+    return log.head() - readThrough > MAX_BATCH_PAGES * PAGE_EVENTS;
   }
 
   private void store(long through, Orders orders) {

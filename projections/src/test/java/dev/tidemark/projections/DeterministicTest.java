@@ -2,12 +2,15 @@ package dev.tidemark.projections;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.log.NewEvent;
 import dev.tidemark.policy.proto.Poison;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -88,6 +91,19 @@ class DeterministicTest {
       try (var files = Files.walk(dir)) {
         files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
       }
+    }
+  }
+
+  @Test
+  void aRebuildFromFarBehindTakesEveryEventOnce(@TempDir Path dir) {
+    try (var node = new TestNode(dir)) {
+      for (int i = 0; i < 100; i++) {
+        node.append(
+            "s" + i % 2,
+            Stream.generate(() -> TestNode.event("A", "{}")).limit(999).toArray(NewEvent[]::new));
+      }
+      node.put("p", "fromAll().foreachStream().when({ $init: () => 0, A: n => n + 1 })");
+      assertThat(node.rows("p")).isEqualTo(Map.of("s0", "49950", "s1", "49950"));
     }
   }
 

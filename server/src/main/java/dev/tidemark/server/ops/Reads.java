@@ -4,7 +4,6 @@ import dev.tidemark.cluster.Cluster;
 import dev.tidemark.cluster.Futures;
 import dev.tidemark.cluster.peer.Threads;
 import dev.tidemark.log.DamagedRecordException;
-import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.Limits;
@@ -46,7 +45,10 @@ public final class Reads {
       left = limit == 0 ? Long.MAX_VALUE : limit;
     }
 
-    /** The next message, which may hold no events. One call at a time, until {@link #isDone}. */
+    /**
+     * The next message, which may hold no events. They are already encoded, so it is only for
+     * sending. One call at a time, until {@link #isDone}.
+     */
     public CompletableFuture<ReadResponse> next() {
       return despiteDamage(
           () -> {
@@ -57,9 +59,8 @@ public final class Reads {
                 ReadResponse.newBuilder()
                     .setHead(scan.head())
                     .setLogId(cluster.lineage().getLogId());
-            for (Event event : page.events()) {
-              response.addEvents(Wire.event(event));
-            }
+            response.setUnknownFields(
+                EncodedEvents.asField(ReadResponse.EVENTS_FIELD_NUMBER, page.events()));
             return response.build();
           });
     }
