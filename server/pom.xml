@@ -109,6 +109,41 @@
           </archive>
         </configuration>
       </plugin>
+      <plugin>
+        <!-- Archives the classes that a node and the command line load, for bin/tidemark. -->
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>@${project.basedir}/../bin/jvm.options</argument>
+                <argument>-Dsun.misc.unsafe.memory.access=allow</argument>
+                <argument>-XX:ArchiveClassesAtExit=${project.build.directory}/tidemark.jsa</argument>
+                <argument>-Xlog:disable</argument>
+                <argument>-XX:TieredStopAtLevel=1</argument>
+                <argument>-Duser.home=${project.build.directory}</argument>
+                <argument>-cp</argument>
+                <argument>${project.build.directory}/tidemark-server.jar</argument>
+                <argument>dev.tidemark.server.cli.Rehearsal</argument>
+                <argument>${project.build.directory}</argument>
+              </arguments>
+              <outputFile>${project.build.directory}/rehearsal.log</outputFile>
+              <!-- Without the archive Tidemark only starts more slowly. -->
+              <successCodes>
+                <successCode>0</successCode>
+                <successCode>1</successCode>
+              </successCodes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>
