@@ -32,6 +32,15 @@ class CommandLineTest {
   }
 
   @Test
+  void benchReadsBackWhatItCounted() throws IOException {
+    long before = rig.client().admin().status().getHead();
+    JsonNode result = json(0, "bench --rate 100 --warm-up 100ms --duration 500ms");
+    assertThat(result.get("stored").longValue())
+        .isEqualTo(60)
+        .isEqualTo(rig.client().admin().status().getHead() - before);
+  }
+
+  @Test
   void anAppendUnderAPolicyShowsInTheNextQuery() throws IOException {
     String counter = unique("count");
     String policy = unique("policy");

@@ -45,6 +45,11 @@ public final class Load {
     this(length, count -> {});
   }
 
+  /** A stretch of the same length that begins now, for a caller that first had to prepare. */
+  public Load restarted() {
+    return new Load(Duration.ofNanos(endNanos - startNanos), progress);
+  }
+
   /** Starts the next operation whenever one ends. */
   public Measurement keepInFlight(int inFlight, Operation operation) {
     var running = new CountDownLatch(inFlight);

@@ -1,0 +1,66 @@
+package dev.tidemark.it.bench;
+
+import dev.tidemark.client.Append;
+import dev.tidemark.client.Expect;
+import dev.tidemark.client.NewEvent;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.server.bench.Workload;
+import dev.tidemark.v1.Receipt;
+import java.util.ArrayDeque;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Fills a log quickly, with a hundred events in each append. */
+final class BulkLoad implements Consumer<Workload.Turn>, AutoCloseable {
+  private static final int EVENTS_PER_APPEND = 100;
+
+  /** Few enough that no stream is in two of them. */
+  private static final int APPENDS_IN_FLIGHT = 8;
+
+  private final TidemarkClient client;
+  private final ArrayDeque<CompletableFuture<Receipt>> inFlight = new ArrayDeque<>();
+  private @Nullable Append append;
+  private int events;
+
+  BulkLoad(TidemarkClient client) {
+    this.client = client;
+  }
+
+  /** Gives the next events of a workload to a loader that will not fail. */
+  static void feed(Workload workload, int events, Consumer<Workload.Turn> loader) {
+    for (int i = 0; i < events; i++) {
+      Workload.Turn turn = workload.take();
+      loader.accept(turn);
+      workload.acknowledge(turn);
+    }
+  }
+
+  @Override
+  public void accept(Workload.Turn turn) {
+    NewEvent event = NewEvent.json(Workload.EVENT_TYPE, turn.data());
+    append =
+        append == null
+            ? Append.to(turn.stream(), Expect.any(), event)
+            : append.and(turn.stream(), Expect.any(), event);
+    if (++events % EVENTS_PER_APPEND == 0) {
+      send();
+    }
+  }
+
+  private void send() {
+    if (append != null) {
+      inFlight.add(client.appendAsync(append));
+    }
+    append = null;
+    if (inFlight.size() == APPENDS_IN_FLIGHT) {
+      inFlight.remove().join();
+    }
+  }
+
+  @Override
+  public void close() {
+    send();
+    inFlight.forEach(CompletableFuture::join);
+  }
+}

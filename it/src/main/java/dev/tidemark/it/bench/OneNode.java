@@ -1,0 +1,303 @@
+package dev.tidemark.it.bench;
+
+import dev.tidemark.client.Query;
+import dev.tidemark.client.Subscribe;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.bench.Report.Side;
+import dev.tidemark.it.bench.Report.Target;
+import dev.tidemark.it.rig.NodeProcess;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.server.bench.Measurement;
+import dev.tidemark.server.bench.Workload;
+import dev.tidemark.server.bench.Writer;
+import dev.tidemark.v1.Filter;
+import dev.tidemark.v1.OnError;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The rows of a single node. */
+record OneNode(Rounds rounds, Report report) {
+  private static final int IN_FLIGHT = 64;
+  private static final int HELD = 100_000;
+  private static final int SUBSCRIBERS = 1000;
+  private static final int PROJECTIONS = 100;
+
+  void run() throws IOException {
+    if (!report.wants(Row.APPEND, Row.POLICY, Row.LATENCY, Row.HELD, Row.CROWD)) {
+      return;
+    }
+    try (Rig rig = Shop.nodes(1);
+        var client = TidemarkClient.connect(rig.servers())) {
+      var plain = new Shop(client);
+      report.note(
+          "1 node, 64 in flight, first 10 s",
+          Side.rate(new Runs(List.of(rounds.warmNewNode("1 node", plain.appends(IN_FLIGHT))))));
+      if (report.wants(Row.APPEND, Row.POLICY)) {
+        try (var postgres = new Postgres()) {
+          if (report.wants(Row.APPEND)) {
+            append(plain, postgres);
+          }
+          if (report.wants(Row.POLICY)) {
+            policy(client, plain, postgres);
+          }
+        }
+      }
+      if (report.wants(Row.LATENCY)) {
+        latency(rig, client, plain);
+      }
+      if (report.wants(Row.HELD)) {
+        held(rig, plain);
+      }
+      if (report.wants(Row.CROWD)) {
+        crowd(rig, plain);
+      }
+      plain.check();
+    }
+  }
+
+  private void append(Shop plain, Postgres postgres) {
+    var table = new Workload(10_000);
+    int best =
+        rounds.best("PostgreSQL", Postgres.CONCURRENCIES, at -> postgres.appends(table, false, at));
+    List<Runs> runs =
+        rounds.interleave(
+            "append",
+            plain.appends(IN_FLIGHT),
+            postgres.appends(table, false, best),
+            plain.pacedAppends(false),
+            postgres.pacedAppends(table, false));
+    Report.check(postgres.holds(table, false), "PostgreSQL");
+    report.compare(
+        "1 node, 64 in flight",
+        Side.rate(runs.get(0)),
+        "PostgreSQL, " + best + " connections",
+        Side.rate(runs.get(1)),
+        Target.atLeast(1.5));
+    report.compare(
+        "1 node, 2,000 a second, p99",
+        Side.latency(runs.get(2), 99),
+        "PostgreSQL",
+        Side.latency(runs.get(3), 99),
+        null);
+  }
+
+  private void policy(TidemarkClient client, Shop plain, Postgres postgres) {
+    var table = new Workload(10_000);
+    Shop shop = new Shop(client).withProjection();
+    shop.awaitHead();
+    rounds.warm("policy", shop.appendsUnderPolicy(IN_FLIGHT));
+    rounds.warm("policy", shop.appendsUnderPolicy(IN_FLIGHT));
+    int best =
+        rounds.best("PostgreSQL", Postgres.CONCURRENCIES, at -> postgres.appends(table, true, at));
+    List<Runs> runs =
+        rounds.interleave(
+            "policy",
+            shop.appendsUnderPolicy(IN_FLIGHT),
+            postgres.appends(table, true, best),
+            load -> {
+              try {
+                return shop.appends(IN_FLIGHT).run(load);
+              } finally {
+                shop.awaitHead();
+              }
+            },
+            load -> {
+              client.admin().pause(shop.name);
+              try {
+                return plain.appends(IN_FLIGHT).run(load.restarted());
+              } finally {
+                client.admin().resume(shop.name);
+                shop.awaitHead();
+              }
+            },
+            shop.pacedAppends(true),
+            postgres.pacedAppends(table, true));
+    Report.check(postgres.holds(table, true), "PostgreSQL");
+    shop.check();
+    shop.dropPropagator();
+    String work = "1 node, 64 in flight, policy on a projection";
+    Side ours = Side.rate(runs.get(0));
+    report.compare(
+        work,
+        ours,
+        "PostgreSQL with the read model in the transaction, " + best + " connections",
+        Side.rate(runs.get(1)),
+        Target.atLeast(1.5));
+    report.compare(
+        work,
+        ours,
+        "no policy, the projection running",
+        Side.rate(runs.get(2)),
+        Target.atLeast(0.85));
+    report.compare(
+        work, ours, "no policy and no projection", Side.rate(runs.get(3)), Target.atLeast(0.85));
+    report.compare(
+        "1 node, 2,000 a second, policy on a projection, p99",
+        Side.latency(runs.get(4), 99),
+        "PostgreSQL with the read model",
+        Side.latency(runs.get(5), 99),
+        null);
+  }
+
+  private void latency(Rig rig, TidemarkClient client, Shop plain) throws IOException {
+    Shop projected = new Shop(client).withProjection();
+    Shop consumed = new Shop(client).withSubscription();
+    try (var echo = new Echo();
+        var other = TidemarkClient.connect(rig.servers())) {
+      // Each propagator runs in its own turn only, so that it costs the others nothing.
+      Rounds.Contender projection =
+          load -> {
+            projected.awaitHead();
+            try {
+              return projected.appendsUnderPolicy(1).run(load.restarted());
+            } finally {
+              client.admin().pause(projected.name);
+            }
+          };
+      Rounds.Contender resumed =
+          load -> {
+            client.admin().resume(projected.name);
+            return projection.run(load);
+          };
+      Rounds.Contender subscription = consumedBy(other, consumed, 1);
+      rounds.warm("4 in flight, projection", projected.appendsUnderPolicy(4));
+      rounds.warm("1 in flight, projection", projection);
+      rounds.warm("4 in flight, subscription", consumedBy(other, consumed, 4));
+      rounds.warm("1 in flight, subscription", subscription);
+      rounds.warm("echo", echo.roundTrips());
+      List<Runs> runs =
+          rounds.interleave(
+              "1 in flight", plain.appends(1), resumed, subscription, echo.roundTrips());
+      Series none = runs.get(0).millisAt(50);
+      report.compare(
+          "1 node, 1 in flight, policy on a projection, p50",
+          Side.latency(runs.get(1), 50),
+          "no policy",
+          Side.latency(runs.get(0), 50),
+          Target.atMost(1.25));
+      report.compare(
+          "p50 that a policy on an external subscription adds",
+          Side.of(runs.get(2).millisAt(50).with(none, (a, b) -> a - b), "ms"),
+          "a gRPC echo",
+          Side.latency(runs.get(3), 50),
+          Target.atMost(2));
+    }
+    for (Shop shop : List.of(projected, consumed)) {
+      shop.check();
+      shop.dropPropagator();
+    }
+  }
+
+  /** Appends under the shop's policy, with a consumer attached for that long. */
+  static Rounds.Contender consumedBy(TidemarkClient consumer, Shop shop, int inFlight) {
+    return load -> {
+      try (var unused = consumer.subscribe(Subscribe.named(shop.name), (event, attachment) -> {})) {
+        shop.awaitHead();
+        return shop.appendsUnderPolicy(inFlight).run(load.restarted());
+      }
+    };
+  }
+
+  private void held(Rig rig, Shop plain) {
+    try (var client =
+        TidemarkClient.builder(rig.servers()).deadline(Duration.ofMinutes(6)).build()) {
+      var heapMiB = new ArrayList<Double>();
+      Rounds.Contender whileHeld =
+          load -> {
+            Shop stuck = new Shop(client, HELD).withSubscription();
+            var gate = new CompletableFuture<Boolean>();
+            try (var unused =
+                client.subscribe(Subscribe.named(stuck.name), (event, attachment) -> gate.join())) {
+              stuck.awaitHead();
+              Writer writer = stuck.writer(true);
+              List<CompletableFuture<Void>> answers =
+                  Stream.generate(writer::start).limit(HELD).toList();
+              while (client.admin().status().getPoliciesList().stream()
+                  .noneMatch(policy -> policy.getHeld() == HELD)) {
+                answers.stream()
+                    .filter(CompletableFuture::isDone)
+                    .findAny()
+                    .ifPresent(
+                        answer -> {
+                          answer.join();
+                          throw new IllegalStateException("a held append was answered");
+                        });
+              }
+              heapMiB.add(liveHeapMiB(rig.leader()));
+              Measurement run = plain.appends(IN_FLIGHT).run(load.restarted());
+              gate.complete(true);
+              answers.forEach(CompletableFuture::join);
+              return run;
+            } finally {
+              stuck.dropPropagator();
+            }
+          };
+      List<Runs> runs = rounds.interleave("held", whileHeld, plain.appends(IN_FLIGHT));
+      report.compare(
+          "No policy, while 100,000 acknowledgements are held",
+          Side.rate(runs.get(0)),
+          "none held",
+          Side.rate(runs.get(1)),
+          Target.atLeast(0.9));
+      report.note("Live heap with 100,000 held, of 512 MiB", Side.of(new Series(heapMiB), "MiB"));
+    }
+  }
+
+  /** The last line of a class histogram has the total. */
+  private static double liveHeapMiB(NodeProcess node) {
+    String histogram =
+        Servers.run(
+                Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
+                Long.toString(node.process().pid()),
+                "GC.class_histogram")
+            .strip();
+    return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1)) / (double) (1 << 20);
+  }
+
+  private void crowd(Rig rig, Shop plain) {
+    Rounds.Contender crowded =
+        load -> {
+          try (var client = TidemarkClient.connect(rig.servers())) {
+            long head = client.admin().status().getHead();
+            List<String> names = IntStream.range(0, PROJECTIONS).mapToObj(i -> "idle" + i).toList();
+            names.forEach(
+                name ->
+                    client
+                        .admin()
+                        .putProjection(
+                            name,
+                            "fromStream('" + name + "').when({$any: " + Shop.HANDLER + "});",
+                            OnError.STOP));
+            names.forEach(name -> client.query(Query.key(name, "").withMinPosition(head)));
+            var live = new ArrayList<CompletableFuture<Boolean>>();
+            for (int i = 0; i < SUBSCRIBERS; i++) {
+              var caughtUp = new CompletableFuture<Boolean>();
+              live.add(caughtUp.orTimeout(1, TimeUnit.MINUTES));
+              Filter stream = Filter.newBuilder().addStreams(plain.workload.prefix() + i).build();
+              client.subscribe(
+                  Subscribe.matching(stream).after(head).onCaughtUp(() -> caughtUp.complete(true)),
+                  (event, attachment) -> {});
+            }
+            live.forEach(CompletableFuture::join);
+            Measurement run = plain.appends(IN_FLIGHT).run(load.restarted());
+            names.forEach(client.admin()::deletePropagator);
+            return run;
+          }
+        };
+    rounds.warm("crowd", crowded);
+    List<Runs> runs = rounds.interleave("crowd", crowded, plain.appends(IN_FLIGHT));
+    report.compare(
+        "1,000 live subscribers, 100 idle projections",
+        Side.rate(runs.get(0)),
+        "none",
+        Side.rate(runs.get(1)),
+        Target.atLeast(0.7));
+  }
+}

@@ -1,0 +1,277 @@
+package dev.tidemark.it.bench;
+
+import dev.tidemark.server.bench.Workload;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.PGCopyOutputStream;
+
+/** PostgreSQL as an event store: one table, one prepared statement for each append, fsync on. */
+final class Postgres implements AutoCloseable {
+  static final List<Integer> CONCURRENCIES = List.of(8, 16, 32, 64);
+
+  private static final int CONNECTIONS = 64;
+  private static final String COLUMNS = "position, stream, revision, id, type, data, created";
+  private static final String INSERT =
+      "INSERT INTO events (stream, revision, id, type, data) VALUES (?, ?, ?, ?, ?)";
+
+  /** One statement, and so one transaction and one round trip. */
+  private static final String INSERT_AND_TOTAL =
+      "WITH e AS ("
+          + INSERT
+          + " RETURNING stream) INSERT INTO totals SELECT stream, 1, ? FROM e ON CONFLICT (stream) DO UPDATE SET n = totals.n + 1, cents = totals.cents + excluded.cents";
+
+  private final Servers servers = new Servers("QUIT");
+  private final List<Connection> connections = new ArrayList<>();
+  private final ExecutorService pool = Executors.newFixedThreadPool(CONNECTIONS);
+  private final BlockingQueue<Integer> idle = new ArrayBlockingQueue<>(CONNECTIONS);
+
+  private interface Work<T> {
+    T run(Connection connection) throws SQLException, IOException;
+  }
+
+  Postgres() throws IOException {
+    var asOwner = new ArrayList<String>();
+    if (System.getProperty("user.name").equals("root")) {
+      // It refuses to run as root.
+      Servers.run("chown", "postgres", servers.directory.toString());
+      asOwner.addAll(List.of("setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"));
+    }
+    Path postgres = Program.POSTGRES.path();
+    int port = Servers.freePorts(1)[0];
+    servers
+        .start(
+            Stream.concat(
+                    asOwner.stream(),
+                    Stream.of(
+                        postgres.resolveSibling("initdb").toString(),
+                        "--pgdata=data",
+                        "--username=bench",
+                        "--auth=trust",
+                        "--locale=C",
+                        "--encoding=UTF8"))
+                .toList())
+        .onExit()
+        .join();
+    servers.start(
+        Stream.concat(
+                asOwner.stream(),
+                Stream.of(
+                    postgres.toString(),
+                    "-D",
+                    "data",
+                    "--port=" + port,
+                    "--listen_addresses=127.0.0.1",
+                    "--unix_socket_directories=",
+                    "--shared_buffers=2GB",
+                    "--max_wal_size=8GB"))
+            .toList());
+    for (int i = 0; i < CONNECTIONS; i++) {
+      connections.add(
+          servers.whenReady(
+              () ->
+                  DriverManager.getConnection(
+                      "jdbc:postgresql://127.0.0.1:"
+                          + port
+                          + "/postgres?user=bench&sslmode=disable")));
+      idle.add(i);
+    }
+    execute(
+        "CREATE TABLE events (position bigserial PRIMARY KEY, stream text NOT NULL, revision bigint NOT NULL, id uuid NOT NULL, type text NOT NULL, data json NOT NULL, created timestamptz NOT NULL DEFAULT now(), UNIQUE (stream, revision))");
+    execute(
+        "CREATE TABLE totals (stream text PRIMARY KEY, n bigint NOT NULL, cents bigint NOT NULL) WITH (fillfactor = 50)");
+  }
+
+  Rounds.Contender appends(Workload workload, boolean readModel, int concurrency) {
+    return load -> load.onThreads(concurrency, thread -> append(thread, workload, readModel));
+  }
+
+  Rounds.Contender pacedAppends(Workload workload, boolean readModel) {
+    return load ->
+        load.atRate(
+            Rounds.PACED_PER_SECOND,
+            () ->
+                CompletableFuture.runAsync(
+                    () -> {
+                      int connection = idle.remove();
+                      append(connection, workload, readModel);
+                      idle.add(connection);
+                    },
+                    pool));
+  }
+
+  private void append(int number, Workload workload, boolean readModel) {
+    Workload.Turn turn = workload.take();
+    String data = new String(turn.data(), StandardCharsets.UTF_8);
+    on(
+        number,
+        connection -> {
+          // The driver keeps it prepared on the server.
+          try (PreparedStatement insert =
+              connection.prepareStatement(readModel ? INSERT_AND_TOTAL : INSERT)) {
+            insert.setString(1, turn.stream());
+            insert.setLong(2, turn.revision());
+            insert.setObject(3, UUID.randomUUID());
+            insert.setString(4, Workload.EVENT_TYPE);
+            insert.setObject(5, data, Types.OTHER);
+            if (readModel) {
+              int cents = data.indexOf("\"cents\":") + "\"cents\":".length();
+              insert.setLong(6, Long.parseLong(data, cents, data.indexOf(',', cents), 10));
+            }
+            return insert.executeUpdate();
+          }
+        });
+    workload.acknowledge(turn);
+  }
+
+  /** Loads the events that {@code source} gives, and brings statistics and hint bits up to date. */
+  void load(Consumer<Consumer<Workload.Turn>> source) {
+    on(
+        0,
+        connection -> {
+          try (var out =
+              new PGCopyOutputStream(
+                  connection.unwrap(PGConnection.class),
+                  "COPY events (stream, revision, id, type, data) FROM STDIN")) {
+            source.accept(turn -> copy(turn, out));
+          }
+          return true;
+        });
+    execute("VACUUM (FREEZE, ANALYZE) events");
+    execute("CHECKPOINT");
+  }
+
+  private static void copy(Workload.Turn turn, OutputStream out) {
+    try {
+      out.write(
+          String.join(
+                  "\t",
+                  turn.stream(),
+                  Long.toString(turn.revision()),
+                  UUID.randomUUID().toString(),
+                  Workload.EVENT_TYPE,
+                  "")
+              .getBytes(StandardCharsets.UTF_8));
+      out.write(turn.data());
+      out.write('\n');
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Reads every column of every event in order, and gives the bytes of data. */
+  long scan() {
+    return on(
+        0,
+        connection -> {
+          connection.setAutoCommit(false); // Or the driver would fetch all rows at once.
+          try (PreparedStatement select =
+              connection.prepareStatement("SELECT " + COLUMNS + " FROM events ORDER BY position")) {
+            select.setFetchSize(10_000);
+            select
+                .unwrap(org.postgresql.PGStatement.class)
+                .setPrepareThreshold(-1); // Binary results.
+            return dataBytes(select);
+          } finally {
+            connection.setAutoCommit(true);
+          }
+        });
+  }
+
+  long read(int number, String stream) {
+    return on(
+        number,
+        connection -> {
+          try (PreparedStatement select =
+              connection.prepareStatement(
+                  "SELECT " + COLUMNS + " FROM events WHERE stream = ? ORDER BY revision")) {
+            select.setString(1, stream);
+            return dataBytes(select);
+          }
+        });
+  }
+
+  private static long dataBytes(PreparedStatement select) throws SQLException {
+    long bytes = 0;
+    try (ResultSet rows = select.executeQuery()) {
+      while (rows.next()) {
+        rows.getLong(1);
+        rows.getString(2);
+        rows.getLong(3);
+        rows.getObject(4);
+        rows.getString(5);
+        bytes += rows.getBytes(6).length;
+        rows.getObject(7, java.time.OffsetDateTime.class);
+      }
+    }
+    return bytes;
+  }
+
+  boolean holds(Workload workload, boolean readModel) {
+    String ours = " WHERE stream LIKE '" + workload.prefix() + "%'";
+    return number("SELECT count(*) FROM events" + ours) == workload.acknowledged()
+        && (!readModel || number("SELECT sum(n) FROM totals" + ours) == workload.acknowledged());
+  }
+
+  /** The table and its indexes, without the write-ahead log. */
+  long bytesOnDisk() {
+    return number("SELECT pg_total_relation_size('events')");
+  }
+
+  private long number(String query) {
+    return on(
+        0,
+        connection -> {
+          try (Statement statement = connection.createStatement();
+              ResultSet rows = statement.executeQuery(query)) {
+            rows.next();
+            return rows.getLong(1);
+          }
+        });
+  }
+
+  private void execute(String sql) {
+    on(
+        0,
+        connection -> {
+          try (Statement statement = connection.createStatement()) {
+            return statement.execute(sql);
+          }
+        });
+  }
+
+  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  private <T> T on(int connection, Work<T> work) {
+    try {
+      return work.run(connections.get(connection));
+    } catch (SQLException | IOException e) {
+      throw new IllegalStateException("PostgreSQL failed", e);
+    }
+  }
+
+  @Override
+  public void close() {
+    pool.shutdownNow();
+    servers.close();
+  }
+}

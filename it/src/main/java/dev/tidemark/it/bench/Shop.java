@@ -1,0 +1,109 @@
+package dev.tidemark.it.bench;
+
+import dev.tidemark.client.Await;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.server.bench.Workload;
+import dev.tidemark.server.bench.Writer;
+import dev.tidemark.v1.Filter;
+import dev.tidemark.v1.OnError;
+import dev.tidemark.v1.Policy;
+import java.util.Objects;
+
+/** One workload on Tidemark, and the read models that can follow it. */
+final class Shop {
+  static final String HANDLER = "(s, e) => { s.n++; s.cents += e.data.cents; }";
+
+  final Workload workload;
+  private final TidemarkClient client;
+
+  /** The category of its streams, and the name of its propagator and its policy. */
+  final String name;
+
+  Shop(TidemarkClient client, int streams) {
+    this.client = client;
+    workload = new Workload(streams);
+    name = workload.prefix().substring(0, workload.prefix().length() - 1);
+  }
+
+  Shop(TidemarkClient client) {
+    this(client, 10_000);
+  }
+
+  /** Nodes with the launcher's own JVM options. */
+  static Rig nodes(int count) {
+    return Rig.of(count)
+        .javaOptions(Objects.requireNonNullElse(System.getenv("TIDEMARK_JAVA_OPTS"), ""))
+        .start();
+  }
+
+  /** Counts and sums each stream's events. */
+  Shop withProjection() {
+    client
+        .admin()
+        .putProjection(
+            name,
+            "fromCategory('"
+                + name
+                + "').foreachStream().when({$init: () => ({n: 0, cents: 0}), "
+                + Workload.EVENT_TYPE
+                + ": "
+                + HANDLER
+                + "});",
+            OnError.STOP);
+    return withPolicy();
+  }
+
+  Shop withSubscription() {
+    client
+        .admin()
+        .putSubscription(
+            name, Filter.newBuilder().addStreamPrefixes(workload.prefix()).build(), OnError.STOP);
+    return withPolicy();
+  }
+
+  private Shop withPolicy() {
+    client
+        .admin()
+        .putPolicy(
+            Policy.newBuilder()
+                .setName(name)
+                .addAll(name)
+                .setTimeout(com.google.protobuf.Duration.newBuilder().setSeconds(300))
+                .build());
+    return this;
+  }
+
+  /** Returns once its propagator has passed the head. */
+  void awaitHead() {
+    long head = client.admin().status().getHead();
+    if (head > 0) {
+      client.await(Await.of(name, head));
+    }
+  }
+
+  void dropPropagator() {
+    client.admin().deletePolicy(name);
+    client.admin().deletePropagator(name);
+  }
+
+  Writer writer(boolean underPolicy) {
+    return new Writer(client, workload, underPolicy ? name : "");
+  }
+
+  Rounds.Contender appends(int inFlight) {
+    return load -> writer(false).keepInFlight(inFlight, load);
+  }
+
+  Rounds.Contender appendsUnderPolicy(int inFlight) {
+    return load -> writer(true).keepInFlight(inFlight, load);
+  }
+
+  Rounds.Contender pacedAppends(boolean underPolicy) {
+    return load -> load.atRate(Rounds.PACED_PER_SECOND, writer(underPolicy)::start);
+  }
+
+  void check() {
+    Report.check(writer(false).allIsStored(), "Tidemark");
+  }
+}

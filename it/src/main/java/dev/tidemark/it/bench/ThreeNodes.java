@@ -1,0 +1,135 @@
+package dev.tidemark.it.bench;
+
+import dev.tidemark.client.Read;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.bench.Report.Side;
+import dev.tidemark.it.bench.Report.Target;
+import dev.tidemark.it.rig.NodeProcess;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.server.bench.Load;
+import io.nats.client.JetStreamApiException;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The rows of a cluster. */
+record ThreeNodes(Rounds rounds, Report report) {
+  void run() throws IOException, InterruptedException, JetStreamApiException {
+    if (!report.wants(Row.CLUSTER, Row.FOLLOWER, Row.FAILOVER)) {
+      return;
+    }
+    try (Rig rig = Shop.nodes(3);
+        var client = TidemarkClient.connect(rig.servers())) {
+      var plain = new Shop(client);
+      report.note(
+          "3 nodes, 64 in flight, first 10 s",
+          Side.rate(new Runs(List.of(rounds.warmNewNode("3 nodes", plain.appends(64))))));
+      rounds.warm("3 nodes, 1 in flight", plain.appends(1));
+      if (report.wants(Row.CLUSTER)) {
+        peers(plain);
+      }
+      if (report.wants(Row.FOLLOWER)) {
+        follower(rig, client, plain);
+      }
+      if (report.wants(Row.FAILOVER)) {
+        failover(rig, plain);
+      }
+      plain.check();
+    }
+  }
+
+  private void peers(Shop plain) throws IOException, InterruptedException, JetStreamApiException {
+    try (var etcd = new Etcd();
+        var nats = new JetStreamPeer()) {
+      rounds.warm("3 nodes, 1,024 in flight", plain.appends(1024));
+      int etcdBest = rounds.best("etcd", List.of(256, 1024), etcd::puts);
+      int natsBest = rounds.best("JetStream", List.of(256, 1024), nats::publishes);
+      List<Runs> runs =
+          rounds.interleave(
+              "cluster",
+              plain.appends(64),
+              etcd.puts(64),
+              plain.appends(1024),
+              etcd.puts(etcdBest),
+              nats.publishes(natsBest),
+              plain.appends(1),
+              etcd.puts(1),
+              plain.pacedAppends(false),
+              etcd.pacedPuts());
+      Report.check(etcd.holdsAll(), "etcd");
+      Report.check(nats.holdsAll(), "JetStream");
+      report.compare(
+          "3 nodes, 64 in flight",
+          Side.rate(runs.get(0)),
+          "etcd",
+          Side.rate(runs.get(1)),
+          Target.atLeast(1.25));
+      String work = "3 nodes, 1,024 in flight";
+      report.compare(
+          work,
+          Side.rate(runs.get(2)),
+          "etcd, " + etcdBest + " in flight",
+          Side.rate(runs.get(3)),
+          Target.atLeast(4));
+      report.compare(
+          work,
+          Side.rate(runs.get(2)),
+          "JetStream, " + natsBest + " in flight, which does not sync before it acknowledges",
+          Side.rate(runs.get(4)),
+          Target.atLeast(1));
+      report.compare(
+          "3 nodes, 1 in flight, p50",
+          Side.latency(runs.get(5), 50),
+          "etcd",
+          Side.latency(runs.get(6), 50),
+          Target.atMost(1.25));
+      report.compare(
+          "3 nodes, 2,000 a second, p99",
+          Side.latency(runs.get(7), 99),
+          "etcd",
+          Side.latency(runs.get(8), 99),
+          null);
+    }
+  }
+
+  private void follower(Rig rig, TidemarkClient client, Shop plain) throws IOException {
+    Shop shop = new Shop(client).withSubscription();
+    try (var echo = new Echo()) {
+      TidemarkClient consumer = rig.others(rig.leader()).get(0).client();
+      Rounds.Contender subscription = OneNode.consumedBy(consumer, shop, 1);
+      rounds.warm("consumer on a follower", OneNode.consumedBy(consumer, shop, 4));
+      rounds.warm("consumer on a follower", subscription);
+      rounds.warm("echo", echo.roundTrips());
+      List<Runs> runs =
+          rounds.interleave("follower", plain.appends(1), subscription, echo.roundTrips());
+      Series commit = runs.get(0).millisAt(50);
+      report.compare(
+          "p50 that a policy on a subscription at a follower adds",
+          Side.of(runs.get(1).millisAt(50).with(commit, (a, b) -> a - b), "ms"),
+          "two gRPC echoes and a commit",
+          Side.of(commit.with(runs.get(2).millisAt(50), (one, trip) -> one + 2 * trip), "ms"),
+          Target.atMost(1));
+    }
+    shop.check();
+    shop.dropPropagator();
+  }
+
+  private void failover(Rig rig, Shop plain) {
+    Supplier<Double> killLeader =
+        () -> {
+          NodeProcess leader = rig.leader();
+          double seconds =
+              Rounds.secondsFor(
+                  () -> {
+                    leader.kill();
+                    plain.writer(false).start().join();
+                  });
+          leader.start().client().read(Read.stream("caught-up"));
+          plain.appends(1).run(new Load(rounds.length()));
+          return seconds;
+        };
+    report.note(
+        "From kill -9 of the leader to the next acknowledgement",
+        Side.of(rounds.interleave(List.of(killLeader)).get(0), "s"));
+  }
+}
