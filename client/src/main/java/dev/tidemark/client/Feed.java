@@ -10,6 +10,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,6 +84,19 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
       transport.loop.execute(this::more);
     }
     return message.orElse(null);
+  }
+
+  /** Takes an eager feed's next message, if it has arrived and is such. */
+  @Nullable A takeIf(Predicate<A> such) {
+    Optional<A> next = messages.poll();
+    if (next == null) {
+      return null;
+    }
+    if (next.filter(such).isPresent()) {
+      return next.get();
+    }
+    messages.addFirst(next);
+    return null;
   }
 
   void wake() {

@@ -3,6 +3,7 @@ package dev.tidemark.client;
 import dev.tidemark.v1.Filter;
 import dev.tidemark.v1.Start;
 import java.lang.System.Logger.Level;
+import java.sql.SQLWarning;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -122,7 +123,7 @@ public final class Subscribe {
   private void log(Throwable error) {
     var logger = System.getLogger(Subscription.class.getName());
     String subject = name.isEmpty() ? "subscription" : "subscription \"" + name + "\"";
-    if (error instanceof TidemarkException) {
+    if (error instanceof TidemarkException || error instanceof SQLWarning) {
       logger.log(Level.WARNING, subject + ": " + error.getMessage());
     } else {
       logger.log(Level.WARNING, subject + ": the handler failed", error);

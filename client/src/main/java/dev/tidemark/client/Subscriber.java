@@ -8,12 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a subscription's thread does: attach, handle messages, and attach again when the stream
- * breaks. Subclasses speak the two protocols.
+ * breaks. Subclasses speak the protocols, and hold the handlers.
  */
 abstract class Subscriber<Q, A> {
   final Transport transport;
   final Subscribe options;
-  final EventHandler handler;
 
   private final CountDownLatch stopped = new CountDownLatch(1);
   private volatile @Nullable Feed<Q, A> feed;
@@ -23,13 +22,20 @@ abstract class Subscriber<Q, A> {
   private int failures;
   private boolean lossReported;
 
-  Subscriber(Transport transport, Subscribe options, EventHandler handler) {
+  Subscriber(Transport transport, Subscribe options) {
     this.transport = transport;
     this.options = options;
-    this.handler = handler;
     this.position = options.start == null ? 0 : options.start.getAfter();
     this.logId = options.start == null ? "" : options.start.getLogId();
   }
+
+  /** Runs before each attempt. Returns false to put it off. Throws to end the subscription. */
+  boolean prepare() throws InterruptedException {
+    return true;
+  }
+
+  /** Runs once, when the subscription has ended. */
+  void release() {}
 
   /** Makes the next attempt's stream, given the read model's stored position if it has one. */
   abstract Feed<Q, A> open(@Nullable Start stored);
@@ -65,11 +71,16 @@ abstract class Subscriber<Q, A> {
       }
       options.onError.accept(error);
       return error;
+    } finally {
+      release();
     }
   }
 
   /** Returns why the stream broke, or null if this side left it. */
   private @Nullable Failure attempt() throws Exception {
+    if (!prepare()) {
+      return null;
+    }
     Start stored;
     try {
       stored = options.storedStart == null ? null : options.storedStart.call();
@@ -155,6 +166,11 @@ abstract class Subscriber<Q, A> {
     if (current != null) {
       current.wake();
     }
+  }
+
+  /** Waits, and returns false as soon as the subscription is stopped. */
+  final boolean pause(long millis) throws InterruptedException {
+    return !stopped.await(millis, TimeUnit.MILLISECONDS);
   }
 
   final boolean isStopped() {

@@ -5,11 +5,13 @@ import dev.tidemark.v1.Event;
 import dev.tidemark.v1.ProjectionsGrpc;
 import dev.tidemark.v1.QueryResponse;
 import dev.tidemark.v1.Receipt;
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -133,11 +135,35 @@ public final class TidemarkClient implements AutoCloseable {
 
   /** Starts a subscription, and returns at once. {@link Subscription#ended} reports a refusal. */
   public Subscription subscribe(Subscribe subscribe, EventHandler handler) {
-    Subscriber<?, ?> subscriber =
+    return start(
         subscribe.name.isEmpty()
             ? new UnnamedSubscriber(transport, subscribe, handler)
-            : new NamedSubscriber(transport, subscribe, handler);
-    var subscription = new Subscription(subscriber, subscribe.name, subscriptions::remove);
+            : new NamedSubscriber(transport, subscribe, handler));
+  }
+
+  /**
+   * Consumes a named subscription into a SQL database, and returns at once. Each batch of events is
+   * applied in one transaction with its position, and reported after the commit. So every event is
+   * applied exactly once, and a satisfied append is visible to the next SELECT.
+   *
+   * @param subscribe from {@link Subscribe#named}, with no start: the database holds the position
+   * @param database opens a connection, such as {@code dataSource::getConnection}. The subscription
+   *     keeps it, and closes it and asks for another after a failure.
+   */
+  public Subscription subscribeSql(
+      Subscribe subscribe, Callable<Connection> database, SqlHandler handler) {
+    if (subscribe.name.isEmpty()) {
+      throw new IllegalArgumentException("a SQL subscription needs a name: use Subscribe.named");
+    }
+    if (subscribe.start != null || subscribe.storedStart != null) {
+      throw new IllegalArgumentException(
+          "a SQL subscription starts from its database's position: leave out after and afterStored");
+    }
+    return start(new SqlSubscriber(transport, subscribe, database, handler));
+  }
+
+  private Subscription start(Subscriber<?, ?> subscriber) {
+    var subscription = new Subscription(subscriber, subscriber.options.name, subscriptions::remove);
     subscriptions.add(subscription);
     subscription.start();
     return subscription;

@@ -9,11 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Speaks Subscribe. It resumes after the last event handled, so each is handled once. */
 final class UnnamedSubscriber extends Subscriber<SubscribeRequest, Delivery> {
+  private final EventHandler handler;
   private @Nullable Attachment attachment;
   private long after;
 
   UnnamedSubscriber(Transport transport, Subscribe options, EventHandler handler) {
-    super(transport, options, handler);
+    super(transport, options);
+    this.handler = handler;
   }
 
   @Override
