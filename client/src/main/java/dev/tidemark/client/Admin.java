@@ -22,6 +22,7 @@ import dev.tidemark.v1.Propagator;
 import dev.tidemark.v1.PropagatorRequest;
 import dev.tidemark.v1.PropagatorsGrpc;
 import dev.tidemark.v1.PutSubscriptionRequest;
+import dev.tidemark.v1.PutWebhookRequest;
 import dev.tidemark.v1.ReadSegmentRequest;
 import dev.tidemark.v1.ReadSegmentResponse;
 import dev.tidemark.v1.StatusRequest;
@@ -91,13 +92,16 @@ public final class Admin {
     change(PoliciesGrpc.getDeletePolicyMethod(), request, Error.Reason.UNKNOWN_POLICY);
   }
 
-  /** Creates a JavaScript projection. Another source under the same name rebuilds it. */
+  /**
+   * Creates a JavaScript projection. Another source under the same name builds beside the old one,
+   * which serves until then: see {@link Propagator#getRebuild}.
+   */
   public void putProjection(String name, String source, OnError onError) {
     var projection = Projection.newBuilder().setName(name).setSource(source).setOnError(onError);
     call(ProjectionsGrpc.getPutProjectionMethod(), projection.build());
   }
 
-  /** A projection's definition. */
+  /** A projection's definition, as it was put last. */
   public Projection getProjection(String name) {
     return call(ProjectionsGrpc.getGetProjectionMethod(), named(name));
   }
@@ -108,7 +112,21 @@ public final class Admin {
     call(SubscriptionsGrpc.getPutSubscriptionMethod(), request.setOnError(onError).build());
   }
 
-  /** Every projection and named subscription, with its state and progress. */
+  /**
+   * Creates a named subscription whose events the leader posts to a URL on the server's allow-list,
+   * signed with the secret; or changes all but its filter.
+   */
+  public void putWebhook(String name, Filter filter, String url, String secret, OnError onError) {
+    var request =
+        PutWebhookRequest.newBuilder()
+            .setName(name)
+            .setFilter(filter)
+            .setUrl(url)
+            .setSecret(secret);
+    call(SubscriptionsGrpc.getPutWebhookMethod(), request.setOnError(onError).build());
+  }
+
+  /** Every projection, named subscription and webhook, with its state and progress. */
   public List<Propagator> listPropagators() {
     var request = ListPropagatorsRequest.getDefaultInstance();
     return call(PropagatorsGrpc.getListPropagatorsMethod(), request).getPropagatorsList();

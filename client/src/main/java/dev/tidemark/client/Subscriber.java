@@ -34,6 +34,11 @@ abstract class Subscriber<Q, A> {
     return true;
   }
 
+  /** Whether a stream that ends so is opened again with no word to the user. */
+  boolean passes(Error.Reason reason) {
+    return reason == Error.Reason.DETACHED;
+  }
+
   /** Runs once, when the subscription has ended. */
   void release() {}
 
@@ -113,7 +118,7 @@ abstract class Subscriber<Q, A> {
 
   private @Nullable Failure broken(Feed<Q, A> from) {
     Failure failure = from.failure();
-    if (failure == null || failure.error().getReason() == Error.Reason.DETACHED) {
+    if (failure == null || passes(failure.error().getReason())) {
       return failure;
     }
     if (!failure.isWorthRepeating() || from.wasGivenUp()) {

@@ -5,6 +5,7 @@ import dev.tidemark.v1.Event;
 import dev.tidemark.v1.ProjectionsGrpc;
 import dev.tidemark.v1.QueryResponse;
 import dev.tidemark.v1.Receipt;
+import dev.tidemark.v1.WatchResponse;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.Arrays;
@@ -14,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
 /**
  * A connection to a Tidemark cluster. It is thread-safe, and an application needs only one.
@@ -131,6 +133,22 @@ public final class TidemarkClient implements AutoCloseable {
 
   private CompletableFuture<QueryResponse> startQuery(Query query) {
     return Unary.call(transport, ProjectionsGrpc.getQueryMethod(), query.message).result;
+  }
+
+  /**
+   * Watches the rows of a {@link Query#key} or {@link Query#prefix}, and returns at once. The
+   * handler gets the rows as they are, and then each change. After a lost connection, a rebuild or
+   * a new version it gets all the rows again, beginning with a message that is {@code first}. What
+   * it throws ends the watch. Errors are logged.
+   */
+  public Subscription watch(Query rows, Consumer<WatchResponse> handler) {
+    return start(new Watcher(transport, Subscribe.all(), rows.message, handler));
+  }
+
+  /** As {@link #watch(Query, Consumer)}, telling {@code onError} of the error that ends it. */
+  public Subscription watch(
+      Query rows, Consumer<WatchResponse> handler, Consumer<Throwable> onError) {
+    return start(new Watcher(transport, Subscribe.all().onError(onError), rows.message, handler));
   }
 
   /** Starts a subscription, and returns at once. {@link Subscription#ended} reports a refusal. */

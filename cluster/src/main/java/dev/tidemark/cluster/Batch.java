@@ -28,6 +28,7 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
   private static final byte ALTER = 2;
   private static final byte BARRIER = 3;
   private static final byte SEAL = 4;
+  private static final byte EMIT = 5;
 
   /** Takes the sum of the commands' sizes, which the caller already has. */
   ByteBuffer encode(int commandBytes) {
@@ -43,6 +44,10 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
       } else if (command instanceof Command.Alter alter) {
         byte[] change = alter.change().toByteArray();
         out.put(ALTER).putInt(change.length).put(change);
+      } else if (command instanceof Command.Emit emit) {
+        byte[] change = emit.change().toByteArray();
+        out.put(EMIT).putInt(change.length).put(change).putInt(emit.appends().size());
+        emit.appends().forEach(append -> append.encode(out));
       } else {
         out.put(command instanceof Command.Seal ? SEAL : BARRIER);
       }
@@ -84,12 +89,14 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
         String policy = new String(take(in, in.getShort()), StandardCharsets.UTF_8);
         yield new Command.Write(Append.decode(in), policy);
       }
-      case ALTER -> {
-        try {
-          yield new Command.Alter(Change.parseFrom(take(in, in.getInt())));
-        } catch (InvalidProtocolBufferException e) {
-          throw new UncheckedIOException(e);
+      case ALTER -> new Command.Alter(decodeChange(in));
+      case EMIT -> {
+        Change change = decodeChange(in);
+        var appends = new ArrayList<Append>();
+        for (int left = in.getInt(); left > 0; left--) {
+          appends.add(Append.decode(in));
         }
+        yield new Command.Emit(change, appends);
       }
       case BARRIER -> new Command.Barrier();
       case SEAL -> new Command.Seal();
@@ -97,6 +104,14 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
           throw new IllegalStateException(
               "a Raft entry has a command of unknown kind " + kind + ": upgrade this node");
     };
+  }
+
+  private static Change decodeChange(ByteBuffer in) {
+    try {
+      return Change.parseFrom(take(in, in.getInt()));
+    } catch (InvalidProtocolBufferException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static byte[] take(ByteBuffer in, int length) {

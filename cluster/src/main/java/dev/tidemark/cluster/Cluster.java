@@ -250,6 +250,11 @@ public final class Cluster implements AutoCloseable {
     return commit(new Command.Write(append, policy), deadlineNanos);
   }
 
+  /** On the leader: commits a change and, if it is accepted, the appends, with no policy. */
+  public CompletableFuture<Applied> emit(Change change, List<Append> appends, long deadlineNanos) {
+    return commit(new Command.Emit(change, appends), deadlineNanos);
+  }
+
   /**
    * On the leader: takes a snapshot of everything so far, and completes once it is durable here.
    */

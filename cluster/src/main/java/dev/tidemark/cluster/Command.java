@@ -2,6 +2,7 @@ package dev.tidemark.cluster;
 
 import dev.tidemark.log.Append;
 import dev.tidemark.policy.proto.Change;
+import java.util.List;
 
 /** One request to the replicated state machine. {@link Batch} gives the stored form. */
 sealed interface Command {
@@ -21,6 +22,14 @@ sealed interface Command {
     @Override
     public int sizeBytes() {
       return 5 + change.getSerializedSize();
+    }
+  }
+
+  /** A change, and a projection's derived events, which are written if the change is accepted. */
+  record Emit(Change change, List<Append> appends) implements Command {
+    @Override
+    public int sizeBytes() {
+      return 9 + change.getSerializedSize() + appends.stream().mapToInt(Append::encodedBytes).sum();
     }
   }
 

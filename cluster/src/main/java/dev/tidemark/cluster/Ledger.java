@@ -78,6 +78,8 @@ final class Ledger {
         outcomes.add(write(write));
       } else if (command instanceof Command.Alter alter) {
         outcomes.add(alter(alter.change()));
+      } else if (command instanceof Command.Emit emit) {
+        outcomes.add(emit(emit));
       } else {
         seal |= command instanceof Command.Seal;
         outcomes.add(Applied.newBuilder().setRaftIndex(index).build());
@@ -106,6 +108,14 @@ final class Ledger {
       streams.add(write.stream());
     }
     return Policies.select(catalog, named, streams);
+  }
+
+  private Applied emit(Command.Emit emit) {
+    Applied applied = alter(emit.change());
+    if (!applied.hasRefused()) {
+      emit.appends().forEach(append -> log.append(append, timeMicros));
+    }
+    return applied;
   }
 
   private Applied alter(Change change) {

@@ -54,7 +54,7 @@ class ReadmeTest {
   }
 
   /** The first digits of a hundred free ports, below those that the system hands out. */
-  private static int freeHundred() {
+  static int freeHundred() {
     return ThreadLocalRandom.current()
         .ints(100, 100, 320)
         .filter(hundred -> IntStream.range(0, 100).allMatch(port -> isFree(100 * hundred + port)))

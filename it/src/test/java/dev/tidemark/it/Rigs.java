@@ -28,7 +28,13 @@ public final class Rigs implements BeforeEachCallback, AfterEachCallback {
    * the next one gets them healed and running.
    */
   public Rig three() {
-    Rig rig = shared("three", Rig.of(3).proxied().flags("--segment-size", "256KiB"));
+    Rig rig =
+        shared(
+            "three",
+            Rig.of(3)
+                .proxied()
+                .flags(
+                    "--segment-size", "256KiB", "--webhook-allow", Receiver.SHARED.url("/hooks")));
     rig.network().heal();
     rig.nodes().forEach(NodeProcess::resume);
     return rig.start();

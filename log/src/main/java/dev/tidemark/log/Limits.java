@@ -32,9 +32,21 @@ public final class Limits {
 
   public static final int MAX_JSON_DEPTH = 128;
 
+  // The streams that the server writes. All other names that start with $ are refused.
+  public static final String CLOCK_STREAM = "$clock";
+  public static final String RESULT_STREAM_PREFIX = "$projections-";
+
   private Limits() {}
 
   public static void check(Append append) {
+    for (StreamWrite write : append.writes()) {
+      checkUserStream(write.stream());
+    }
+    checkSystem(append);
+  }
+
+  /** For an append that the server makes, which may go to one of its own streams. */
+  public static void checkSystem(Append append) {
     if (append.writes().isEmpty()) {
       throw invalid("writes", "an append needs at least one event");
     }
@@ -68,7 +80,17 @@ public final class Limits {
     filter.streams().forEach(Limits::checkStream);
   }
 
+  /** For a stream to read, which may be one that the server writes. */
   public static void checkStream(String stream) {
+    if (stream.equals(CLOCK_STREAM) || stream.startsWith(RESULT_STREAM_PREFIX)) {
+      checkName("stream name", stream, null);
+    } else {
+      checkUserStream(stream);
+    }
+  }
+
+  /** For a stream that a user means to write to. */
+  public static void checkUserStream(String stream) {
     checkName("stream name", stream, null);
     if (stream.startsWith("$")) {
       throw invalid(

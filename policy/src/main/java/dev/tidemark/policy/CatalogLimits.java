@@ -1,7 +1,7 @@
 package dev.tidemark.policy;
 
 /**
- * The bounds that keep the catalog under 45 MiB. They decide what a stored change does, so every
+ * The bounds that keep the catalog under 100 MiB. They decide what a stored change does, so every
  * node must have the same ones.
  */
 public final class CatalogLimits {

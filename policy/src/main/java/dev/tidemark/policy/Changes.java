@@ -32,6 +32,7 @@ public final class Changes {
 
   private static Catalog decide(Catalog catalog, Change change, long head) {
     var propagators = new PropagatorRules(catalog, head);
+    var versions = new VersionRules(propagators, head);
     var consumers = new ConsumerRules(head);
     return switch (change.getKindCase()) {
       case PUT_POLICY -> PolicyRules.put(catalog, change.getPutPolicy());
@@ -39,22 +40,17 @@ public final class Changes {
       case PUT_PROPAGATOR -> propagators.put(change.getPutPropagator());
       case DELETE_PROPAGATOR -> propagators.delete(find(catalog, change.getDeletePropagator()));
       case PAUSE -> update(catalog, change.getPause(), p -> p.toBuilder().setPaused(true).build());
-      case RESUME ->
-          update(
-              catalog,
-              change.getResume(),
-              p -> p.toBuilder().setPaused(false).clearFault().build());
+      case RESUME -> update(catalog, change.getResume(), PropagatorRules::resume);
       case RESET -> update(catalog, change.getReset(), propagators::reset);
       case RETRY ->
-          update(
-              catalog, change.getRetry().getName(), p -> propagators.retry(p, change.getRetry()));
+          update(catalog, change.getRetry().getName(), p -> versions.retry(p, change.getRetry()));
       case SKIP ->
-          update(catalog, change.getSkip().getName(), p -> propagators.skip(p, change.getSkip()));
+          update(catalog, change.getSkip().getName(), p -> versions.skip(p, change.getSkip()));
       case HANDLER_FAILED ->
           update(
               catalog,
               change.getHandlerFailed().getName(),
-              p -> propagators.handlerFailed(p, change.getHandlerFailed()));
+              p -> versions.handlerFailed(p, change.getHandlerFailed()));
       case ATTACH ->
           update(
               catalog, change.getAttach().getName(), p -> consumers.attach(p, change.getAttach()));
@@ -76,6 +72,16 @@ public final class Changes {
               catalog,
               change.getReplayed().getLease().getName(),
               p -> consumers.replayed(p, change.getReplayed()));
+      case EMITTED ->
+          update(
+              catalog,
+              change.getEmitted().getName(),
+              p -> EmissionRules.emitted(p, change.getEmitted(), head));
+      case PROMOTE ->
+          update(
+              catalog,
+              change.getPromote().getName(),
+              p -> versions.promote(p, change.getPromote()));
       case KIND_NOT_SET ->
           throw invalid(
               "change", "the change is empty, or of a kind that this version does not know");

@@ -12,6 +12,7 @@ import static dev.tidemark.policy.RefusedException.wrongState;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Consumption;
+import dev.tidemark.policy.proto.Emission;
 import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Subscription;
@@ -25,7 +26,6 @@ record PropagatorRules(Catalog catalog, long head) {
     checkDefinition(put);
     Propagator old = catalog.getPropagatorsMap().get(put.getName());
     Propagator.Builder next = old == null ? create(put) : redefine(old, put);
-    next.setParkOnError(put.getParkOnError());
     return catalog.toBuilder().putPropagators(put.getName(), next.build()).build();
   }
 
@@ -45,8 +45,22 @@ record PropagatorRules(Catalog catalog, long head) {
         .build();
   }
 
+  static Propagator resume(Propagator propagator) {
+    Propagator.Builder next = propagator.toBuilder().setPaused(false).clearFault();
+    if (propagator.hasNext()) {
+      next.getNextBuilder().clearFault();
+    }
+    return next.build();
+  }
+
+  /** A projection starts again with the source that was put last. */
   Propagator reset(Propagator propagator) {
     Propagator.Builder next = restart(propagator.toBuilder());
+    if (propagator.hasNext()) {
+      next.clearNext()
+          .setProjection(propagator.getNext().getProjection())
+          .setParkOnError(propagator.getNext().getParkOnError());
+    }
     if (propagator.hasSubscription()) {
       Consumption old = propagator.getConsumption();
       next.setConsumption(
@@ -141,9 +155,13 @@ record PropagatorRules(Catalog catalog, long head) {
         "the number of projections and subscriptions",
         catalog.getPropagatorsCount() + 1L,
         MAX_PROPAGATORS);
-    Propagator.Builder created = restart(Propagator.newBuilder().setName(put.getName()));
+    Propagator.Builder created =
+        restart(
+            Propagator.newBuilder().setName(put.getName()).setParkOnError(put.getParkOnError()));
     return put.hasProjection()
-        ? created.setProjection(put.getProjection())
+        ? created
+            .setProjection(put.getProjection())
+            .setEmission(Emission.newBuilder().setOrigin(created.getGeneration()))
         : created
             .setSubscription(put.getSubscription())
             .setConsumption(Consumption.newBuilder().setEpoch(catalog.getRetiredEpoch()));
@@ -151,11 +169,16 @@ record PropagatorRules(Catalog catalog, long head) {
 
   private Propagator.Builder redefine(Propagator old, Change.PutPropagator put) {
     String name = old.getName();
-    if (old.hasProjection() != put.hasProjection()) {
+    if (old.hasProjection() != put.hasProjection()
+        || old.getSubscription().hasWebhook() != put.getSubscription().hasWebhook()) {
       throw wrongState(
           name,
           "\"%s\" is a %s; delete it first, or choose another name"
-              .formatted(name, old.hasProjection() ? "projection" : "subscription"));
+              .formatted(
+                  name,
+                  old.hasProjection()
+                      ? "projection"
+                      : old.getSubscription().hasWebhook() ? "webhook" : "subscription"));
     }
     if (old.hasSubscription()
         && !selection(old.getSubscription()).equals(selection(put.getSubscription()))) {
@@ -164,9 +187,21 @@ record PropagatorRules(Catalog catalog, long head) {
           "subscription \"%s\" has another filter, and a filter cannot change; delete it first, or choose another name"
               .formatted(name));
     }
-    return old.getProjection().equals(put.getProjection())
-        ? old.toBuilder()
-        : restart(old.toBuilder()).setProjection(put.getProjection());
+    Propagator.Builder redefined = old.toBuilder();
+    if (old.hasSubscription()) {
+      if (put.getSubscription().hasWebhook()) {
+        redefined.getSubscriptionBuilder().setWebhook(put.getSubscription().getWebhook());
+      }
+      return redefined.setParkOnError(put.getParkOnError());
+    }
+    if (old.getProjection().equals(put.getProjection())) {
+      return redefined.clearNext().setParkOnError(put.getParkOnError());
+    }
+    Propagator.Builder version =
+        old.getNext().getProjection().equals(put.getProjection())
+            ? old.getNext().toBuilder()
+            : restart(Propagator.newBuilder().setName(name).setProjection(put.getProjection()));
+    return redefined.setNext(version.setParkOnError(put.getParkOnError()));
   }
 
   private static List<Set<String>> selection(Subscription filter) {
@@ -203,6 +238,11 @@ record PropagatorRules(Catalog catalog, long head) {
           Unapplied.indexOf(propagator, event.getPosition()), event.toBuilder().setState(state));
     }
     return propagator;
+  }
+
+  /** Whether a verdict has anything to decide for this propagator. */
+  static boolean isBefore(Propagator propagator, Change.Verdict verdict) {
+    return coversFault(propagator, verdict) || !parked(propagator, verdict).isEmpty();
   }
 
   /** The parked events, those being retried included, that a verdict is about. */

@@ -97,8 +97,47 @@ class ChangesTest {
     leader.commit(projection("totals", "v1", false));
     assertThat(leader.entry("totals").getGeneration()).isEqualTo(generation);
     leader.commit(projection("totals", "v2", false));
-    assertThat(leader.entry("totals").getGeneration()).isEqualTo(leader.catalog.getVersion());
+    long next = leader.catalog.getVersion();
+    assertThat(leader.entry("totals").getGeneration()).isEqualTo(generation);
+    assertThat(leader.entry("totals").getNext().getGeneration()).isEqualTo(next);
+
+    assertRefused(promote(next + 1), Kind.WRONG_STATE, "replaced");
+    leader.commit(promote(next), promote(next));
+    assertThat(leader.entry("totals").getProjection().getSource()).isEqualTo("v2");
     assertThat(leader.entry("totals").getGenerationHead()).isEqualTo(Leader.HEAD);
+    assertThat(leader.entry("totals").getEmission().getOrigin()).isEqualTo(generation);
+  }
+
+  @Test
+  void theEmissionMarkMovesOnceAndOnlyForTheVersionThatServes() {
+    long generation = leader.entry("totals").getGeneration();
+    leader.commit(projection("totals", "v2", false), emitted(generation, 0, 5));
+
+    assertRefused(emitted(generation, 0, 5), Kind.WRONG_STATE, "moved on");
+    assertRefused(
+        emitted(leader.entry("totals").getNext().getGeneration(), 1, 6),
+        Kind.WRONG_STATE,
+        "moved on");
+    leader.commit(Change.newBuilder().setPause("totals").build());
+    assertRefused(emitted(generation, 1, 6), Kind.WRONG_STATE, "moved on");
+    assertThat(leader.entry("totals").getEmission().getThrough()).isEqualTo(5);
+  }
+
+  private static Change promote(long generation) {
+    return Change.newBuilder()
+        .setPromote(Change.Promote.newBuilder().setName("totals").setGeneration(generation))
+        .build();
+  }
+
+  private static Change emitted(long generation, long sequence, long through) {
+    return Change.newBuilder()
+        .setEmitted(
+            Change.Emitted.newBuilder()
+                .setName("totals")
+                .setGeneration(generation)
+                .setSequence(sequence)
+                .setThrough(through))
+        .build();
   }
 
   @Test

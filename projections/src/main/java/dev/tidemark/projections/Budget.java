@@ -15,6 +15,17 @@ record Budget(Duration cpuTime, long allocatedBytes, long cacheBytes) {
   static final int MAX_STATE_BYTES = 1 << 20;
   static final int MAX_KEY_BYTES = 1024;
 
+  /** A closed window's result must fit in an event. */
+  static final int MAX_WINDOW_STATE_BYTES = 512 << 10;
+
+  static final int MAX_KEYS_PER_EVENT = 1000;
+
+  /** The states, rows and windows that one event reads and writes. */
+  static final int MAX_EFFECT_CHARS = 16 << 20;
+
+  static final int MAX_EMITS_PER_EVENT = 1000;
+  static final int MAX_EMITTED_BYTES_PER_EVENT = 2 << 20;
+
   /** Characters in a string, and bytes in a typed array. One step could exhaust the heap. */
   static final int MAX_LENGTH = 1 << 24;
 

@@ -7,7 +7,8 @@ import java.nio.ByteBuffer;
  *
  * @param unapplied how many events it went past without applying. Within a generation the catalog's
  *     list only grows, so a count is enough to notice an entry that this node did apply.
- * @param catalogVersion a version that lists all of those events; 0 if there are none
+ * @param catalogVersion a version that lists all of those events, and has marked all that it
+ *     emitted; 0 if there are neither
  * @param transformed whether its rows are stored apart from its states
  */
 record Checkpoint(long position, int unapplied, long catalogVersion, boolean transformed) {

@@ -12,13 +12,16 @@ import org.graalvm.polyglot.proxy.ProxyExecutable;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of an event that are worked out only when a handler asks for them, by name. */
-record EventFields(Event event) implements ProxyExecutable {
+record EventFields(Input input) implements ProxyExecutable {
   @Override
   public @Nullable Object execute(Value... arguments) {
+    Event event = input.event();
     NewEvent body = event.body();
     String name = arguments[0].asString();
     return switch (name) {
       case "metadataRaw" -> new String(body.metadata(), UTF_8);
+      case "linkMetadataRaw" ->
+          input.isLink() ? new String(input.source().body().metadata(), UTF_8) : "";
       case "eventId" -> body.id().toString();
       case "category" -> event.stream().split("-", 2)[0];
       case "contentType" -> body.contentType();

@@ -64,8 +64,7 @@ final class FailureReport {
           && proposal.join().isEmpty()
           && !orders.projection().hasFault()) {
         // It was recorded. If these orders are the latest, an operator has already resumed.
-        String name = orders.projection().getName();
-        return orders.projection().equals(coordinator.catalog().getPropagatorsMap().get(name));
+        return orders.standIn(coordinator.catalog());
       }
     }
     proposedNanos = System.nanoTime();

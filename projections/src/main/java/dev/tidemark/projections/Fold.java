@@ -1,25 +1,34 @@
 package dev.tidemark.projections;
 
+import dev.tidemark.log.Append;
 import dev.tidemark.log.Cursor;
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Page;
 import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One build of a query model: carries events from a cursor, through the handlers, to the store. */
+/**
+ * One build of a query model: carries events from a cursor, through the handlers, to the store.
+ *
+ * <p>A batch that derives events is held, on every node, until the replicated mark says that they
+ * are written. So stored state never owes an event, and there is no outbox to keep.
+ */
 final class Fold implements AutoCloseable {
   private static final int PAGE_EVENTS = 1024;
   private static final int PAGE_BYTES = 512 << 10;
   // Either ends a batch within its page, so that memory is bounded and slow handlers show progress.
-  private static final int MAX_BATCH_CHARS = 1 << 20;
+  private static final int MAX_BATCH_CHARS = 2 << 20;
+
+  /** With one more event's worth, it still fits in a Raft entry. */
+  private static final int MAX_BATCH_EMITTED_BYTES = 1 << 20;
+
   private static final long MAX_PAGE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
   /** Far from the head a batch takes many pages, so that a key is stored once for many events. */
@@ -28,14 +37,22 @@ final class Fold implements AutoCloseable {
   /** The event that a batch stopped before. */
   record Failed(Event event, ScriptFailure failure) {}
 
+  private record Derived(long position, List<Append> appends) {}
+
   private final EventLog log;
   private final QueryModel model;
   private final Handlers handlers;
   private final int build;
   private final Cursor cursor;
   private final StateCache cache = new StateCache();
-  private final Map<String, Update> batch = new HashMap<>();
-  private final Function<String, @Nullable String> states = this::state;
+  private final Draft draft;
+
+  // The batch in the draft: where it ends, the orders that it obeys, and what it must see written.
+  private long batchThrough;
+  private Orders batchOrders;
+  private boolean batchDerives;
+  private final List<Derived> unwritten = new ArrayList<>();
+  private boolean blocked;
   // What is left of the last page. It outlives a pause or a fault, as a cursor cannot go back.
   private final Queue<Event> unread = new ArrayDeque<>();
   private long readThrough;
@@ -49,11 +66,43 @@ final class Fold implements AutoCloseable {
     build = model.build();
     progress = model.progress();
     readThrough = progress.position();
+    batchOrders = orders;
+    draft = new Draft(model.base(cache));
     cursor = services.log().follow(handlers.filter(orders), readThrough, wake);
   }
 
-  boolean isCurrent() {
-    return build == model.build();
+  /** False after a rebuild has begun, or if a held batch was made under other orders. */
+  @SuppressWarnings("ReferenceEquality") // Orders are replaced only when they change.
+  boolean isCurrent(Orders orders) {
+    return build == model.build() && (!isHeld() || orders == batchOrders);
+  }
+
+  long position() {
+    return progress.position();
+  }
+
+  boolean isHeld() {
+    return !unwritten.isEmpty();
+  }
+
+  /** Whether a new version has come to an event that only the serving one may emit for. */
+  boolean isBlocked() {
+    return blocked;
+  }
+
+  List<Append> unwritten() {
+    return unwritten.stream().flatMap(derived -> derived.appends().stream()).toList();
+  }
+
+  long lastUnwritten() {
+    return unwritten.get(unwritten.size() - 1).position();
+  }
+
+  /** As {@link Clock#tickDue}. */
+  long tickDue() {
+    Shape shape = handlers.shape();
+    WindowRule rule = shape == null ? null : shape.windows();
+    return rule == null ? Clock.NEVER : Clock.decode(draft.note(WindowNotes.CLOCK)).tickDue(rule);
   }
 
   boolean isAtEnd() {
@@ -74,32 +123,35 @@ final class Fold implements AutoCloseable {
     }
   }
 
-  /**
-   * Applies a batch of the events read, and stores it in one write, even if it ends on a failure.
-   */
-  @Nullable Failed apply(Orders orders, BooleanSupplier ordersStand) {
+  /** Applies a batch of the events read. Follow it with {@link #settle}, even after a failure. */
+  @Nullable Failed apply(Orders orders, Mark mark, BooleanSupplier ordersStand) {
     Failed failed = null;
+    DamagedRecordException damage = null;
     long limit = orders.limit();
     long startNanos = System.nanoTime();
-    long chars = 0;
+    long emittedBytes = 0;
     int pages = 1;
+    blocked = false;
+    batchOrders = orders;
     for (Event event = unread.peek(); event != null; event = unread.peek()) {
       if (event.position() > limit || !ordersStand.getAsBoolean()) {
         break;
       }
       try {
-        Update update =
-            orders.isUnapplied(event.position()) ? null : handlers.apply(event, orders, states);
-        if (update != null) {
-          Update replaced = batch.put(update.key(), update);
-          chars += update.sizeChars() - (replaced == null ? 0 : replaced.sizeChars());
-        }
+        emittedBytes += orders.isUnapplied(event.position()) ? 0 : applyOne(event, orders, mark);
       } catch (ScriptFailure failure) {
         failed = new Failed(event, failure);
+      } catch (DamagedRecordException e) {
+        damage = e;
+      }
+      if (failed != null || damage != null || blocked) {
+        draft.undo();
         break;
       }
-      unread.remove();
-      if (chars > MAX_BATCH_CHARS || System.nanoTime() - startNanos > pages * MAX_PAGE_NANOS) {
+      draft.keep(unread.remove().position());
+      if (draft.chars() > MAX_BATCH_CHARS
+          || emittedBytes > MAX_BATCH_EMITTED_BYTES
+          || System.nanoTime() - startNanos > pages * MAX_PAGE_NANOS) {
         break;
       }
       if (unread.isEmpty() && !readToEnd && pages < MAX_BATCH_PAGES && isFarBehind()) {
@@ -114,38 +166,60 @@ final class Fold implements AutoCloseable {
     Event next = unread.peek();
     // By the time the rest is applied, the log may have grown.
     readToEnd &= next == null;
-    store(Math.min(limit, next == null ? readThrough : next.position() - 1), orders);
+    batchThrough = Math.min(limit, next == null ? readThrough : next.position() - 1);
+    if (damage != null) {
+      settle(mark);
+      throw damage;
+    }
     return failed;
+  }
+
+  /** Returns how many bytes of events it leaves to be written. */
+  private int applyOne(Event event, Orders orders, Mark mark) throws ScriptFailure {
+    Emissions emissions = handlers.apply(event, orders, draft);
+    if (emissions.appends().isEmpty()) {
+      return 0;
+    }
+    batchDerives = true;
+    blocked = !orders.serves() && mark.isBeyond(event.position());
+    if (blocked || !mark.isDue(event.position())) {
+      return 0;
+    }
+    unwritten.add(new Derived(event.position(), emissions.appends()));
+    return emissions.bytes();
+  }
+
+  /** Stores the batch in one write, unless it must still be held. */
+  void settle(Mark mark) {
+    unwritten.removeIf(derived -> !mark.isDue(derived.position()));
+    if (!isHeld()) {
+      store(batchThrough, batchOrders, batchDerives ? mark.catalogVersion() : 0);
+      batchDerives = false;
+    }
   }
 
   private boolean isFarBehind() {
     return log.head() - readThrough > MAX_BATCH_PAGES * PAGE_EVENTS;
   }
 
-  private void store(long through, Orders orders) {
+  private void store(long through, Orders orders, long markVersion) {
     if (through <= progress.position()) {
       return;
     }
     int passedOver =
         orders.unappliedThrough(through) - orders.unappliedThrough(progress.position());
+    Shape shape = handlers.shape();
     progress =
         new Checkpoint(
             through,
             progress.unapplied() + passedOver,
-            Math.max(progress.catalogVersion(), passedOver == 0 ? 0 : orders.catalogVersion()),
-            progress.transformed() || handlers.transformed());
-    model.advance(build, batch.values(), progress);
-    batch.values().forEach(update -> cache.put(update.key(), update.state()));
-    batch.clear();
-  }
-
-  private @Nullable String state(String key) {
-    Update unstored = batch.get(key);
-    if (unstored != null) {
-      return unstored.state();
-    }
-    String cached = cache.get(key);
-    return cached != null ? cached : model.state(key);
+            Math.max(
+                Math.max(progress.catalogVersion(), markVersion),
+                passedOver == 0 ? 0 : orders.catalogVersion()),
+            progress.transformed() || (shape != null && shape.hasRowTable()));
+    model.advance(build, draft, shape == null ? Indexes.NONE : shape.indexes(), progress);
+    draft.edits().values().forEach(edit -> cache.put(edit.update()));
+    draft.clear();
   }
 
   void trimCache(long maxBytes) {

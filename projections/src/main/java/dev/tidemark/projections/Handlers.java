@@ -1,9 +1,11 @@
 package dev.tidemark.projections;
 
+import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.Filter;
+import dev.tidemark.log.StorageException;
 import dev.tidemark.policy.proto.Propagator;
-import java.util.function.Function;
+import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,12 +19,17 @@ final class Handlers implements AutoCloseable {
   private final Propagator projection;
   private final Watchdog.Watch watch;
   private final CrashMarker marker;
+  private final History history;
   private @Nullable Script script;
+
+  // It outlasts the script, since every load gives the same.
+  private @Nullable Shape shape;
   private long heapAlarmsAtLoad;
-  private boolean transformed;
+
   private volatile @Nullable Event running;
 
-  Handlers(Propagator projection, Watchdog.Watch watch, CrashMarker marker) {
+  Handlers(Propagator projection, Watchdog.Watch watch, CrashMarker marker, History history) {
+    this.history = history;
     this.projection = projection;
     this.watch = watch;
     this.marker = marker;
@@ -37,9 +44,9 @@ final class Handlers implements AutoCloseable {
     }
   }
 
-  /** Whether the updates so far have rows apart from their states. */
-  boolean transformed() {
-    return transformed;
+  /** Null until the source has loaded. */
+  @Nullable Shape shape() {
+    return shape;
   }
 
   /** The event that a handler has now, for any thread. */
@@ -47,20 +54,24 @@ final class Handlers implements AutoCloseable {
     return running;
   }
 
-  @Nullable Update apply(Event event, Orders orders, Function<String, @Nullable String> states)
-      throws ScriptFailure {
+  /** As {@link Reducer#apply}. */
+  Emissions apply(Event event, Orders orders, Draft draft) throws ScriptFailure {
     if (marker.condemns(event.position())) {
       throw ScriptFailure.local("a node died twice running while it handled this event", 0);
     }
     unloadIfHeapIsFilling();
     Script loaded = script(orders);
-    if (!loaded.shape().filter().matches(event.stream(), event.body().type())) {
-      return null;
-    }
+
     running = event;
     marker.enter(event.position(), orders.catalogVersion());
     try {
-      return loaded.apply(event, states);
+      return new Reducer(projection.getName(), orders.origin(), loaded, history)
+          .apply(event, draft);
+    } catch (UncheckedIOException | StorageException | DamagedRecordException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      // A script that replaces built-ins can give answers of any shape. It must not stop the node.
+      throw ScriptFailure.local("the engine failed: " + e, 0);
     } finally {
       marker.leave();
       running = null;
@@ -98,7 +109,7 @@ final class Handlers implements AutoCloseable {
         throw ScriptFailure.local("the source did not load: " + e.getMessage(), 0);
       }
       heapAlarmsAtLoad = watch.heapAlarms();
-      transformed = script.shape().transformed();
+      shape = script.shape();
     }
     return script;
   }

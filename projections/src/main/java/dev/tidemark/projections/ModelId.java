@@ -19,7 +19,11 @@ record ModelId(long generation, long fingerprint) {
     CHECKPOINT(0),
     STATES(1),
     /** Used only by projections with transforms; otherwise the states are the rows. */
-    ROWS(2);
+    ROWS(2),
+    /** See {@link Indexes}. */
+    INDEXES(3),
+    /** See {@link WindowNotes}. */
+    NOTES(4);
 
     private final byte code;
 
@@ -42,6 +46,10 @@ record ModelId(long generation, long fingerprint) {
 
   byte[] key(Table table, String key) {
     return key(table.code, key.getBytes(UTF_8));
+  }
+
+  byte[] key(Table table, byte[] key) {
+    return key(table.code, key);
   }
 
   private byte[] key(byte table, byte[] key) {

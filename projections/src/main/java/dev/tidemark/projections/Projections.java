@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,7 +27,11 @@ public final class Projections implements AutoCloseable {
 
   private final Services services;
   private final Housekeeper housekeeper;
-  private final Map<String, Runner> runners = new ConcurrentHashMap<>();
+
+  /** By generation, so a new version keeps its runner when it begins to serve. */
+  private final Map<Long, Runner> runners = new ConcurrentHashMap<>();
+
+  private final Map<String, Runner> serving = new ConcurrentHashMap<>();
   // One check at a time, since each may use a handler's share of the heap.
   private final Object checking = new Object();
 
@@ -41,6 +44,7 @@ public final class Projections implements AutoCloseable {
       Path dir,
       EventLog log,
       Coordinator coordinator,
+      Publisher publisher,
       Consumer<Throwable> onStorageFailure,
       Budget budget)
       throws IOException {
@@ -49,10 +53,12 @@ public final class Projections implements AutoCloseable {
         new Services(
             log,
             coordinator,
+            publisher,
             new StateStore(dir.resolve("state")),
             new Watchdog(budget),
             markerDir,
             () -> budget.cacheBytes() / Math.max(1, runners.size()),
+            serving::get,
             onStorageFailure);
     housekeeper = new Housekeeper(services, this::inUse);
   }
@@ -63,18 +69,23 @@ public final class Projections implements AutoCloseable {
    * @param onStorageFailure told when projections cannot go on; the node must then stop
    */
   public static Projections open(
-      Path dir, EventLog log, Coordinator coordinator, Consumer<Throwable> onStorageFailure) {
-    return open(dir, log, coordinator, onStorageFailure, Budget.standard());
+      Path dir,
+      EventLog log,
+      Coordinator coordinator,
+      Publisher publisher,
+      Consumer<Throwable> onStorageFailure) {
+    return open(dir, log, coordinator, publisher, onStorageFailure, Budget.standard());
   }
 
   static Projections open(
       Path dir,
       EventLog log,
       Coordinator coordinator,
+      Publisher publisher,
       Consumer<Throwable> onStorageFailure,
       Budget budget) {
     try {
-      return new Projections(dir, log, coordinator, onStorageFailure, budget);
+      return new Projections(dir, log, coordinator, publisher, onStorageFailure, budget);
     } catch (IOException e) {
       throw new UncheckedIOException("cannot open " + dir, e);
     }
@@ -83,14 +94,12 @@ public final class Projections implements AutoCloseable {
   /**
    * Runs the top level of a source, under the limits of a handler. Blocks for a bounded time.
    *
+   * @return the fields that it declares indexes on
    * @throws BadScriptException if it fails, or defines no projection
    */
-  public void check(String source) {
+  public List<String> check(String name, String source) {
     synchronized (checking) {
-      Optional<ScriptFailure> failure = SourceCheck.run(source, services.watchdog());
-      if (failure.isPresent()) {
-        throw failure.get().asBadScript();
-      }
+      return SourceCheck.run(name, source, services.watchdog()).indexes().fields();
     }
   }
 
@@ -107,37 +116,50 @@ public final class Projections implements AutoCloseable {
     catalog = next;
     List<Runnable> settlements = new ArrayList<>();
     stopping.removeIf(Runner::hasEnded);
-    runners.forEach(
-        (name, runner) -> {
-          Propagator wanted = next.getPropagatorsMap().get(name);
-          if (wanted == null || wanted.getGeneration() != runner.model().id().generation()) {
-            runners.remove(name);
-            runner.stop();
-            stopping.add(runner);
-            settlements.add(runner::settleWaiters);
-          }
-        });
     Set<String> awaited = new HashSet<>();
     for (Policy policy : next.getPoliciesMap().values()) {
       awaited.addAll(policy.getAllList());
       awaited.addAll(policy.getAnyOfList());
     }
-    for (Propagator wanted : next.getPropagatorsMap().values()) {
-      if (!wanted.hasProjection()) {
+    var wanted = new HashSet<Long>();
+    for (Propagator entry : next.getPropagatorsMap().values()) {
+      if (!entry.hasProjection()) {
         continue;
       }
-      var orders = new Orders(wanted, awaited.contains(wanted.getName()), next.getVersion());
-      Runner runner = runners.get(wanted.getName());
-      if (runner == null) {
-        runner = new Runner(services, orders);
-        runners.put(wanted.getName(), runner);
-        runner.start();
-      } else if (!orders.saysTheSameAs(runner.orders())) {
-        runner.order(orders);
+      var mark = new Mark(entry.getEmission(), next.getVersion());
+      for (Orders orders : Orders.of(entry, awaited.contains(entry.getName()), next.getVersion())) {
+        wanted.add(orders.projection().getGeneration());
+        direct(orders, mark, settlements);
+      }
+    }
+    for (Runner runner : List.copyOf(runners.values())) {
+      if (!wanted.contains(runner.model().id().generation())) {
+        runners.remove(runner.model().id().generation());
+        serving.remove(runner.orders().projection().getName(), runner);
+        runner.stop();
+        stopping.add(runner);
         settlements.add(runner::settleWaiters);
       }
     }
     return settlements;
+  }
+
+  private void direct(Orders orders, Mark mark, List<Runnable> settlements) {
+    Runner runner = runners.get(orders.projection().getGeneration());
+    if (runner == null) {
+      runner = new Runner(services, orders, mark);
+      runners.put(orders.projection().getGeneration(), runner);
+      runner.start();
+    } else {
+      if (!orders.saysTheSameAs(runner.orders())) {
+        runner.order(orders);
+        settlements.add(runner::settleWaiters);
+      }
+      runner.mark(mark);
+    }
+    if (orders.serves()) {
+      serving.put(orders.projection().getName(), runner);
+    }
   }
 
   private synchronized Housekeeper.InUse inUse() {
@@ -146,9 +168,10 @@ public final class Projections implements AutoCloseable {
     return new Housekeeper.InUse(models, catalog.getVersion());
   }
 
-  /** Reports every projection's progress again, for a new leader's tracker. */
+  /** This node leads: every projection reports its progress again, and takes up its duties. */
   public void reportAll() {
     runners.values().forEach(Runner::report);
+    runners.values().forEach(Runner::wake);
   }
 
   /**
@@ -183,8 +206,20 @@ public final class Projections implements AutoCloseable {
 
   /** Its progress on this node, or 0 if there is no such projection. */
   public long position(String name) {
-    Runner runner = runners.get(name);
+    Runner runner = serving.get(name);
     return runner == null ? 0 : runner.model().progress().position();
+  }
+
+  /** How that generation's build goes on this node. */
+  public Build build(long generation) {
+    Runner runner = runners.get(generation);
+    return runner == null ? new Build(0, 0, null) : runner.build();
+  }
+
+  /** How many events its windows have dropped on this node. It reads the store. */
+  public long lateEvents(String name) {
+    Runner runner = serving.get(name);
+    return runner == null ? 0 : runner.model().lateEvents();
   }
 
   /**
@@ -197,13 +232,26 @@ public final class Projections implements AutoCloseable {
   }
 
   /**
-   * A page of the rows whose keys have the prefix: at most {@code maxRows}, and about 2 MiB.
+   * A page of rows, of at most about 2 MiB.
    *
    * @throws ProjectionBehindException if the generation is gone, or this node is rebuilding it
    */
-  public Rows list(
-      String name, long generation, String prefix, @Nullable String afterKey, int maxRows) {
-    return query(name, generation, model -> model.list(prefix, afterKey, maxRows));
+  public Rows list(String name, long generation, Listing listing) {
+    return query(name, generation, model -> model.list(listing));
+  }
+
+  /**
+   * Watches one key, or the keys with a prefix. The callback runs when there is news, and must not
+   * block.
+   *
+   * @throws ProjectionBehindException if the generation is gone, or this node is rebuilding it
+   */
+  public Watch watch(String name, long generation, String selector, boolean exact, Runnable wake) {
+    Runner runner = find(name, generation);
+    if (runner == null) {
+      throw ProjectionBehindException.gone(name);
+    }
+    return runner.model().watch(selector, exact, wake);
   }
 
   private Rows query(String name, long generation, Function<QueryModel, Rows> read) {
@@ -224,13 +272,12 @@ public final class Projections implements AutoCloseable {
   }
 
   private @Nullable Runner find(String name, long generation) {
-    Runner runner = runners.get(name);
-    if (runner == null || runner.model().id().generation() < generation) {
+    if (!runners.containsKey(generation)) {
       // The caller may have seen a catalog that the apply thread has yet to hand over.
       catalogChanged(services.coordinator().catalog());
-      runner = runners.get(name);
     }
-    return runner != null && runner.model().id().generation() == generation ? runner : null;
+    Runner runner = runners.get(generation);
+    return runner != null && runner.orders().projection().getName().equals(name) ? runner : null;
   }
 
   /** Cancels running handlers and makes the state durable. Close the log only after this. */

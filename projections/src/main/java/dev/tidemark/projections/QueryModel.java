@@ -1,7 +1,8 @@
 package dev.tidemark.projections;
 
-import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,10 @@ final class QueryModel {
   // Queries may have been told that it passed this position, so older rows must not be shown.
   private long promised;
 
+  private final Set<Watch> watches = new HashSet<>();
+  private long changedChars;
+  private boolean retired;
+
   QueryModel(String name, ModelId id, StateStore store) {
     this.name = name;
     this.id = id;
@@ -41,31 +46,91 @@ final class QueryModel {
     return build;
   }
 
-  @Nullable String state(String key) {
-    return store.get(id, ModelId.Table.STATES, key);
+  /** What is stored, for its runner, which keeps the cache up to date. */
+  Draft.Base base(StateCache cache) {
+    return new Draft.Base() {
+      @Override
+      public Update get(String key) {
+        Update cached = cache.get(key);
+        if (cached != null) {
+          return cached;
+        }
+        String state = store.get(id, ModelId.Table.STATES, key);
+        return state != null && progress.transformed()
+            ? new Update(key, state, store.get(id, ModelId.Table.ROWS, key))
+            : Update.plain(key, state);
+      }
+
+      @Override
+      public byte @Nullable [] note(byte[] key) {
+        return store.note(id, key);
+      }
+
+      @Override
+      public byte @Nullable [] firstNote(byte[] from, byte[] to) {
+        return store.firstNote(id, from, to);
+      }
+    };
+  }
+
+  long lateEvents() {
+    return Clock.decode(store.note(id, WindowNotes.CLOCK)).lateEvents;
   }
 
   /** The rows are readable on return. Does nothing if a rebuild has begun since {@code ofBuild}. */
-  synchronized void advance(int ofBuild, Collection<Update> updates, Checkpoint next) {
+  synchronized void advance(int ofBuild, Draft draft, Indexes indexes, Checkpoint next) {
     if (ofBuild != build) {
       return;
     }
-    if (!updates.isEmpty()
+    if (!draft.isEmpty()
         || next.position() - store.checkpoint(id).position() >= MAX_UNSTORED_EVENTS) {
-      store.write(id, updates, next);
+      store.write(id, draft, indexes, next);
     }
     progress = next;
+    List<RowChange> changes = watches.isEmpty() ? List.of() : draft.takeChanges();
+    if (!changes.isEmpty()) {
+      changedChars += draft.chars();
+      var batch = new Watch.Batch(changes, changedChars);
+      watches.forEach(watch -> watch.offer(batch, draft.edits().keySet()));
+    }
+  }
+
+  /** The callback runs under the monitor when there is news, and must not block. */
+  synchronized Watch watch(String selector, boolean exact, Runnable wake) {
+    if (retired) {
+      throw ProjectionBehindException.gone(name);
+    }
+    checkNotRebuilding(progress.position());
+    var watch = new Watch(this, selector, exact, wake);
+    watches.add(watch);
+    return watch;
+  }
+
+  synchronized void forget(Watch watch) {
+    watches.remove(watch);
+  }
+
+  /** Its generation is over. */
+  synchronized void retire() {
+    retired = true;
+    endWatches("has been replaced, reset or stopped");
+  }
+
+  private void endWatches(String why) {
+    List.copyOf(watches).forEach(watch -> watch.end("projection \"" + name + "\" " + why));
+    watches.clear();
   }
 
   synchronized void storeProgress() {
     if (!progress.equals(store.checkpoint(id))) {
-      store.write(id, List.of(), progress);
+      store.write(id, progress);
     }
   }
 
   /** Forgets everything. Queries fail until it is back where it was, or at {@code lastValid}. */
   synchronized void rebuild(long lastValid) {
     promised = Math.min(lastValid, Math.max(promised, progress.position()));
+    endWatches("is being rebuilt");
     store.erase(id);
     progress = Checkpoint.START;
     // Last, since the runner reads it first: a new build never comes with the old progress.
@@ -75,12 +140,11 @@ final class QueryModel {
   synchronized Rows get(String key) {
     checkNotRebuilding(progress.position());
     String row = store.get(id, progress.rowTable(), key);
-    return new Rows(
-        row == null ? List.of() : List.of(new Rows.Row(key, row)), progress.position(), false);
+    return new Rows(row == null ? List.of() : List.of(new Rows.Row(key, row)), progress.position());
   }
 
   /** Scans outside the monitor, so a long page does not hold up the runner. */
-  Rows list(String prefix, @Nullable String afterKey, int maxRows) {
+  Rows list(Listing listing) {
     while (true) {
       int ofBuild;
       long passed;
@@ -89,11 +153,15 @@ final class QueryModel {
         passed = progress.position();
         checkNotRebuilding(passed);
       }
-      Rows stored = store.list(id, prefix, afterKey, maxRows);
+      Rows stored = store.list(id, listing);
       synchronized (this) {
         if (ofBuild == build) {
           // If the stored position is the lower one, no selected event lies between the two.
-          return new Rows(stored.rows(), Math.max(passed, stored.position()), stored.more());
+          return new Rows(
+              stored.rows(),
+              Math.max(passed, stored.position()),
+              stored.nextPageToken(),
+              stored.count());
         }
       }
     }

@@ -29,7 +29,11 @@ final class Runner {
   private final Semaphore wakeUps = new Semaphore(0);
   private final Thread thread;
   private final Watchdog.Watch watch;
+  private final Pace pace;
+  private final LeaderDuties duties;
+
   private volatile Orders orders;
+  private volatile Mark mark;
   private volatile boolean stopped;
   private volatile boolean caughtUp;
   private volatile @Nullable Handlers handlers;
@@ -38,11 +42,14 @@ final class Runner {
   private @Nullable Fold fold;
   private @Nullable FailureReport failure;
 
-  Runner(Services services, Orders orders) {
+  Runner(Services services, Orders orders, Mark mark) {
+    this.mark = mark;
     this.services = services;
     this.orders = orders;
     name = orders.projection().getName();
     model = new QueryModel(name, ModelId.of(orders.projection()), services.store());
+    pace = new Pace(model.progress().position(), services.log().head());
+    duties = new LeaderDuties(services, this::wake);
     thread = Daemons.of("projection-" + name, this::run);
     watch = services.watchdog().watch(thread, this::reportStuck);
   }
@@ -62,6 +69,17 @@ final class Runner {
   void order(Orders next) {
     orders = next;
     wake();
+  }
+
+  void mark(Mark next) {
+    if (!next.emission().equals(mark.emission())) {
+      mark = next;
+      wake();
+    }
+  }
+
+  Build build() {
+    return pace.of(model.progress().position(), services.log().head());
   }
 
   /** Does not wait for the thread. */
@@ -103,6 +121,7 @@ final class Runner {
   void settleWaiters() {
     if (stopped) {
       waiters.failAfter(Long.MIN_VALUE, () -> ProjectionBehindException.gone(name));
+      model.retire();
       return;
     }
     Orders now = orders;
@@ -136,7 +155,8 @@ final class Runner {
     try (watch) {
       var marker =
           new CrashMarker(services.markerDir().resolve(Long.toString(model.id().generation())));
-      try (var loaded = new Handlers(orders.projection(), watch, marker)) {
+      try (var loaded =
+          new Handlers(orders.projection(), watch, marker, History.of(services.log()))) {
         handlers = loaded;
         while (!stopped) {
           turn(loaded, marker);
@@ -155,6 +175,7 @@ final class Runner {
     boolean more = false;
     try {
       more = work(loaded, marker);
+      pace.sample(model.progress().position(), services.log().head());
       report();
       settleWaiters();
     } catch (DamagedRecordException e) {
@@ -179,7 +200,7 @@ final class Runner {
     if (projection.hasFault()) {
       marker.faulted(projection.getFault().getPosition(), now.catalogVersion());
     }
-    if (fold != null && !fold.isCurrent()) {
+    if (fold != null && !fold.isCurrent(now)) {
       closeFold();
     }
     if (failure != null && !failure.settle(now)) {
@@ -207,23 +228,32 @@ final class Runner {
   @SuppressWarnings("ReferenceEquality") // Orders are replaced only when they change.
   private boolean advance(Fold current, Orders now) {
     current.wakeOnEveryAppend(now.awaited() || waiters.isAnyoneWaiting());
-    current.read();
-    if (orders != now) {
-      // They may have been given before the events just read.
-      return true;
+    Fold.Failed failed = null;
+    if (!current.isHeld()) {
+      current.read();
+      if (orders != now) {
+        // They may have been given before the events just read.
+        return true;
+      }
+      failed = current.apply(now, mark, () -> orders == now && !stopped);
     }
-    Fold.Failed failed = current.apply(now, () -> orders == now && !stopped);
+    Mark latest = mark;
+    current.settle(latest);
     current.trimCache(services.cacheBytesEach().getAsLong());
-    caughtUp = current.isAtEnd();
-    if (failed != null && !stopped && current.isCurrent()) {
+    // A batch that waits for its derived events does not make a live projection one that lags.
+    caughtUp = current.isAtEnd() || (caughtUp && current.isHeld());
+    // Behind a held batch, a failure is met again and reported once that is stored.
+    if (failed != null && !stopped && current.isCurrent(now) && !current.isHeld()) {
       LOG.warn(
           "{} failed on event {}: {}",
           name,
           failed.event().position(),
           failed.failure().getMessage());
       failure = reportOf(failed.event(), failed.failure());
+    } else if (!stopped) {
+      duties.perform(current, now, latest);
     }
-    return !caughtUp;
+    return !current.isAtEnd() && !current.isHeld() && !current.isBlocked();
   }
 
   private boolean idle() {

@@ -3,10 +3,13 @@ package dev.tidemark.projections;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.log.Event;
-import java.util.function.Function;
-import java.util.function.Supplier;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.LongStream;
 import org.graalvm.polyglot.Source;
 import org.graalvm.polyglot.Value;
+import org.graalvm.polyglot.proxy.ProxyExecutable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,26 +22,40 @@ final class Script implements AutoCloseable {
   private final Interpreter interpreter;
   private final Shape shape;
   private final Value step;
-  private final Value keyOf;
+  private final Value keysOf;
   private final Value fold;
+
+  /** Takes what the running handler emits. */
+  private @Nullable Emissions emissions;
+
+  /** The input that the context holds, parsed and as yet untouched by a handler. */
+  private @Nullable Input parsed;
+
+  /** What a handler made of a key, and of the shared state if there is one. */
+  record Folded(Update update, @Nullable String shared) {}
 
   private Script(
       String name, String source, Interpreter interpreter, Watchdog.Watch watch, long maxBytes)
       throws ScriptFailure {
     this.interpreter = interpreter;
-    Value entryPoints = interpreter.context().eval(Sandbox.PRELUDE).execute(new ScriptLog(name));
+    Value entryPoints =
+        interpreter
+            .context()
+            .eval(Sandbox.PRELUDE)
+            .execute(new ScriptLog(name), (ProxyExecutable) this::emit);
     step = entryPoints.getMember("step");
-    keyOf = entryPoints.getMember("keyOf");
+    keysOf = entryPoints.getMember("keysOf");
     fold = entryPoints.getMember("fold");
-    Source parsed =
+    Source text =
         Source.newBuilder(Sandbox.LANGUAGE, source, Interpreter.SOURCE_NAME)
             .cached(false)
             .buildLiteral();
-    Value topLevel = interpreter.run(() -> interpreter.context().parse(parsed));
+    Value topLevel = interpreter.run(() -> interpreter.context().parse(text));
     long startBytes = watch.allocatedBytes();
     interpreter.run(topLevel::execute);
     shape =
         Shape.of(
+            name,
             interpreter.run(() -> Shape.Description.read(entryPoints.invokeMember("describe"))));
     long bytes = watch.allocatedBytes() - startBytes;
     if (bytes > maxBytes) {
@@ -81,79 +98,105 @@ final class Script implements AutoCloseable {
     return interpreter.isUsable();
   }
 
-  /**
-   * Runs the handlers for one event.
-   *
-   * @param states gives a key's state, or null if it has none yet. What it throws is passed on; any
-   *     other exception is the script's failure.
-   * @return null if the projection ignores the event
-   */
-  @Nullable Update apply(Event event, Function<String, @Nullable String> states)
-      throws ScriptFailure {
-    try {
-      return handle(event, states);
-    } catch (StoreFailure e) {
-      throw e.thrown;
-    } catch (RuntimeException e) {
-      throw interpreter.classify(e);
-    }
-  }
-
-  private @Nullable Update handle(Event event, Function<String, @Nullable String> states)
-      throws ScriptFailure {
-    String type = event.body().type();
-    if (!shape.handles(type)) {
-      return null;
-    }
-    String stream = event.stream();
-    Number revision = number(event.revision());
-    Number position = number(event.position());
-    boolean isJson = event.isJson();
-    String body = new String(event.body().data(), UTF_8);
-    var fields = new EventFields(event);
+  /** Begins an event. The calls up to the next one share its limit of statements. */
+  void begin(Emissions ofEvent) {
+    emissions = ofEvent;
+    parsed = null;
     interpreter.resetStatements();
+  }
 
+  /** The keys that an event goes to, each once. */
+  List<String> keysOf(Input input) throws ScriptFailure {
     if (shape.partitioning() != Shape.Partitioning.CUSTOM) {
-      String key = shape.partitioning() == Shape.Partitioning.STREAM ? stream : "";
-      String state = stateOf(key, states);
-      return update(
-          key,
-          () -> step.execute(stream, type, revision, position, isJson, body, fields, key, state));
+      return List.of(
+          shape.partitioning() == Shape.Partitioning.STREAM ? input.event().stream() : "");
     }
-    Value partition =
-        interpreter.run(
-            () -> keyOf.execute(stream, type, revision, position, isJson, body, fields));
-    if (partition.isNull()) {
-      return null;
+    Object[] arguments = argumentsFor(input, 0);
+    List<String> keys = interpreter.run(() -> keys(keysOf.execute(arguments)));
+    if (keys.size() > Budget.MAX_KEYS_PER_EVENT) {
+      throw ScriptFailure.everywhere(
+          "partitionBy() gave more than " + Budget.MAX_KEYS_PER_EVENT + " keys", 0);
     }
-    String key = partition.asString();
-    checkSize("the key", key, Budget.MAX_KEY_BYTES);
-    Object[] state = {stateOf(key, states)};
-    return update(key, () -> fold.execute(state));
+    for (String key : keys) {
+      checkSize("the key", key, Budget.MAX_KEY_BYTES);
+    }
+    parsed = input;
+    return keys.size() == 1 ? keys : keys.stream().distinct().toList();
   }
 
-  private static @Nullable String stateOf(String key, Function<String, @Nullable String> states) {
+  private static List<String> keys(Value given) {
+    return given.isString()
+        ? List.of(given.asString())
+        : LongStream.range(0, Math.min(given.getArraySize(), Budget.MAX_KEYS_PER_EVENT + 1))
+            .mapToObj(i -> Objects.requireNonNull(given.getArrayElement(i).asString()))
+            .toList();
+  }
+
+  /** Runs the handler for one key. A state is null if there is none yet. */
+  @SuppressWarnings("ReferenceEquality") // It is the very object that keysOf was given, or not.
+  Folded fold(Input input, String key, @Nullable String state, @Nullable String shared)
+      throws ScriptFailure {
+    boolean reuse = parsed == input;
+    parsed = null;
+    @Nullable Object[] arguments = reuse ? new Object[3] : argumentsFor(input, 3);
+    arguments[arguments.length - 3] = key;
+    arguments[arguments.length - 2] = state;
+    arguments[arguments.length - 1] = shared;
+    Value call = reuse ? fold : step;
+    return read(
+        key, interpreter.run(() -> Objects.requireNonNull(call.execute(arguments).asString())));
+  }
+
+  private static Object[] argumentsFor(Input input, int more) {
+    Event event = input.event();
+    Object[] arguments = {
+      event.stream(),
+      event.body().type(),
+      number(event.revision()),
+      number(event.position()),
+      event.isJson(),
+      new String(event.body().data(), UTF_8),
+      new EventFields(input)
+    };
+    return more == 0 ? arguments : Arrays.copyOf(arguments, arguments.length + more);
+  }
+
+  /** JSON.stringify escapes every line break, so those that there are separate the parts. */
+  private Folded read(String key, String answer) throws ScriptFailure {
+    if (!shape.transformed() && !shape.shared()) {
+      return new Folded(Update.plain(key, part("the state", answer)), null);
+    }
+    String[] lines = answer.split("\n", -1);
+    String state = part("the state", lines[0]);
+    return new Folded(
+        new Update(
+            key,
+            state,
+            shape.transformed() ? part("the result of transformBy()", lines[1]) : state),
+        shape.shared() ? part("the shared state", lines[lines.length - 1]) : null);
+  }
+
+  private @Nullable String part(String what, String text) throws ScriptFailure {
+    checkSize(
+        what,
+        text,
+        shape.windows() == null ? Budget.MAX_STATE_BYTES : Budget.MAX_WINDOW_STATE_BYTES);
+    return text.isEmpty() ? null : text;
+  }
+
+  /** Called by the prelude. Returns why the event is refused, if it is. */
+  private @Nullable Object emit(Value... arguments) {
     try {
-      return states.apply(key);
-    } catch (RuntimeException e) {
-      throw new StoreFailure(e);
+      Objects.requireNonNull(emissions)
+          .fromHandler(
+              arguments[0].asString(),
+              arguments[1].asString(),
+              arguments[2].asString(),
+              arguments[3].asString());
+      return null;
+    } catch (ScriptFailure refused) {
+      return refused.getMessage();
     }
-  }
-
-  private Update update(String key, Supplier<Value> call) throws ScriptFailure {
-    String state = interpreter.run(() -> call.get().asString());
-    String row = null;
-    if (shape.transformed()) {
-      // JSON.stringify escapes every line break, so the first one is the separator.
-      int separator = state.indexOf('\n');
-      if (separator + 1 < state.length()) {
-        row = state.substring(separator + 1);
-        checkSize("the result of transformBy()", row, Budget.MAX_STATE_BYTES);
-      }
-      state = state.substring(0, separator);
-    }
-    checkSize("the state", state, Budget.MAX_STATE_BYTES);
-    return new Update(key, state, row);
   }
 
   private static void checkSize(String what, String text, int maxBytes) throws ScriptFailure {
@@ -178,17 +221,5 @@ final class Script implements AutoCloseable {
   @Override
   public void close() {
     interpreter.close();
-  }
-
-  /** Carries the store's exception past the catch that blames the script. */
-  private static final class StoreFailure extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
-    private final RuntimeException thrown;
-
-    StoreFailure(RuntimeException thrown) {
-      super(thrown);
-      this.thrown = thrown;
-    }
   }
 }

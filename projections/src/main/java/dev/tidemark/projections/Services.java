@@ -4,19 +4,24 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.Coordinator;
 import java.nio.file.Path;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What all of a node's runners share.
  *
  * @param markerDir holds a {@link CrashMarker} for each generation, named by its number
  * @param cacheBytesEach one runner's share of the state cache at present
+ * @param serving finds the runner of the version that serves under a name
  */
 record Services(
     EventLog log,
     Coordinator coordinator,
+    Publisher publisher,
     StateStore store,
     Watchdog watchdog,
     Path markerDir,
     LongSupplier cacheBytesEach,
+    Function<String, @Nullable Runner> serving,
     Consumer<Throwable> onStorageFailure) {}

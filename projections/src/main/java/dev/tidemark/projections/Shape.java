@@ -3,19 +3,35 @@ package dev.tidemark.projections;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.InvalidInputException;
 import dev.tidemark.log.Limits;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.graalvm.polyglot.Value;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a source's top level declared.
  *
- * @param types those with a handler; empty when $any takes them all
- * @param transformed whether rows differ from states, through transformBy or filterBy
+ * @param streams the selector, with no types
+ * @param filter what must be read from the log, which is a little more than is handled
+ * @param types those with a handler of their own
+ * @param transformed whether transformBy or filterBy is used
+ * @param output the stream that results go to, if there is one
  */
-record Shape(Filter filter, Set<String> types, Partitioning partitioning, boolean transformed) {
+record Shape(
+    Filter streams,
+    Filter filter,
+    Set<String> types,
+    boolean any,
+    Partitioning partitioning,
+    boolean transformed,
+    boolean shared,
+    Indexes indexes,
+    @Nullable String output,
+    @Nullable WindowRule windows) {
+
   enum Partitioning {
     NONE,
     STREAM,
@@ -24,49 +40,131 @@ record Shape(Filter filter, Set<String> types, Partitioning partitioning, boolea
 
   /** What the prelude's {@code describe} gave, copied out of the context but not yet checked. */
   record Description(
-      List<String> streams,
-      List<String> prefixes,
-      List<String> types,
+      Filter selection,
+      boolean any,
       Partitioning partitioning,
-      boolean transformed) {
+      boolean transformed,
+      boolean shared,
+      List<String> indexes,
+      @Nullable String output,
+      @Nullable WindowRule windows) {
 
     /** May run the user's code, since a script can replace the built-ins that made the value. */
     static Optional<Description> read(Value value) {
       if (value.isNull()) {
         return Optional.empty();
       }
+      Value windows = value.getMember("windows");
       return Optional.of(
           new Description(
-              strings(value.getMember("streams")),
-              strings(value.getMember("streamPrefixes")),
-              strings(value.getMember("types")),
+              new Filter(
+                  strings(value.getMember("streams")),
+                  strings(value.getMember("streamPrefixes")),
+                  strings(value.getMember("types"))),
+              value.getMember("any").asBoolean(),
               Partitioning.valueOf(value.getMember("partitioning").asString()),
-              value.getMember("transformed").asBoolean()));
+              value.getMember("transformed").asBoolean(),
+              value.getMember("shared").asBoolean(),
+              strings(value.getMember("indexes")),
+              value.getMember("output").asString(),
+              windows.isNull() ? null : WindowRule.read(windows)));
     }
   }
 
-  static Shape of(Optional<Description> described) throws ScriptFailure {
+  static Shape of(String name, Optional<Description> described) throws ScriptFailure {
     if (described.isEmpty()) {
       throw ScriptFailure.everywhere(
           "the source defines no projection; it needs a call like fromAll().when({...})", 0);
     }
-    Description description = described.get();
-    List<String> types = description.types();
-    var byStream = new Filter(description.streams(), description.prefixes(), List.of());
+    Description it = described.get();
+    var streams = new Filter(it.selection().streams(), it.selection().streamPrefixes(), List.of());
+    WindowRule windows = it.windows();
+    if (windows != null) {
+      windows.check();
+    }
+    var shape =
+        new Shape(
+            streams,
+            filterOf(streams, it),
+            Set.copyOf(it.selection().types()),
+            it.any(),
+            it.partitioning(),
+            it.transformed(),
+            it.shared(),
+            Indexes.of(it.indexes()),
+            outputOf(name, it.output()),
+            windows);
+    shape.checkOutput();
+    return shape;
+  }
+
+  /** Whether rows are stored apart from states. A window's state is in its note. */
+  boolean hasRowTable() {
+    return transformed && windows == null;
+  }
+
+  /** fromAll() leaves out the system's streams. */
+  boolean selects(String stream) {
+    return streams.equals(Filter.ALL) ? !stream.startsWith("$") : streams.matches(stream, "");
+  }
+
+  boolean handles(String type) {
+    return types.contains(type) || (any && !type.startsWith("$"));
+  }
+
+  /** With fromAll(), a link's target is selected already. */
+  boolean followsLinks() {
+    return !streams.equals(Filter.ALL);
+  }
+
+  /** Whether such an event could reach a handler. */
+  boolean feedsOn(String stream, String type) {
+    return selects(stream) && (type.equals(Input.LINK) ? followsLinks() : handles(type));
+  }
+
+  private void checkOutput() throws ScriptFailure {
+    for (String type : windows == null ? Emissions.RESULT_TYPES : Emissions.WINDOW_TYPES) {
+      if (output != null && feedsOn(output, type)) {
+        throw ScriptFailure.everywhere(Emissions.feedsItself(output, type), 0);
+      }
+    }
+  }
+
+  private static @Nullable String outputOf(String name, @Nullable String declared)
+      throws ScriptFailure {
+    if (declared == null) {
+      return null;
+    }
+    if (declared.isEmpty()) {
+      return Limits.RESULT_STREAM_PREFIX + name + "-result";
+    }
+    try {
+      Limits.checkUserStream(declared);
+      return declared;
+    } catch (InvalidInputException e) {
+      throw ScriptFailure.everywhere("outputTo(): " + e.getMessage(), 0);
+    }
+  }
+
+  private static Filter filterOf(Filter selected, Description it) throws ScriptFailure {
+    var streams = new ArrayList<>(selected.streams());
+    var types = new ArrayList<>(it.selection().types());
+    if (!selected.equals(Filter.ALL)) {
+      types.add(Input.LINK);
+      if (it.windows() != null) {
+        streams.add(Clock.STREAM);
+      }
+    }
+    if (it.windows() != null) {
+      types.addAll(List.of(Clock.TICK, Clock.MARKER));
+    }
+    var byStream = new Filter(streams, selected.streamPrefixes(), List.of());
     try {
       Limits.check(byStream);
     } catch (InvalidInputException e) {
       throw ScriptFailure.everywhere("the streams cannot be selected: " + e.getMessage(), 0);
     }
-    return new Shape(
-        narrow(byStream, types),
-        Set.copyOf(types),
-        description.partitioning(),
-        description.transformed());
-  }
-
-  boolean handles(String type) {
-    return types.isEmpty() || types.contains(type);
+    return it.any() ? byStream : narrow(byStream, types);
   }
 
   private static Filter narrow(Filter byStream, List<String> types) {

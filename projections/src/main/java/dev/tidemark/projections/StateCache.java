@@ -9,28 +9,27 @@ import org.jspecify.annotations.Nullable;
 final class StateCache {
   private static final int ENTRY_OVERHEAD_BYTES = 128;
 
-  private final Map<String, String> states = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<String, Update> states = new LinkedHashMap<>(16, 0.75f, true);
   private long bytes;
 
-  @Nullable String get(String key) {
+  @Nullable Update get(String key) {
     return states.get(key);
   }
 
-  void put(String key, String state) {
-    String old = states.put(key, state);
-    bytes += weigh(key, state) - (old == null ? 0 : weigh(key, old));
+  void put(Update update) {
+    Update old = states.put(update.key(), update);
+    bytes += weigh(update) - (old == null ? 0 : weigh(old));
   }
 
   void trimTo(long maxBytes) {
-    Iterator<Map.Entry<String, String>> oldestFirst = states.entrySet().iterator();
+    Iterator<Update> oldestFirst = states.values().iterator();
     while (bytes > maxBytes) {
-      Map.Entry<String, String> entry = oldestFirst.next();
-      bytes -= weigh(entry.getKey(), entry.getValue());
+      bytes -= weigh(oldestFirst.next());
       oldestFirst.remove();
     }
   }
 
-  private static long weigh(String key, String state) {
-    return ENTRY_OVERHEAD_BYTES + 2L * (key.length() + state.length());
+  private static long weigh(Update update) {
+    return ENTRY_OVERHEAD_BYTES + 2L * update.sizeChars();
   }
 }

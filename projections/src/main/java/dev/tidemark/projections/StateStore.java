@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.projections.ModelId.Table;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -16,10 +16,10 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
+import org.rocksdb.WriteBatch;
 
 /** The states, rows and checkpoints of all query models. Any thread. */
 final class StateStore implements AutoCloseable {
-  private static final int MAX_PAGE_BYTES = 2 << 20;
 
   private final Map<ModelId, Checkpoint> checkpoints = new ConcurrentHashMap<>();
   private final Database database;
@@ -56,21 +56,85 @@ final class StateStore implements AutoCloseable {
     return value == null ? null : new String(value, UTF_8);
   }
 
-  /** Stores the updates and the checkpoint in one atomic write. */
-  void write(ModelId id, Collection<Update> updates, Checkpoint checkpoint) {
+  byte @Nullable [] note(ModelId id, byte[] key) {
+    return database.<byte @Nullable []>use(db -> db.get(id.key(Table.NOTES, key)));
+  }
+
+  /** The lowest key of a note from {@code from}, and below {@code to}. */
+  byte @Nullable [] firstNote(ModelId id, byte[] from, byte[] to) {
+    return database.<byte @Nullable []>use(
+        db -> {
+          try (var end = new Slice(id.key(Table.NOTES, to));
+              var options = new ReadOptions().setIterateUpperBound(end);
+              RocksIterator notes = db.newIterator(options)) {
+            notes.seek(id.key(Table.NOTES, from));
+            notes.status();
+            byte[] key = notes.isValid() ? notes.key() : null;
+            return key == null ? null : Arrays.copyOfRange(key, ModelId.PREFIX_BYTES, key.length);
+          }
+        });
+  }
+
+  void write(ModelId id, Checkpoint checkpoint) {
+    database.write(batch -> batch.put(id.checkpointKey(), checkpoint.encode()));
+    checkpoints.put(id, checkpoint);
+  }
+
+  /** Stores the draft, its index entries and the checkpoint in one atomic write. */
+  void write(ModelId id, Draft draft, Indexes indexes, Checkpoint checkpoint) {
     database.write(
         batch -> {
-          for (Update update : updates) {
-            batch.put(id.key(Table.STATES, update.key()), update.state().getBytes(UTF_8));
-            if (update.row() != null) {
-              batch.put(id.key(Table.ROWS, update.key()), update.row().getBytes(UTF_8));
-            } else if (checkpoint.transformed()) {
-              batch.delete(id.key(Table.ROWS, update.key()));
+          for (Draft.Edit edit : draft.edits().values()) {
+            Update update = edit.update();
+            set(batch, id.key(Table.STATES, update.key()), bytes(update.state()));
+            if (checkpoint.transformed()) {
+              set(batch, id.key(Table.ROWS, update.key()), bytes(update.row()));
             }
+            if (!indexes.fields().isEmpty() && edit.changesRow()) {
+              reindex(batch, id, indexes, edit);
+            }
+          }
+          for (Map.Entry<byte[], Optional<byte[]>> note : draft.notes().entrySet()) {
+            set(batch, id.key(Table.NOTES, note.getKey()), note.getValue().orElse(null));
           }
           batch.put(id.checkpointKey(), checkpoint.encode());
         });
     checkpoints.put(id, checkpoint);
+  }
+
+  private static void reindex(WriteBatch batch, ModelId id, Indexes indexes, Draft.Edit edit)
+      throws RocksDBException {
+    NavigableMap<byte[], byte[]> before;
+    NavigableMap<byte[], byte[]> after;
+    try {
+      before = indexes.entries(edit.update().key(), edit.oldRow());
+      after = indexes.entries(edit.update().key(), edit.update().row());
+    } catch (ScriptFailure e) {
+      throw new IllegalStateException("a row that was accepted cannot be indexed", e);
+    }
+    for (byte[] key : before.keySet()) {
+      if (!after.containsKey(key)) {
+        batch.delete(id.key(Table.INDEXES, key));
+      }
+    }
+    for (Map.Entry<byte[], byte[]> entry : after.entrySet()) {
+      if (!Arrays.equals(entry.getValue(), before.get(entry.getKey()))) {
+        batch.put(id.key(Table.INDEXES, entry.getKey()), entry.getValue());
+      }
+    }
+  }
+
+  private static void set(WriteBatch batch, byte[] key, byte @Nullable [] value)
+      throws RocksDBException {
+    if (value == null) {
+      batch.delete(key);
+    } else {
+      batch.put(key, value);
+    }
+  }
+
+  private static byte @Nullable [] bytes(@Nullable String text) {
+    return text == null ? null : text.getBytes(UTF_8);
   }
 
   /** A write that races with this leaves its model listed, so it can be erased again. */
@@ -80,46 +144,8 @@ final class StateStore implements AutoCloseable {
   }
 
   /** Lists rows as of one moment, and gives the position stored at that moment. */
-  Rows list(ModelId id, String prefix, @Nullable String afterKey, int maxRows) {
-    return database.use(
-        db -> {
-          try (var end = new Slice(id.endKey());
-              var options = new ReadOptions().setIterateUpperBound(end);
-              RocksIterator rows = db.newIterator(options)) {
-            rows.seek(id.checkpointKey());
-            rows.status();
-            Checkpoint at = rows.isValid() ? Checkpoint.decode(rows.value()) : Checkpoint.START;
-            byte[] first = id.key(at.rowTable(), prefix);
-            // A zero byte makes the very next key.
-            byte[] next = afterKey == null ? first : id.key(at.rowTable(), afterKey + '\0');
-            rows.seek(Arrays.compareUnsigned(next, first) > 0 ? next : first);
-            return page(rows, first, maxRows, at.position());
-          }
-        });
-  }
-
-  private static Rows page(RocksIterator rows, byte[] prefix, int maxRows, long position)
-      throws RocksDBException {
-    var page = new ArrayList<Rows.Row>();
-    long bytes = 0;
-    for (; rows.isValid(); rows.next()) {
-      byte[] key = rows.key();
-      if (key.length < prefix.length
-          || !Arrays.equals(key, 0, prefix.length, prefix, 0, prefix.length)) {
-        break;
-      }
-      byte[] value = rows.value();
-      bytes += key.length + value.length;
-      if (page.size() >= maxRows || bytes > MAX_PAGE_BYTES) {
-        return new Rows(page, position, true);
-      }
-      page.add(
-          new Rows.Row(
-              new String(key, ModelId.PREFIX_BYTES, key.length - ModelId.PREFIX_BYTES, UTF_8),
-              new String(value, UTF_8)));
-    }
-    rows.status();
-    return new Rows(page, position, false);
+  Rows list(ModelId id, Listing listing) {
+    return database.use(db -> PageReader.read(db, id, listing));
   }
 
   void flush() {

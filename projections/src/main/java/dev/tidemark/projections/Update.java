@@ -3,12 +3,19 @@ package dev.tidemark.projections;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one event did to one key.
+ * How one key stands.
  *
- * @param row the result of the transforms; null if there are none, or if they refuse the state
+ * @param state null if it has none: it is new, or deleted
+ * @param row what queries see, which is the state unless transforms change or refuse it
  */
-record Update(String key, String state, @Nullable String row) {
+record Update(String key, @Nullable String state, @Nullable String row) {
+  static Update plain(String key, @Nullable String state) {
+    return new Update(key, state, state);
+  }
+
   int sizeChars() {
-    return key.length() + state.length() + (row == null ? 0 : row.length());
+    return key.length()
+        + (state == null ? 0 : state.length())
+        + (row == null || row.equals(state) ? 0 : row.length());
   }
 }

@@ -38,7 +38,9 @@ final class WarmUp {
         new NewEvent(
             new UUID(0, 0), "Sold", data, new byte[0], List.of(), NewEvent.JSON, NewEvent.NO_TIME);
     try (Script script = Script.load("(warm-up)", SOURCE, watch, Long.MAX_VALUE)) {
-      script.apply(new Event(1, "order-1", 0, 0, body), key -> null);
+      var event = new Event(1, "order-1", 0, 0, body);
+      var input = new Input(event, event);
+      script.fold(input, script.keysOf(input).get(0), null, null);
     }
     done = true;
   }

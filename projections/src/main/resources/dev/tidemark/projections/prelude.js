@@ -1,16 +1,19 @@
 // Installs the projection API in a fresh context, and returns the entry points that Script calls.
 // Nothing is kept from one event to the next: state comes in and goes out as JSON text.
-(function (writeLog) {
+(function (writeLog, writeEvent) {
   'use strict';
 
   const { parse, stringify } = JSON;
   const handlers = new Map();
   const transforms = [];
-  let selection, init, any, partitioner;
+  const indexes = [];
+  let selection, init, initShared, any, partitioner, windows, output;
   let partitioning = 'NONE';
   let defined = false;
   let sealed = false;
   let current;
+  let handling = false;
+  let deleted = false;
 
   // It has one return, at the end, since the interpreter throws an exception for any other.
   function parseField(text, name) {
@@ -32,14 +35,14 @@
 
   // Only what most handlers need is passed up front; `_field` calls into Java for the rest.
   class Event {
-    constructor(streamId, eventType, sequenceNumber, position, isJson, bodyRaw, field, partition) {
+    constructor(streamId, eventType, sequenceNumber, position, isJson, bodyRaw, field) {
       this.streamId = streamId;
       this.eventType = eventType;
       this.sequenceNumber = sequenceNumber;
       this.position = position;
       this.isJson = isJson;
       this.bodyRaw = bodyRaw;
-      this.partition = partition;
+      this.partition = '';
       this._field = field;
       this._data = undefined;
     }
@@ -48,8 +51,8 @@
     get body() { return this.data; }
     get metadata() { return this._metadata ??= parseField(this.metadataRaw, 'metadata'); }
     get metadataRaw() { return this._field('metadataRaw'); }
-    get linkMetadata() { return null; }
-    get linkMetadataRaw() { return ''; }
+    get linkMetadata() { return parseField(this.linkMetadataRaw, 'link metadata'); }
+    get linkMetadataRaw() { return this._field('linkMetadataRaw'); }
     get eventId() { return this._field('eventId'); }
     get category() { return this._field('category'); }
     get contentType() { return this._field('contentType'); }
@@ -86,8 +89,12 @@
     throw new Error(`${name} is not supported`);
   };
 
-  function checkFunction(value, name) {
+  function checkOpen() {
     if (sealed) throw new Error('a handler cannot change the projection');
+  }
+
+  function checkFunction(value, name) {
+    checkOpen();
     if (typeof value !== 'function') throw new TypeError(`${name} needs a function`);
     return value;
   }
@@ -108,8 +115,22 @@
       transforms.push({ filter: checkFunction(filter, 'filterBy()') });
       return outputs;
     },
-    outputState: unsupported('outputState()'),
-    outputTo: unsupported('outputTo()'),
+    indexBy(...fields) {
+      checkOpen();
+      indexes.push(...fields.flat().map((field) => checkName(field, 'indexBy()')));
+      return outputs;
+    },
+    outputState() {
+      checkOpen();
+      output ??= '';
+      return outputs;
+    },
+    outputTo(stream, ...others) {
+      checkOpen();
+      if (others.length > 0) unsupported('outputTo() with a stream for each key')();
+      output = checkName(stream, 'outputTo()');
+      return outputs;
+    },
   };
 
   function when(byType) {
@@ -118,8 +139,16 @@
       checkFunction(handler, `when(): ${type}`);
       if (type === '$init') init = handler;
       else if (type === '$any') any = handler;
-      else if (['$initShared', '$created', '$deleted'].includes(type)) unsupported(type)();
+      else if (type === '$initShared') initShared = handler;
+      else if (type === '$deleted') handlers.set('$streamDeleted', handler);
+      else if (type === '$created') unsupported(type)();
       else handlers.set(type, handler);
+    }
+    if (handlers.has('$streamDeleted') && partitioning !== 'STREAM') {
+      throw new Error('$deleted needs foreachStream()');
+    }
+    if (initShared !== undefined && (partitioning === 'NONE' || windows !== undefined)) {
+      throw new Error('$initShared needs foreachStream() or partitionBy(), and no window()');
     }
     if (handlers.size === 0 && any === undefined) {
       throw new Error('when() needs a handler for an event type, or $any');
@@ -128,12 +157,52 @@
     return outputs;
   }
 
+  const UNIT_MILLIS = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5 };
+
+  function millis(text, name) {
+    const [, count, unit] = /^(\d+)(ms|s|m|h|d)$/.exec(text) ?? [];
+    if (count === undefined || count * UNIT_MILLIS[unit] > 36500 * UNIT_MILLIS.d) {
+      throw new TypeError(`window(): ${name} needs a duration like '500ms', '30s', '5m', '1h' or `
+        + `'7d', of at most 36500d, not ${stringify(text)}`);
+    }
+    return count * UNIT_MILLIS[unit];
+  }
+
+  function window(settings) {
+    if (defined || windows !== undefined) throw new Error('window() comes once, before when()');
+    const KINDS = ['tumbling', 'hopping', 'sliding', 'session'];
+    const SETTINGS = ['every', 'delay', 'lateness', 'keep', 'idle', 'future'];
+    const names = Object.keys(settings ?? {});
+    const unknown = names.find((name) => !KINDS.includes(name) && !SETTINGS.includes(name));
+    if (unknown !== undefined) throw new Error(`window() has no setting "${unknown}"`);
+    const [kind, ...others] = names.filter((name) => KINDS.includes(name));
+    if (kind === undefined || others.length > 0) {
+      throw new Error(`window() needs one of ${KINDS.join(', ')}, as in window({ tumbling: '1m' })`);
+    }
+    if ((kind === 'hopping') !== names.includes('every')) {
+      throw new Error('window(): hopping and every go together');
+    }
+    const read = (name, usual) => millis(settings[name] ?? usual, name);
+    const lateness = read('lateness', '0s');
+    windows = {
+      kind: kind.toUpperCase(),
+      size: read(kind),
+      every: read('every', settings[kind]),
+      delay: read('delay', '0s'),
+      lateness,
+      keep: read('keep', `${Math.max(7 * UNIT_MILLIS.d, lateness)}ms`),
+      idle: read('idle', '30s'),
+      future: read('future', '5m'),
+    };
+    return { when };
+  }
+
   function partitionAs(kind) {
     if (defined || partitioning !== 'NONE') {
       throw new Error('foreachStream() or partitionBy() comes once, before when()');
     }
     partitioning = kind;
-    return { when };
+    return { when, window };
   }
 
   function select(streams, streamPrefixes) {
@@ -141,13 +210,13 @@
     selection = { streams, streamPrefixes };
     return {
       when,
+      window,
       foreachStream: () => partitionAs('STREAM'),
       partitionBy(keyOf) {
         partitioner = checkFunction(keyOf, 'partitionBy()');
         return partitionAs('CUSTOM');
       },
-      outputState: outputs.outputState,
-    };
+      };
   }
 
   const log = (...values) =>
@@ -164,9 +233,35 @@
     fromCategory: (category) => select([], [`${checkName(category, 'fromCategory()')}-`]),
     log,
     console: { log },
+    emit(stream, type, data, metadata) {
+      derive('emit()', stream, checkName(type, 'emit()'), toJson(data, 'the data'), metadata);
+    },
+    linkTo(stream, event, metadata) {
+      if (!Number.isInteger(event?.sequenceNumber) || typeof event.streamId !== 'string') {
+        throw new TypeError('linkTo() needs a stream and an event');
+      }
+      derive('linkTo()', stream, '$>', `${event.sequenceNumber}@${event.streamId}`, metadata);
+    },
+    deleteKey() {
+      checkHandling('deleteKey()');
+      deleted = true;
+    },
   });
-  for (const name of ['emit', 'linkTo', 'linkStreamTo', 'copyTo', 'options']) {
+  for (const name of ['linkStreamTo', 'copyTo', 'options']) {
     globalThis[name] = unsupported(`${name}()`);
+  }
+
+  function checkHandling(name) {
+    if (!handling) throw new Error(`${name} may be called only by the handler of an event`);
+    // A window may fold the same event again.
+    if (windows !== undefined) throw new Error(`${name} cannot be used with window()`);
+  }
+
+  function derive(name, stream, type, data, metadata) {
+    checkHandling(name);
+    const metadataText = toJson(metadata ?? {}, 'the metadata');
+    const refusal = writeEvent(checkName(stream, name), type, data, metadataText);
+    if (refusal !== null) throw new Error(`${name}: ${refusal}`);
   }
 
   function toJson(value, name) {
@@ -190,13 +285,50 @@
     return toJson(value, 'the result of transformBy()');
   }
 
-  // Gives the new state; with transforms, also a line break and the row, which is empty for none.
+  function handle(state) {
+    deleted = false;
+    handling = true;
+    let result;
+    try {
+      result = (handlers.get(current.eventType) ?? any)(state, current);
+    } finally {
+      handling = false;
+    }
+    return result === undefined ? state : result;
+  }
+
+  // Gives the new state; with transforms, also a line break and the row. Each is empty for none.
   // Transforms run for every event, or whether one fails would depend on where a batch ends.
-  function fold(stateText) {
+  function stored(state) {
+    const text = deleted ? '' : toJson(state, 'the state');
+    return transforms.length === 0 ? text : `${text}\n${deleted ? '' : rowOf(text)}`;
+  }
+
+  // With $initShared, the shared state follows on a last line.
+  function foldShared(state, sharedText) {
+    const pair = handle([state, parse(sharedText ?? toJson(initShared(), 'the result of $initShared'))]);
+    if (!Array.isArray(pair) || pair.length !== 2) {
+      throw new TypeError('with $initShared, a handler returns [state, shared] or nothing');
+    }
+    return `${stored(pair[0])}\n${toJson(pair[1], 'the shared state')}`;
+  }
+
+  function fold(key, stateText, sharedText) {
+    current.partition = key;
     const state = parse(stateText ?? (init === undefined ? '{}' : toJson(init(), 'the result of $init')));
-    const result = (handlers.get(current.eventType) ?? any)(state, current);
-    const text = toJson(result === undefined ? state : result, 'the state');
-    return transforms.length === 0 ? text : `${text}\n${rowOf(text)}`;
+    return initShared === undefined ? stored(handle(state)) : foldShared(state, sharedText);
+  }
+
+  function keyText(key) {
+    if (typeof key !== 'string' && typeof key !== 'number') {
+      throw new TypeError(
+        `partitionBy() must give a string or a number, or an array of them, not ${typeof key}`);
+    }
+    const text = `${key}`;
+    if (!text.isWellFormed()) {
+      throw new TypeError('partitionBy() gave a key with half of a surrogate pair');
+    }
+    return text;
   }
 
   return {
@@ -205,32 +337,28 @@
       if (!defined) return null;
       return {
         ...selection,
-        types: any === undefined ? [...handlers.keys()] : [],
+        types: [...handlers.keys()],
+        any: any !== undefined,
         partitioning,
         transformed: transforms.length > 0,
+        shared: initShared !== undefined,
+        indexes,
+        output: output ?? null,
+        windows: windows ?? null,
       };
     },
 
-    // One call for an event whose key Java can tell by itself.
-    step(stream, type, revision, position, isJson, body, field, key, stateText) {
-      current = new Event(stream, type, revision, position, isJson, body, field, key);
-      return fold(stateText);
+    step(stream, type, revision, position, isJson, body, field, key, stateText, sharedText) {
+      current = new Event(stream, type, revision, position, isJson, body, field);
+      return fold(key, stateText, sharedText);
     },
 
-    // With partitionBy, Java needs the key before it can find the state: keyOf, then fold.
-    keyOf(stream, type, revision, position, isJson, body, field) {
-      current = new Event(stream, type, revision, position, isJson, body, field, '');
-      const key = partitioner(current);
-      if (key === undefined || key === null) return null;
-      if (typeof key !== 'string' && typeof key !== 'number') {
-        throw new TypeError(`partitionBy() must give a string or a number, not ${typeof key}`);
-      }
-      const text = `${key}`;
-      if (!text.isWellFormed()) {
-        throw new TypeError('partitionBy() gave a key with half of a surrogate pair');
-      }
-      current.partition = text;
-      return text;
+    // With partitionBy, Java needs the keys before it can find their states. The first key's fold
+    // can then use the event as it is parsed already.
+    keysOf(stream, type, revision, position, isJson, body, field) {
+      current = new Event(stream, type, revision, position, isJson, body, field);
+      const keys = partitioner(current) ?? [];
+      return Array.isArray(keys) ? Array.from(keys, keyText) : keyText(keys);
     },
 
     fold,

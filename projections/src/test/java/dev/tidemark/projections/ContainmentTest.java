@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.entry;
 
 import dev.tidemark.log.Event;
 import dev.tidemark.log.NewEvent;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -31,10 +33,10 @@ class ContainmentTest extends NodeFixture {
 
   @Test
   void aTopLevelMayAllocateLittle() {
-    node.projections.check("const table = new Uint8Array(8 << 20);" + COUNT);
+    node.projections.check("p", "const table = new Uint8Array(8 << 20);" + COUNT);
     String large = "const tables = [1, 2, 3, 4, 5].map(() => new Float64Array(1 << 20));" + COUNT;
 
-    assertThatThrownBy(() -> node.projections.check(large))
+    assertThatThrownBy(() -> node.projections.check("p", large))
         .isInstanceOf(BadScriptException.class)
         .hasMessageContaining("the top level allocated 40 MiB, and the limit is 16 MiB");
     node.putParking("p", large);
@@ -44,14 +46,14 @@ class ContainmentTest extends NodeFixture {
 
   @Test
   void aTopLevelThatCannotBeCancelledIsRefusedAndHoldsUpNoOtherCheck() {
-    node.projections.check(COUNT);
+    node.projections.check("p", COUNT);
     node.budget = new Budget(Duration.ofMillis(300), Long.MAX_VALUE, 1 << 20);
     node.restart();
 
-    assertThatThrownBy(() -> node.projections.check("7n ** 12000000n;" + COUNT))
+    assertThatThrownBy(() -> node.projections.check("p", "7n ** 12000000n;" + COUNT))
         .isInstanceOf(BadScriptException.class)
         .hasMessageContaining("CPU time");
-    node.projections.check(COUNT);
+    node.projections.check("p", COUNT);
 
     assertThat(Thread.getAllStackTraces().values().stream().flatMap(Stream::of))
         .as("the computation, which is still running")
@@ -76,7 +78,7 @@ class ContainmentTest extends NodeFixture {
   void replacedBuiltInsFailOnlyTheirProjection() {
     String badNames =
         "Array.prototype.flat = () => ({ map: () => [1] }); fromStreams('a').when({ A() {} })";
-    assertThatThrownBy(() -> node.projections.check(badNames))
+    assertThatThrownBy(() -> node.projections.check("p", badNames))
         .isInstanceOf(BadScriptException.class);
     node.putParking("names", badNames);
     node.putParking(
@@ -92,20 +94,38 @@ class ContainmentTest extends NodeFixture {
   }
 
   @Test
-  void aFailureOfTheStoreIsNotBlamedOnTheScript() throws ScriptFailure {
-    var broken = new IllegalStateException("the store");
+  void aFailureOfTheStoreIsNotBlamedOnTheScript() {
+    node.put("p", COUNT);
+    Orders orders = Orders.of(node.entry("p"), false, 1).get(0);
+    var broken = new UncheckedIOException(new IOException("the store"));
     var event = new Event(1, "a", 0, 0, TestNode.event("A", "{}"));
     try (var watchdog = new Watchdog(Budget.standard());
         var watch = watchdog.watch(Thread.currentThread(), verdict -> {});
-        var script = Script.load("p", COUNT, watch, Long.MAX_VALUE)) {
-      assertThatThrownBy(
-              () ->
-                  script.apply(
-                      event,
-                      key -> {
-                        throw broken;
-                      }))
-          .isSameAs(broken);
+        var handlers =
+            new Handlers(
+                orders.projection(),
+                watch,
+                new CrashMarker(node.dir.resolve("marker")),
+                History.of(node.log))) {
+      Draft.Base store =
+          new Draft.Base() {
+            @Override
+            public Update get(String key) {
+              throw broken;
+            }
+
+            @Override
+            public byte[] note(byte[] key) {
+              throw broken;
+            }
+
+            @Override
+            public byte[] firstNote(byte[] from, byte[] to) {
+              throw broken;
+            }
+          };
+
+      assertThatThrownBy(() -> handlers.apply(event, orders, new Draft(store))).isSameAs(broken);
     }
   }
 }

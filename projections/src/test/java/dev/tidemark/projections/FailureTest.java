@@ -59,7 +59,7 @@ class FailureTest extends NodeFixture {
           return () => 1                               | the state has no JSON form
           return Promise.resolve(s)                    | async is not supported
           Math.random()                                | would differ between nodes
-          emit('b', 'B', {})                           | emit() is not supported
+          copyTo('b', e)                               | copyTo() is not supported
           for (let t = 'x'; ; ) t += t                 | RangeError
           """)
   void aFailureThatEveryNodeMeetsIsParkedAndLeavesNoTrace(String code, String error) {
@@ -95,7 +95,7 @@ class FailureTest extends NodeFixture {
 
     assertThat(fault.getPosition()).isEqualTo(2);
     assertThat(fault.getError()).contains(error);
-    assertThat(node.get("p", "")).isEqualTo(new Rows(List.of(row("{\"n\":1}")), 1, false));
+    assertThat(node.get("p", "")).isEqualTo(new Rows(List.of(row("{\"n\":1}")), 1));
     node.change(Change.newBuilder().setSkip(Change.Verdict.newBuilder().setName("p")));
     assertThat(node.rows("p")).containsExactly(entry("", "{\"n\":2}"));
     assertThat(node.rows("healthy")).containsExactly(entry("a", "{\"n\":3}"));
@@ -148,7 +148,7 @@ class FailureTest extends NodeFixture {
     assertThat(node.entry("p").getFault())
         .extracting(Poison::getStream, Poison::getType)
         .containsExactly("a", "Bad");
-    assertThat(node.get("p", "")).isEqualTo(new Rows(List.of(row("{\"n\":1}")), 1, false));
+    assertThat(node.get("p", "")).isEqualTo(new Rows(List.of(row("{\"n\":1}")), 1));
 
     node.change(Change.newBuilder().setResume("p"));
     assertThat(node.awaitFault("p").getPosition()).isEqualTo(2);

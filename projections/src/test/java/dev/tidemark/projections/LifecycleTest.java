@@ -20,15 +20,14 @@ class LifecycleTest extends NodeFixture {
     node.put("neighbour", COUNT);
     List.of("b-😀", "b-\uff21", "a", "b-1", "b-10", "c").forEach(s -> node.append(s, "A", "{}"));
     node.rows("p");
-    long generation = node.generation("p");
+    Rows first = node.list("p", Span.keys("b-"), "", 1);
+    Rows second = node.list("p", Span.keys("b-"), first.nextPageToken(), 3);
 
-    Rows first = node.projections.list("p", generation, "b-", "a", 1);
-    Rows second = node.projections.list("p", generation, "b-", "b-1", 3);
-
-    assertThat(first).isEqualTo(new Rows(List.of(new Rows.Row("b-1", "{\"n\":1}")), 6, true));
+    assertThat(first.rows()).containsExactly(new Rows.Row("b-1", "{\"n\":1}"));
+    assertThat(first.position()).isEqualTo(6);
     assertThat(second.rows()).extracting(Rows.Row::key).containsExactly("b-10", "b-\uff21", "b-😀");
-    assertThat(second.more()).isFalse();
-    assertThat(node.get("p", "b")).isEqualTo(new Rows(List.of(), 6, false));
+    assertThat(second.nextPageToken()).isEmpty();
+    assertThat(node.get("p", "b")).isEqualTo(new Rows(List.of(), 6));
   }
 
   @Test
@@ -37,10 +36,10 @@ class LifecycleTest extends NodeFixture {
     List.of("a", "b", "c").forEach(stream -> node.append(stream, "A", "{}"));
     node.rows("p");
 
-    Rows page = node.projections.list("p", node.generation("p"), "", null, 100);
+    Rows page = node.list("p", Span.keys(""), "", 100);
 
     assertThat(page.rows()).extracting(Rows.Row::key).containsExactly("a", "b");
-    assertThat(page.more()).isTrue();
+    assertThat(page.nextPageToken()).isNotEmpty();
   }
 
   @Test
@@ -51,7 +50,7 @@ class LifecycleTest extends NodeFixture {
 
     for (int i = 0; i < 500; i++) {
       node.append("a", "A", "{}");
-      Rows listed = node.projections.list("p", node.generation("p"), "", null, 1);
+      Rows listed = node.list("p", Span.keys(""), "", 1);
       for (Rows rows : List.of(listed, node.get("p", ""))) {
         assertThat(rows.rows().get(0).state()).isEqualTo(Long.toString(rows.position()));
       }
@@ -108,7 +107,7 @@ class LifecycleTest extends NodeFixture {
         .isInstanceOf(ProjectionBehindException.class);
     assertThat(node.rows("p")).containsExactly(entry("a", "{\"n\":1}"));
 
-    node.put("p", "fromAll().when({ $any: () => 'new' })");
+    node.replace("p", "fromAll().when({ $any: () => 'new' })");
     assertThat(node.rows("p")).containsExactly(entry("", "\"new\""));
 
     long last = node.generation("p");

@@ -1,5 +1,7 @@
 package dev.tidemark.projections;
 
+import dev.tidemark.log.Append;
+import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.ChangeResult;
 import dev.tidemark.policy.Changes;
 import dev.tidemark.policy.Coordinator;
@@ -7,6 +9,7 @@ import dev.tidemark.policy.Progress;
 import dev.tidemark.policy.Refusal;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -14,20 +17,29 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 
 /** Applies changes at once, as a cluster of one would, unless it is cut off. */
-final class MemoryCoordinator implements Coordinator {
+final class MemoryCoordinator implements Coordinator, Publisher {
   final Map<String, Progress> reports = new ConcurrentHashMap<>();
   final AtomicInteger lostProposals = new AtomicInteger();
   volatile boolean cutOff;
+  volatile boolean leading = true;
 
-  private final LongSupplier head;
+  /** Commits take effect, and their proposer is told that they failed. */
+  volatile boolean losesAnswers;
+
+  /** The commit time of ticks, which are dropped while it is 0. */
+  volatile long tickMicros;
+
+  final AtomicInteger commits = new AtomicInteger();
+
+  private final Supplier<EventLog> log;
   private final Consumer<Catalog> listener;
   private volatile Catalog catalog = Catalog.getDefaultInstance();
 
-  MemoryCoordinator(LongSupplier head, Consumer<Catalog> listener) {
-    this.head = head;
+  MemoryCoordinator(Supplier<EventLog> log, Consumer<Catalog> listener) {
+    this.log = log;
     this.listener = listener;
   }
 
@@ -47,9 +59,37 @@ final class MemoryCoordinator implements Coordinator {
       lostProposals.incrementAndGet();
       return CompletableFuture.failedFuture(new TimeoutException());
     }
-    ChangeResult result = Changes.apply(catalog, change, head.getAsLong());
+    ChangeResult result = Changes.apply(catalog, change, log.get().head());
     install(result.catalog());
     return CompletableFuture.completedFuture(Optional.ofNullable(result.refusal()));
+  }
+
+  @Override
+  public boolean isLeading() {
+    return leading;
+  }
+
+  @Override
+  public synchronized CompletableFuture<?> commit(Change change, List<Append> appends) {
+    CompletableFuture<Optional<Refusal>> outcome = propose(change);
+    if (!cutOff && outcome.join().isEmpty()) {
+      write(appends, TestNode.COMMIT_MICROS);
+    }
+    commits.incrementAndGet();
+    return losesAnswers ? CompletableFuture.failedFuture(new TimeoutException()) : outcome;
+  }
+
+  @Override
+  public CompletableFuture<?> append(Append append) {
+    if (tickMicros != 0) {
+      write(List.of(append), tickMicros);
+    }
+    return CompletableFuture.completedFuture(null);
+  }
+
+  synchronized void write(List<Append> appends, long commitMicros) {
+    appends.forEach(append -> log.get().append(append, commitMicros));
+    log.get().publish();
   }
 
   @Override

@@ -45,7 +45,7 @@ class RestartTest extends NodeFixture {
     node.coordinator.install(beforePark);
     node.projections.reportAll();
 
-    assertThat(node.get("p", "")).isEqualTo(new Rows(List.of(new Rows.Row("", "1")), 2, false));
+    assertThat(node.get("p", "")).isEqualTo(new Rows(List.of(new Rows.Row("", "1")), 2));
     assertThat(node.coordinator.reports.get("p").catalogVersion())
         .isEqualTo(afterPark.getVersion());
     node.append("a", events);

@@ -157,13 +157,19 @@ class ScriptApiTest extends NodeFixture {
           fromStreams([])                                | 2 | at least one stream
           fromStream('x'.repeat(300)).when({ A() {} })   | 1 | cannot be selected
           fromAll(); fromAll()                           | 2 | only one projection
-          fromAll().when({ A() {} }).outputState()       | 2 | outputState() is not supported
-          fromAll().when({ $deleted() {} })              | 2 | $deleted is not supported
+          fromAll().when({ A() {} }).outputTo('$x')      | 1 | reserved for the system
+          fromAll().when({ A() {} }).indexBy('a..b')     | 1 | indexBy() needs a field
+          fromAll().when({ Result() {} }).outputTo('o')  | 1 | would feed itself
+          emit('a', 'A', {})                             | 2 | only by the handler of an event
+          fromAll().window({ tumbling: 60 })             | 2 | tumbling needs a duration
+          fromAll().window({ session: '1m', gap: '1s' }) | 2 | no setting "gap"
+          fromAll().window({ hopping: '1m' })            | 2 | hopping and every go together
+          fromAll().when({ $deleted() {} })              | 2 | $deleted needs foreachStream()
           """)
   void checkRefusesWithTheLine(String secondLine, int line, String problem) {
-    assertThatThrownBy(() -> node.projections.check("// A comment.\n" + secondLine))
+    assertThatThrownBy(() -> node.projections.check("p", "// A comment.\n" + secondLine))
         .isInstanceOfSatisfying(BadScriptException.class, e -> assertThat(e.line()).isEqualTo(line))
         .hasMessageContaining(problem);
-    node.projections.check(COUNT);
+    node.projections.check("p", COUNT);
   }
 }

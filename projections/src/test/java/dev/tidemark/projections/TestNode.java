@@ -4,9 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.log.Append;
+import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Expectation;
+import dev.tidemark.log.Filter;
 import dev.tidemark.log.NewEvent;
+import dev.tidemark.log.Page;
+import dev.tidemark.log.Scan;
 import dev.tidemark.log.StreamWrite;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
@@ -15,6 +19,7 @@ import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.policy.proto.Propagator;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +53,7 @@ final class TestNode implements AutoCloseable {
     this.dir = dir;
     this.budget = budget;
     log = EventLog.open(dir.resolve("log"), List.of());
-    coordinator = new MemoryCoordinator(() -> log.head(), next -> projections.catalogChanged(next));
+    coordinator = new MemoryCoordinator(() -> log, next -> projections.catalogChanged(next));
     start();
   }
 
@@ -73,7 +78,12 @@ final class TestNode implements AutoCloseable {
   void start() {
     projections =
         Projections.open(
-            dir.resolve("projections"), log, coordinator, storageFailures::add, budget);
+            dir.resolve("projections"),
+            log,
+            coordinator,
+            coordinator,
+            storageFailures::add,
+            budget);
     projections.catalogChanged(coordinator.catalog());
   }
 
@@ -97,8 +107,48 @@ final class TestNode implements AutoCloseable {
 
   void append(String stream, NewEvent... events) {
     var write = new StreamWrite(stream, Expectation.ANY, List.of(events));
-    log.append(new Append(List.of(write)), COMMIT_MICROS);
-    log.publish();
+    coordinator.write(List.of(new Append(List.of(write))), COMMIT_MICROS);
+  }
+
+  /** An event whose time is so many milliseconds after the epoch. */
+  static NewEvent eventAt(long millis, String type, String json) {
+    return new NewEvent(
+        UUID.randomUUID(),
+        type,
+        json.getBytes(UTF_8),
+        new byte[0],
+        List.of(),
+        NewEvent.JSON,
+        millis * 1000);
+  }
+
+  List<Event> read(String stream) {
+    var events = new ArrayList<Event>();
+    Scan scan = log.readStream(stream, 0, false, Filter.ALL);
+    Page page;
+    do {
+      page = scan.next(1000, 1 << 20);
+      events.addAll(page.events());
+    } while (!page.atEnd());
+    return events;
+  }
+
+  /** Each event of a stream, as its type and its data. */
+  List<String> told(String stream) {
+    return read(stream).stream()
+        .map(event -> event.body().type() + " " + new String(event.body().data(), UTF_8))
+        .toList();
+  }
+
+  /** Puts a new version, and waits until it serves. */
+  void replace(String name, String source) {
+    put(name, source);
+    await().until(() -> !entry(name).hasNext());
+  }
+
+  Rows list(String name, Span span, String pageToken, int maxRows) {
+    return projections.list(
+        name, generation(name), new Listing(span, false, pageToken, maxRows, false));
   }
 
   void change(Change.Builder change) {
@@ -114,13 +164,16 @@ final class TestNode implements AutoCloseable {
   }
 
   private void put(String name, String source, boolean park) {
-    change(
-        Change.newBuilder()
-            .setPutPropagator(
-                Change.PutPropagator.newBuilder()
-                    .setName(name)
-                    .setProjection(Projection.newBuilder().setSource(source))
-                    .setParkOnError(park)));
+    change(putting(name, source, park));
+  }
+
+  static Change.Builder putting(String name, String source, boolean park) {
+    return Change.newBuilder()
+        .setPutPropagator(
+            Change.PutPropagator.newBuilder()
+                .setName(name)
+                .setProjection(Projection.newBuilder().setSource(source))
+                .setParkOnError(park));
   }
 
   /** As another node would report it. */
@@ -159,10 +212,7 @@ final class TestNode implements AutoCloseable {
 
   Map<String, String> rowsNow(String name) {
     var byKey = new LinkedHashMap<String, String>();
-    projections
-        .list(name, generation(name), "", null, 1000)
-        .rows()
-        .forEach(row -> byKey.put(row.key(), row.state()));
+    list(name, Span.keys(""), "", 1000).rows().forEach(row -> byKey.put(row.key(), row.state()));
     return byKey;
   }
 

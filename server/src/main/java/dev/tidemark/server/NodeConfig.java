@@ -1,6 +1,7 @@
 package dev.tidemark.server;
 
 import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.server.webhook.AllowList;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -15,4 +16,5 @@ public record NodeConfig(
     ClusterConfig cluster,
     InetSocketAddress listen,
     @Nullable InetSocketAddress advertise,
-    @Nullable InetSocketAddress http) {}
+    @Nullable InetSocketAddress http,
+    AllowList webhookTargets) {}

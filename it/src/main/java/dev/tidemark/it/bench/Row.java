@@ -16,7 +16,8 @@ enum Row {
   FAILOVER,
   SCALE,
   READ(Program.POSTGRES),
-  REBUILD;
+  REBUILD,
+  INDEX;
 
   final List<Program> peers;
 

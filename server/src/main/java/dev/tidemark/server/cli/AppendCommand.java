@@ -8,6 +8,7 @@ import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.TidemarkException;
 import dev.tidemark.client.UnknownOutcomeException;
+import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.Receipt;
 import java.io.IOException;
 import java.time.OffsetDateTime;

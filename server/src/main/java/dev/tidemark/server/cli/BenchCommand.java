@@ -5,6 +5,7 @@ import dev.tidemark.server.bench.Load;
 import dev.tidemark.server.bench.Measurement;
 import dev.tidemark.server.bench.Workload;
 import dev.tidemark.server.bench.Writer;
+import dev.tidemark.server.json.Json;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;

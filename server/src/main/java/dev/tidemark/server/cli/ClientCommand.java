@@ -5,6 +5,7 @@ import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.TidemarkException;
 import dev.tidemark.client.UnsatisfiedException;
 import dev.tidemark.server.cli.Terminal.OutputClosedException;
+import dev.tidemark.server.json.Json;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.logging.Level;

@@ -6,6 +6,7 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.StorageException;
 import dev.tidemark.server.cli.Terminal.OutputClosedException;
+import dev.tidemark.server.json.Json;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.tidemark.server.cli;
 
+import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.Conflict;
 import dev.tidemark.v1.Error;
 import dev.tidemark.v1.PropagatorReport;

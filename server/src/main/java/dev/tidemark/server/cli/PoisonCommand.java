@@ -19,7 +19,10 @@ final class PoisonCommand {
   private PoisonCommand() {}
 
   abstract static class Selecting extends ClientCommand {
-    @Parameters(index = "0", paramLabel = "NAME", description = "A projection or subscription.")
+    @Parameters(
+        index = "0",
+        paramLabel = "NAME",
+        description = "A projection, subscription or webhook.")
     String name = "";
 
     @Parameters(
@@ -48,7 +51,7 @@ final class PoisonCommand {
       }
       var table = new Table("POSITION", "STATE", "STREAM", "TYPE", "ERROR");
       for (PoisonEvent event : events) {
-        String state = Words.of(event.getState());
+        String state = Words.of(event.getState()) + (event.getNewVersion() ? " (new version)" : "");
         table.row(event.getPosition(), state, event.getStream(), event.getType(), event.getError());
       }
       table.print(terminal(), "no poison events");

@@ -1,5 +1,6 @@
 package dev.tidemark.server.cli;
 
+import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.Policy;
 import dev.tidemark.v1.PolicyStatus;
 import java.util.ArrayList;

@@ -1,15 +1,15 @@
 package dev.tidemark.server.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.server.json.Json;
+import dev.tidemark.v1.PoisonEvent;
 import dev.tidemark.v1.Projection;
-import java.io.FileInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
+import dev.tidemark.v1.Propagator;
+import dev.tidemark.v1.PropagatorState;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -17,6 +17,7 @@ import picocli.CommandLine.Parameters;
     description = "Define and operate JavaScript projections.",
     subcommands = {
       ProjectionCommand.Put.class,
+      TrialCommand.class,
       PropagatorCommand.Listing.class,
       ProjectionCommand.Show.class,
       PropagatorCommand.Pause.class,
@@ -27,34 +28,57 @@ import picocli.CommandLine.Parameters;
 final class ProjectionCommand {
   private ProjectionCommand() {}
 
-  @Command(name = "put", description = "Create a projection. Another source rebuilds it.")
+  @Command(
+      name = "put",
+      description =
+          "Create a projection. Another source builds beside the old one, and then replaces it.")
   static final class Put extends PropagatorCommand.Put {
-    /** Past what a server accepts, so that a wrong file is refused and not gathered. */
-    private static final int MAX_FILE_BYTES = 3 << 20;
+    private static final long POLL_MILLIS = 200;
 
     @Parameters(index = "1", paramLabel = "FILE.js", description = "Its source, or - for stdin.")
     String file = "";
 
+    @Option(
+        names = "--wait",
+        description = "Show the build's progress, and end once this source serves.")
+    boolean waits;
+
     @Override
     void run(TidemarkClient client) {
-      client.admin().putProjection(name, source(), onError());
+      client.admin().putProjection(name, TextFile.source(this, file), onError());
+      if (waits) {
+        for (Propagator now; isBuilding(now = standing(client)); ) {
+          terminal().progress(Propagators.progress(now));
+          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS));
+        }
+        terminal().endProgress();
+      }
       stored();
     }
 
-    /** The same script saved by another editor is the same source, and causes no rebuild. */
-    private String source() {
-      try (InputStream in = file.equals("-") ? terminal().in : new FileInputStream(file)) {
-        byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
-        if (bytes.length > MAX_FILE_BYTES) {
-          throw new CommandFailedException(file + " is over 3 MiB, too large for a projection");
-        }
-        String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-        return text.replaceFirst("^\\x{feff}", "").replace("\r\n", "\n");
-      } catch (CharacterCodingException malformed) {
-        throw usage(file + " is not UTF-8 text");
-      } catch (IOException unreadable) {
-        throw usage("cannot read " + unreadable.getMessage());
+    /** Fails if waiting cannot help. */
+    private boolean isBuilding(Propagator now) {
+      PoisonEvent fault =
+          now.getRebuild().getNewVersion() ? now.getRebuild().getFault() : now.getFault();
+      if (fault.getPosition() > 0) {
+        throw new CommandFailedException(
+            "the source is stored, but has failed on event "
+                + fault.getPosition()
+                + ": "
+                + fault.getError());
       }
+      if (now.getState() == PropagatorState.PAUSED) {
+        throw new CommandFailedException(
+            "the source is stored, but is not built while \"" + name + "\" is paused");
+      }
+      return now.hasRebuild();
+    }
+
+    private Propagator standing(TidemarkClient client) {
+      return client.admin().listPropagators().stream()
+          .filter(propagator -> propagator.getName().equals(name))
+          .findFirst()
+          .orElseThrow(() -> new CommandFailedException("\"" + name + "\" has been deleted"));
     }
   }
 

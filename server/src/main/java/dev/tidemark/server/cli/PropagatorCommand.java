@@ -5,21 +5,20 @@ import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.Propagator;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.BiConsumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The subcommands that {@code projection} and {@code subscription} share. */
+/** The subcommands that {@code projection}, {@code subscription} and {@code webhook} share. */
 abstract class PropagatorCommand extends ClientCommand {
   /** The kind that the parent command is named for. */
   final Propagator.Kind kind() {
-    return spec.parent().userObject() instanceof ProjectionCommand
-        ? Propagator.Kind.PROJECTION
-        : Propagator.Kind.SUBSCRIPTION;
+    return Propagator.Kind.valueOf(spec.parent().name().toUpperCase(Locale.ROOT));
   }
 
-  /** What the two {@code put} commands share. */
+  /** What the {@code put} commands share. */
   abstract static class Put extends PropagatorCommand {
     @Parameters(index = "0", paramLabel = "NAME", description = "The name that policies use.")
     String name = "";
@@ -53,7 +52,7 @@ abstract class PropagatorCommand extends ClientCommand {
         found.forEach(propagator -> terminal().print(Propagators.json(propagator).toString()));
       } else {
         Propagators.table(found).print(terminal(), "no " + Words.of(kind()) + "s");
-        Propagators.printBlockers(terminal(), found);
+        Propagators.printNotes(terminal(), found);
       }
     }
   }
@@ -62,7 +61,7 @@ abstract class PropagatorCommand extends ClientCommand {
     @Parameters(paramLabel = "NAME", description = "Its name.")
     String name = "";
 
-    /** Both kinds share one namespace, and a slip must not reset or delete the other kind. */
+    /** All kinds share one namespace, and a slip must not reset or delete another kind. */
     final void change(TidemarkClient client, BiConsumer<Admin, String> change, String pastTense) {
       for (Propagator other : client.admin().listPropagators()) {
         if (other.getName().equals(name) && other.getKind() != kind()) {

@@ -1,8 +1,11 @@
 package dev.tidemark.server.cli;
 
+import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.PoisonEvent;
 import dev.tidemark.v1.Propagator;
+import dev.tidemark.v1.Rebuild;
 import java.util.List;
+import java.util.Locale;
 
 /** Propagators and their poison events, as text and as JSON. */
 final class Propagators {
@@ -21,7 +24,14 @@ final class Propagators {
             .put("parked", propagator.getParked())
             .put("on_error", Words.of(propagator.getOnError()))
             .put("policies", propagator.getPoliciesList());
-    if (propagator.getKind() == Propagator.Kind.SUBSCRIPTION) {
+    if (propagator.getKind() == Propagator.Kind.WEBHOOK) {
+      json.put("url", propagator.getUrl())
+          .putOrNull("delivery_error", propagator.getDeliveryError());
+    }
+    if (propagator.getKind() == Propagator.Kind.PROJECTION) {
+      json.put("late_events", propagator.getLateEvents())
+          .put("rebuild", propagator.hasRebuild() ? json(propagator.getRebuild()) : null);
+    } else {
       json.put("checkpoint", propagator.getCheckpoint())
           .put("epoch", propagator.getEpoch())
           .put("streams", propagator.getFilter().getStreamsList())
@@ -31,13 +41,41 @@ final class Propagators {
     return json;
   }
 
+  private static Json json(Rebuild rebuild) {
+    var json =
+        new Json()
+            .put("new_version", rebuild.getNewVersion())
+            .put("position", rebuild.getPosition())
+            .put("events_per_second", rebuild.getEventsPerSecond())
+            .put("fault", rebuild.hasFault() ? json(rebuild.getFault()) : null);
+    return rebuild.hasTimeLeft()
+        ? json.put("time_left_ms", Words.millis(rebuild.getTimeLeft()))
+        : json;
+  }
+
+  /** How a projection's rebuild stands. */
+  static String progress(Propagator projection) {
+    Rebuild rebuild = projection.getRebuild();
+    return String.format(
+        Locale.ROOT,
+        "%s at %,d of %,d, %,d events/s, %s",
+        rebuild.getNewVersion() ? "building a new version" : "rebuilding",
+        rebuild.getPosition(),
+        projection.getPosition() + projection.getLag(),
+        rebuild.getEventsPerSecond(),
+        rebuild.hasTimeLeft()
+            ? "about " + (rebuild.getTimeLeft().getSeconds() + 1) + "s left"
+            : "time left unknown");
+  }
+
   static Json json(PoisonEvent event) {
     return new Json()
         .put("position", event.getPosition())
         .put("stream", event.getStream())
         .put("type", event.getType())
         .put("state", Words.of(event.getState()))
-        .put("error", event.getError());
+        .put("error", event.getError())
+        .put("new_version", event.getNewVersion());
   }
 
   static Table table(List<Propagator> propagators) {
@@ -55,27 +93,47 @@ final class Propagators {
     return table;
   }
 
-  /** Says which event blocks which propagator, whom that affects, and what to do. */
-  static void printBlockers(Terminal terminal, List<Propagator> propagators) {
+  /** Says what a table cannot: rebuilds, late events, failing deliveries and what blocks whom. */
+  static void printNotes(Terminal terminal, List<Propagator> propagators) {
     for (Propagator propagator : propagators) {
-      if (!propagator.hasFault()) {
-        continue;
-      }
-      PoisonEvent fault = propagator.getFault();
       String name = propagator.getName();
-      String event = fault.getType() + " in " + fault.getStream();
-      String policies = String.join(", ", propagator.getPoliciesList());
-      terminal.print("");
-      terminal.print(
-          name
-              + " is blocked by the event at position "
-              + fault.getPosition()
-              + " ("
-              + event
-              + ")");
-      terminal.print("  error: " + fault.getError());
-      terminal.print("  affected policies: " + (policies.isEmpty() ? "(none)" : policies));
-      terminal.print("  next: tidemark poison retry|skip " + name + " " + fault.getPosition());
+      if (propagator.getRebuild().hasFault()) {
+        printBlocker(
+            terminal,
+            "the new version of " + name,
+            name,
+            propagator.getRebuild().getFault(),
+            List.of());
+      } else if (propagator.hasRebuild()) {
+        terminal.print(name + " is " + progress(propagator));
+      }
+      if (propagator.getLateEvents() > 0) {
+        terminal.print(name + " has dropped late events: " + propagator.getLateEvents());
+      }
+      if (!propagator.getDeliveryError().isEmpty()) {
+        terminal.print(name + " is retrying " + propagator.getDeliveryError());
+      }
+      if (propagator.hasFault()) {
+        printBlocker(terminal, name, name, propagator.getFault(), propagator.getPoliciesList());
+      }
     }
+  }
+
+  private static void printBlocker(
+      Terminal terminal, String who, String name, PoisonEvent fault, List<String> policies) {
+    terminal.print("");
+    terminal.print(
+        who
+            + " is blocked by the event at position "
+            + fault.getPosition()
+            + " ("
+            + fault.getType()
+            + " in "
+            + fault.getStream()
+            + ")");
+    terminal.print("  error: " + fault.getError());
+    terminal.print(
+        "  affected policies: " + (policies.isEmpty() ? "(none)" : String.join(", ", policies)));
+    terminal.print("  next: tidemark poison retry|skip " + name + " " + fault.getPosition());
   }
 }

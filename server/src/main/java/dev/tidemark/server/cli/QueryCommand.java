@@ -2,76 +2,69 @@ package dev.tidemark.server.cli;
 
 import dev.tidemark.client.Query;
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.QueryResponse;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
-@Command(name = "query", description = "Print a projection's state, for one key or for many.")
+@Command(name = "query", description = "Print a projection's state, by key or by an indexed field.")
 final class QueryCommand extends ClientCommand {
   private static final int PAGE_ROWS = 1_000;
 
-  @Parameters(index = "0", paramLabel = "PROJECTION", description = "The projection to ask.")
-  String projection = "";
+  @Mixin KeyOptions keys = new KeyOptions();
+  @Mixin IndexOptions index = new IndexOptions();
 
-  @Parameters(index = "1", arity = "0..1", paramLabel = "KEY", description = "Default: every key.")
-  @Nullable String key;
+  @Option(names = "--descending", description = "Reverse the order.")
+  boolean descending;
 
-  @Option(names = "--prefix", paramLabel = "P", description = "Only keys that begin so.")
-  @Nullable String prefix;
+  @Option(names = "--count", description = "Print only how many rows there are.")
+  boolean count;
 
   @Option(names = "--limit", paramLabel = "N", description = "The most rows to print.")
   long limit = Long.MAX_VALUE;
 
-  @Mixin FreshnessOptions freshness = new FreshnessOptions();
-
   @Override
   boolean staysOnGivenNodes() {
-    return freshness.anyNodeAnswers();
+    return keys.freshness.anyNodeAnswers();
   }
 
   @Override
   void run(TidemarkClient client) {
     Query query = query();
+    if (count) {
+      QueryResponse counted = client.query(query.withCount().withPageSize(1));
+      print(
+          new Json().put("count", counted.getCount()).put("position", counted.getPosition()),
+          Long.toString(counted.getCount()));
+      return;
+    }
     long left = atLeast(1, "--limit", limit);
     QueryResponse page;
     do {
       page = client.query(query.withPageSize((int) Math.min(left, PAGE_ROWS)));
       for (QueryResponse.Row row : page.getRowsList()) {
-        String label = key != null || row.getKey().isEmpty() ? "" : row.getKey() + "  ";
-        print(row(row.getKey(), row.getState(), page), label + Json.compact(row.getState()));
+        print(
+            KeyOptions.json(row.getKey(), row.getState(), page.getPosition()),
+            keys.text(row.getKey(), row.getState()));
       }
       left -= page.getRowsCount();
       query = query.withPageToken(page.getNextPageToken());
     } while (left > 0 && !page.getNextPageToken().isEmpty());
-
     if (left == limit && !json) {
-      String what = key == null ? "no rows" : "no state for key \"" + key + "\"";
+      String what = keys.key == null ? "no rows" : "no state for key \"" + keys.key + "\"";
       terminal().note(what + " at position " + page.getPosition());
-    } else if (left == limit && key != null) {
-      terminal().print(row(key, "null", page).toString());
+    } else if (left == limit && keys.key != null) {
+      terminal().print(KeyOptions.json(keys.key, "null", page.getPosition()).toString());
     }
-  }
-
-  private static Json row(String key, String state, QueryResponse page) {
-    return new Json().put("key", key).putInline("state", state).put("position", page.getPosition());
   }
 
   private Query query() {
-    if (key != null && prefix != null) {
-      throw usage("KEY and --prefix exclude each other");
+    Query byIndex = index.query(this, keys.projection);
+    if (byIndex != null && (keys.key != null || keys.prefix != null)) {
+      throw usage("--index excludes KEY and --prefix; for a field's prefix, use --starts-with");
     }
-    freshness.check(this);
-    Query query =
-        key != null
-            ? Query.key(projection, key)
-            : Query.prefix(projection, Objects.requireNonNullElse(prefix, ""));
-    if (freshness.minPosition != null) {
-      return query.withMinPosition(freshness.minPosition);
-    }
-    return freshness.stale ? query.allowStale() : query;
+    Query query = byIndex == null ? keys.query(this) : keys.fresh(this, byIndex);
+    return descending ? query.descending() : query;
   }
 }

@@ -3,6 +3,7 @@ package dev.tidemark.server.cli;
 import dev.tidemark.client.EventReader;
 import dev.tidemark.client.Read;
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.server.json.EventJson;
 import dev.tidemark.v1.Event;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -44,7 +45,7 @@ final class ReadCommand extends ClientCommand {
     try (EventReader events = client.scan(read())) {
       for (Event event : events) {
         any = true;
-        terminal().print(json ? Events.json(event).toString() : Events.text(event));
+        terminal().print(json ? EventJson.of(event).toString() : Events.text(event));
       }
     }
     if (!any && !json) {

@@ -4,6 +4,7 @@ import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.Node;
 import dev.tidemark.server.NodeConfig;
+import dev.tidemark.server.webhook.AllowList;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -46,7 +47,9 @@ final class Rehearsal {
     var cluster =
         new ClusterConfig(
             data, "n1", any, Map.of(), false, false, ClusterConfig.MIN_SEGMENT_BYTES, 0);
-    try (Node node = Node.start(new NodeConfig(cluster, any, null, any), failure -> {})) {
+    try (Node node =
+        Node.start(
+            new NodeConfig(cluster, any, null, any, new AllowList(List.of())), failure -> {})) {
       var environment = Map.of(ClientCommand.SERVER_VARIABLE, Addresses.format(node.address()));
       for (String command : COMMANDS) {
         var in = new ByteArrayInputStream(SOURCE.getBytes(StandardCharsets.UTF_8));

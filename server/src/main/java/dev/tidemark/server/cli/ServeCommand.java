@@ -5,6 +5,7 @@ import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.Node;
 import dev.tidemark.server.NodeConfig;
+import dev.tidemark.server.webhook.AllowList;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -110,6 +111,13 @@ final class ServeCommand implements Callable<Integer> {
       description = "Refuse appends when less than this is free (default: 256MiB).")
   private long reserveBytes = 256L << 20;
 
+  @Option(
+      names = "--webhook-allow",
+      paramLabel = "URL",
+      description =
+          "Let webhooks post to this URL, and to paths below it. May be repeated; give every node the same.")
+  private List<String> webhookTargets = new ArrayList<>();
+
   @Override
   public Integer call() throws InterruptedException {
     NodeConfig config = config();
@@ -189,7 +197,8 @@ final class ServeCommand implements Callable<Integer> {
           cluster,
           listen,
           advertise,
-          http == null && listen.equals(DEFAULT_LISTEN) ? DEFAULT_HTTP : http);
+          http == null && listen.equals(DEFAULT_LISTEN) ? DEFAULT_HTTP : http,
+          new AllowList(webhookTargets));
     } catch (IllegalArgumentException e) {
       throw new ParameterException(spec.commandLine(), e.getMessage(), e);
     }

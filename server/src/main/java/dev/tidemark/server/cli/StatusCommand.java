@@ -1,6 +1,7 @@
 package dev.tidemark.server.cli;
 
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.Node;
 import dev.tidemark.v1.StatusResponse;
 import picocli.CommandLine.Command;
@@ -29,7 +30,7 @@ final class StatusCommand extends ClientCommand {
     Propagators.table(status.getPropagatorsList()).print(terminal, "no propagators");
     terminal.print("");
     Policies.table(status.getPoliciesList()).print(terminal, "no policies");
-    Propagators.printBlockers(terminal, status.getPropagatorsList());
+    Propagators.printNotes(terminal, status.getPropagatorsList());
   }
 
   private static Json json(StatusResponse status) {

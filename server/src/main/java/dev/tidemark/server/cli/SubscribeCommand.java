@@ -7,6 +7,8 @@ import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.Subscription;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.server.cli.Terminal.OutputClosedException;
+import dev.tidemark.server.json.EventJson;
+import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.Filter;
 import dev.tidemark.v1.OnError;
@@ -174,7 +176,7 @@ final class SubscribeCommand extends ClientCommand {
   }
 
   private String asJson(Event event, Attachment attachment) {
-    Json object = Events.json(event).put("log_id", attachment.logId());
+    Json object = EventJson.of(event).put("log_id", attachment.logId());
     if (name != null) {
       object.put("epoch", attachment.epoch());
       object.put("possible_duplicate", event.getPossibleDuplicate());

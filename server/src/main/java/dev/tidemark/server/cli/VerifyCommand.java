@@ -3,6 +3,7 @@ package dev.tidemark.server.cli;
 import dev.tidemark.cluster.Manifests;
 import dev.tidemark.cluster.Verification;
 import dev.tidemark.cluster.Verification.Damage;
+import dev.tidemark.server.json.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

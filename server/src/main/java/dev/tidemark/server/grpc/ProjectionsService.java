@@ -7,6 +7,8 @@ import dev.tidemark.v1.PropagatorRequest;
 import dev.tidemark.v1.PropagatorResponse;
 import dev.tidemark.v1.QueryRequest;
 import dev.tidemark.v1.QueryResponse;
+import dev.tidemark.v1.WatchRequest;
+import dev.tidemark.v1.WatchResponse;
 import io.grpc.stub.StreamObserver;
 
 /** Projections and their query models. */
@@ -37,5 +39,10 @@ final class ProjectionsService extends ProjectionsGrpc.ProjectionsImplBase {
   @Override
   public void query(QueryRequest request, StreamObserver<QueryResponse> caller) {
     Unary.answer(caller, deadline -> operations.queries().query(request, deadline));
+  }
+
+  @Override
+  public void watch(WatchRequest request, StreamObserver<WatchResponse> caller) {
+    new WatchCall(caller).start(operations.watches(), request);
   }
 }

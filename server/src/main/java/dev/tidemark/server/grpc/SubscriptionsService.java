@@ -7,6 +7,7 @@ import dev.tidemark.v1.ConsumeResponse;
 import dev.tidemark.v1.Delivery;
 import dev.tidemark.v1.PropagatorResponse;
 import dev.tidemark.v1.PutSubscriptionRequest;
+import dev.tidemark.v1.PutWebhookRequest;
 import dev.tidemark.v1.SubscribeRequest;
 import dev.tidemark.v1.SubscriptionsGrpc;
 import io.grpc.stub.StreamObserver;
@@ -29,6 +30,17 @@ final class SubscriptionsService extends SubscriptionsGrpc.SubscriptionsImplBase
           }
         };
     call.start(() -> operations.feeds().subscribe(request, call));
+  }
+
+  @Override
+  public void putWebhook(PutWebhookRequest request, StreamObserver<PropagatorResponse> caller) {
+    Unary.answer(
+        caller,
+        deadline ->
+            operations
+                .administration()
+                .putWebhook(request, deadline)
+                .thenApply(catalog -> PropagatorResponse.getDefaultInstance()));
   }
 
   @Override

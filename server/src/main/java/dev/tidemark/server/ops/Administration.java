@@ -12,12 +12,14 @@ import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.projections.Projections;
+import dev.tidemark.server.webhook.AllowList;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.ListPoisonResponse;
 import dev.tidemark.v1.ListPoliciesResponse;
 import dev.tidemark.v1.PoisonEvent;
 import dev.tidemark.v1.Projection;
 import dev.tidemark.v1.PutSubscriptionRequest;
+import dev.tidemark.v1.PutWebhookRequest;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -28,13 +30,23 @@ public final class Administration {
   /** Far above any valid change, and far below a Raft entry's limit. */
   private static final int MAX_CHANGE_BYTES = 1 << 20;
 
+  private static final int MIN_SECRET_BYTES = 16;
+  private static final int MAX_SECRET_BYTES = 256;
+
   private final Cluster cluster;
   private final EventLog log;
   private final Reads reads;
   private final Projections projections;
+  private final AllowList webhookTargets;
   private final ExecutorService compiler = Threads.pool("script-check", 1, 256);
 
-  Administration(Cluster cluster, EventLog log, Reads reads, Projections projections) {
+  Administration(
+      Cluster cluster,
+      EventLog log,
+      Reads reads,
+      Projections projections,
+      AllowList webhookTargets) {
+    this.webhookTargets = webhookTargets;
     this.log = log;
     this.reads = reads;
     this.cluster = cluster;
@@ -95,6 +107,32 @@ public final class Administration {
         deadlineNanos);
   }
 
+  public CompletableFuture<Catalog> putWebhook(PutWebhookRequest request, long deadlineNanos) {
+    String refusal = webhookTargets.refusal(request.getUrl());
+    if (refusal != null) {
+      throw Errors.invalid("url", refusal);
+    }
+    int secretBytes = request.getSecretBytes().size();
+    if (secretBytes < MIN_SECRET_BYTES || secretBytes > MAX_SECRET_BYTES) {
+      throw Errors.invalid(
+          "secret",
+          "the secret must have "
+              + MIN_SECRET_BYTES
+              + " to "
+              + MAX_SECRET_BYTES
+              + " bytes, and has "
+              + secretBytes);
+    }
+    var put =
+        Definitions.put(request.getName(), request.getOnError())
+            .setSubscription(Definitions.subscription(request.getFilter()));
+    put.getSubscriptionBuilder()
+        .getWebhookBuilder()
+        .setUrl(request.getUrl())
+        .setSecret(request.getSecret());
+    return change(Change.newBuilder().setPutPropagator(put), deadlineNanos);
+  }
+
   public CompletableFuture<Catalog> putProjection(Projection request, long deadlineNanos) {
     var put = Definitions.put(request.getName(), request.getOnError());
     put.getProjectionBuilder().setSource(request.getSource());
@@ -105,8 +143,13 @@ public final class Administration {
     if (malformed != null) {
       throw new ApiException(Errors.of(malformed));
     }
-    return CompletableFuture.runAsync(() -> projections.check(request.getSource()), compiler)
-        .thenCompose(checked -> change(change, deadlineNanos));
+    return CompletableFuture.supplyAsync(
+            () -> projections.check(request.getName(), request.getSource()), compiler)
+        .thenCompose(
+            indexes -> {
+              put.getProjectionBuilder().addAllIndexes(indexes);
+              return change(change.setPutPropagator(put), deadlineNanos);
+            });
   }
 
   public CompletableFuture<Projection> getProjection(String name, long deadlineNanos) {
@@ -116,10 +159,11 @@ public final class Administration {
               if (!found.hasProjection()) {
                 throw Errors.unknownPropagator("projection", name);
               }
+              Propagator latest = found.hasNext() ? found.getNext() : found;
               return Projection.newBuilder()
                   .setName(name)
-                  .setSource(found.getProjection().getSource())
-                  .setOnError(Definitions.onError(found))
+                  .setSource(latest.getProjection().getSource())
+                  .setOnError(Definitions.onError(latest))
                   .build();
             });
   }

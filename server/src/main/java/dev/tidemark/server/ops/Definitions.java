@@ -9,8 +9,10 @@ import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Subscription;
+import dev.tidemark.projections.Build;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.PoisonEvent;
+import dev.tidemark.v1.Rebuild;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -82,7 +84,7 @@ final class Definitions {
     return propagator.getParkOnError() ? OnError.PARK : OnError.STOP;
   }
 
-  static dev.tidemark.v1.Propagator propagator(
+  static dev.tidemark.v1.Propagator.Builder propagator(
       Catalog catalog, Propagator propagator, Standing standing, long head) {
     var message =
         dev.tidemark.v1.Propagator.newBuilder()
@@ -98,10 +100,10 @@ final class Definitions {
                         .count())
             .addAllPolicies(Policies.naming(catalog, propagator.getName()));
     if (propagator.hasFault()) {
-      message.setFault(poison(propagator.getFault()).setState(PoisonEvent.State.FAULTING));
+      message.setFault(fault(propagator));
     }
     if (propagator.hasProjection()) {
-      return message.setKind(dev.tidemark.v1.Propagator.Kind.PROJECTION).build();
+      return message.setKind(dev.tidemark.v1.Propagator.Kind.PROJECTION);
     }
     Subscription subscription = propagator.getSubscription();
     message
@@ -110,17 +112,40 @@ final class Definitions {
         .addAllStreamPrefixes(subscription.getStreamPrefixesList())
         .addAllTypes(subscription.getTypesList());
     return message
-        .setKind(dev.tidemark.v1.Propagator.Kind.SUBSCRIPTION)
+        .setKind(
+            subscription.hasWebhook()
+                ? dev.tidemark.v1.Propagator.Kind.WEBHOOK
+                : dev.tidemark.v1.Propagator.Kind.SUBSCRIPTION)
+        .setUrl(subscription.getWebhook().getUrl())
         .setCheckpoint(propagator.getConsumption().getCheckpoint())
-        .setEpoch(propagator.getConsumption().getEpoch())
-        .build();
+        .setEpoch(propagator.getConsumption().getEpoch());
+  }
+
+  static Rebuild rebuild(Propagator projection, Build build) {
+    var rebuild =
+        Rebuild.newBuilder().setNewVersion(projection.hasNext()).setPosition(build.position());
+    if (projection.getNext().hasFault()) {
+      return rebuild.setFault(fault(projection.getNext()).setNewVersion(true)).build();
+    }
+    if (build.timeLeft() != null) {
+      rebuild.setTimeLeft(Wire.duration(build.timeLeft().toNanos()));
+    }
+    return rebuild.setEventsPerSecond(build.eventsPerSecond()).build();
+  }
+
+  private static PoisonEvent.Builder fault(Propagator propagator) {
+    return poison(propagator.getFault()).setState(PoisonEvent.State.FAULTING);
   }
 
   static List<PoisonEvent> poisonEvents(Propagator propagator) {
     var events = new ArrayList<PoisonEvent>();
     propagator.getUnappliedList().forEach(poison -> events.add(poison(poison).build()));
     if (propagator.hasFault()) {
-      events.add(poison(propagator.getFault()).setState(PoisonEvent.State.FAULTING).build());
+      events.add(fault(propagator).build());
+    }
+    if (propagator.hasNext()) {
+      poisonEvents(propagator.getNext())
+          .forEach(event -> events.add(event.toBuilder().setNewVersion(true).build()));
     }
     events.sort(Comparator.comparingLong(PoisonEvent::getPosition));
     return events;

@@ -9,6 +9,7 @@ import dev.tidemark.log.InvalidInputException;
 import dev.tidemark.policy.Refusal;
 import dev.tidemark.projections.BadScriptException;
 import dev.tidemark.projections.ProjectionBehindException;
+import dev.tidemark.projections.WatchEndedException;
 import dev.tidemark.subscriptions.SubscriptionException;
 import dev.tidemark.v1.Conflict;
 import dev.tidemark.v1.Error;
@@ -149,6 +150,8 @@ public final class Errors {
           .setName(e.name())
           .setPosition(e.position())
           .build();
+    } else if (failure instanceof WatchEndedException) {
+      return error(Reason.DETACHED, message).build();
     } else if (failure instanceof SubscriptionException e) {
       return error(
               e.kind() == SubscriptionException.Kind.CLOSED

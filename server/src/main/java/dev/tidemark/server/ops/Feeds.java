@@ -7,6 +7,7 @@ import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.Page;
+import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.subscriptions.Consumer;
 import dev.tidemark.subscriptions.ConsumerOutlet;
 import dev.tidemark.subscriptions.Flow;
@@ -41,11 +42,19 @@ public final class Feeds {
   public CompletableFuture<Consumer> consume(ConsumeRequest.Attach request, ConsumerOutlet outlet) {
     return check(request.getStart())
         .thenApply(
-            after ->
-                subscriptions.consume(
-                    request.getName(),
-                    request.hasStart() ? OptionalLong.of(after) : OptionalLong.empty(),
-                    outlet));
+            after -> {
+              String name = request.getName();
+              Propagator entry = cluster.catalog().getPropagatorsMap().get(name);
+              if (entry != null && entry.getSubscription().hasWebhook()) {
+                throw new ApiException(
+                    Errors.error(
+                            Reason.WRONG_STATE,
+                            '"' + name + "\" is a webhook, which only the leader consumes")
+                        .setName(name));
+              }
+              return subscriptions.consume(
+                  name, request.hasStart() ? OptionalLong.of(after) : OptionalLong.empty(), outlet);
+            });
   }
 
   private CompletableFuture<Long> check(Start start) {

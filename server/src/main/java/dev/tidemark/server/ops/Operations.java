@@ -8,6 +8,7 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.projections.Projections;
+import dev.tidemark.server.webhook.AllowList;
 import dev.tidemark.subscriptions.Subscriptions;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -28,6 +29,8 @@ public final class Operations implements AutoCloseable {
   private final Reads reads;
   private final Appends appends;
   private final Queries queries;
+  private final Watches watches;
+  private final Webhooks webhooks;
   private final Feeds feeds;
   private final Administration administration;
   private final Overview overview;
@@ -39,7 +42,11 @@ public final class Operations implements AutoCloseable {
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
 
   /** {@code onFailure} must stop the node: it can no longer be trusted to match the others. */
-  public Operations(ClusterConfig config, MeterRegistry meters, Consumer<Throwable> onFailure)
+  public Operations(
+      ClusterConfig config,
+      AllowList webhookTargets,
+      MeterRegistry meters,
+      Consumer<Throwable> onFailure)
       throws IOException {
     this.onFailure = onFailure;
     try {
@@ -53,7 +60,12 @@ public final class Operations implements AutoCloseable {
       leadership = new Leadership(cluster, log);
       opened.push(leadership::close);
       projections =
-          Projections.open(directory.root().resolve("projections"), log, leadership, onFailure);
+          Projections.open(
+              directory.root().resolve("projections"),
+              log,
+              leadership,
+              new ClusterPublisher(cluster, leadership),
+              onFailure);
       propagators.push(projections);
       subscriptions = new Subscriptions(log, leadership);
       opened.push(subscriptions);
@@ -61,10 +73,14 @@ public final class Operations implements AutoCloseable {
       propagators.push(reads::close);
       appends = new Appends(cluster, log, leadership, reads, meters);
       queries = new Queries(cluster, leadership, projections, reads);
+      watches = new Watches(cluster, queries, projections, reads);
+      opened.push(watches::close);
+      webhooks = new Webhooks(cluster, leadership, subscriptions, webhookTargets);
+      opened.push(webhooks::close);
       feeds = new Feeds(cluster, log, subscriptions);
-      administration = new Administration(cluster, log, reads, projections);
+      administration = new Administration(cluster, log, reads, projections, webhookTargets);
       propagators.push(administration::close);
-      overview = new Overview(cluster, log, leadership, projections);
+      overview = new Overview(cluster, log, leadership, projections, webhooks);
       topology = new Topology(cluster);
       backups = new Backups(cluster, log, reads);
       Gauge.builder("tidemark.head", log, EventLog::head)
@@ -100,6 +116,10 @@ public final class Operations implements AutoCloseable {
     return queries;
   }
 
+  public Watches watches() {
+    return watches;
+  }
+
   public Feeds feeds() {
     return feeds;
   }
@@ -130,6 +150,8 @@ public final class Operations implements AutoCloseable {
    */
   public void withdraw() {
     cluster.handOver().join();
+    webhooks.close();
+    watches.close();
     subscriptions.close();
   }
 
@@ -156,6 +178,7 @@ public final class Operations implements AutoCloseable {
       leadership.catalogChanged(catalog);
       projections.catalogChanged(catalog);
       subscriptions.catalogChanged(catalog);
+      webhooks.review();
     }
 
     @Override
@@ -163,11 +186,13 @@ public final class Operations implements AutoCloseable {
       leadership.begin();
       projections.reportAll();
       subscriptions.reportAll();
+      webhooks.review();
     }
 
     @Override
     public void stoppedLeading() {
       leadership.end();
+      webhooks.review();
     }
 
     @Override

@@ -11,6 +11,7 @@ import dev.tidemark.policy.Standing;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.projections.Build;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.v1.FindLeaderResponse;
 import dev.tidemark.v1.Node;
@@ -34,10 +35,17 @@ public final class Overview {
   private final EventLog log;
 
   private final Projections projections;
+  private final Webhooks webhooks;
   private final LeaderCall<StatusRequest, StatusResponse> fromLeader;
   private final Map<String, String> clientAddresses = new ConcurrentHashMap<>();
 
-  Overview(Cluster cluster, EventLog log, Leadership leadership, Projections projections) {
+  Overview(
+      Cluster cluster,
+      EventLog log,
+      Leadership leadership,
+      Projections projections,
+      Webhooks webhooks) {
+    this.webhooks = webhooks;
     this.cluster = cluster;
     this.log = log;
 
@@ -118,7 +126,9 @@ public final class Overview {
                     reign == null
                         ? ownStanding(propagator)
                         : reign.inspect(tracker -> tracker.standing(propagator.getName()));
-                status.addPropagators(Definitions.propagator(catalog, propagator, standing, head));
+                status.addPropagators(
+                    withLocalNews(
+                        propagator, Definitions.propagator(catalog, propagator, standing, head)));
               }
               for (Policy policy : new TreeMap<>(catalog.getPoliciesMap()).values()) {
                 var entry = PolicyStatus.newBuilder().setPolicy(Definitions.policy(policy));
@@ -133,6 +143,21 @@ public final class Overview {
               }
               return status.build();
             });
+  }
+
+  /** Adds what the catalog and the tracker do not know, and this node does. */
+  private dev.tidemark.v1.Propagator.Builder withLocalNews(
+      Propagator entry, dev.tidemark.v1.Propagator.Builder message) {
+    if (!entry.hasProjection()) {
+      return message.setDeliveryError(webhooks.deliveryError(entry.getName()));
+    }
+    Build build = projections.build((entry.hasNext() ? entry.getNext() : entry).getGeneration());
+    if (entry.hasNext()
+        || (message.getState() == dev.tidemark.v1.PropagatorState.CATCHING_UP
+            && build.position() < entry.getGenerationHead())) {
+      message.setRebuild(Definitions.rebuild(entry, build));
+    }
+    return message.setLateEvents(projections.lateEvents(entry.getName()));
   }
 
   /** Without a leader nothing is tracked, so nothing counts as running. */

@@ -4,6 +4,8 @@ import dev.tidemark.cluster.Cluster;
 import dev.tidemark.cluster.Futures;
 import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.projections.Listing;
+import dev.tidemark.projections.ProjectionBehindException;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.projections.Rows;
 import dev.tidemark.v1.Error.Reason;
@@ -11,17 +13,16 @@ import dev.tidemark.v1.Freshness;
 import dev.tidemark.v1.QueryRequest;
 import dev.tidemark.v1.QueryResponse;
 import java.time.Duration;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
 
 /** Answers queries from projections' state. */
 public final class Queries {
   private static final int DEFAULT_PAGE_SIZE = 100;
   private static final int MAX_PAGE_SIZE = 1000;
-  private static final Duration LONGEST_WAIT = Duration.ofSeconds(10);
-
-  /** Keeps the token of the empty key from being empty itself. */
-  private static final String TOKEN_PREFIX = "k";
+  static final Duration LONGEST_WAIT = Duration.ofSeconds(10);
 
   private final Cluster cluster;
   private final Leadership leadership;
@@ -61,8 +62,7 @@ public final class Queries {
         .fresh(known ? freshness : Freshness.getDefaultInstance(), deadlineNanos)
         .thenCompose(head -> reads.fresh(freshness, deadlineNanos))
         .thenCompose(
-            head ->
-                answer(request, projection(request), freshness.getMinPosition(), deadlineNanos));
+            head -> answer(request, projection -> freshness.getMinPosition(), deadlineNanos));
   }
 
   /**
@@ -78,46 +78,74 @@ public final class Queries {
               if (!reign.equals(leadership.current())) {
                 throw cluster.notLeader();
               }
-              Propagator projection = projection(request);
               long reported =
-                  reign.inspect(tracker -> tracker.standing(projection.getName())).position();
-              long floor =
-                  Math.max(reported, Math.max(reign.startHead(), projection.getGenerationHead()));
-              return answer(request, projection, floor, deadlineNanos);
+                  reign.inspect(tracker -> tracker.standing(request.getProjection())).position();
+              long floor = Math.max(reported, reign.startHead());
+              return answer(
+                  request,
+                  projection -> Math.max(floor, projection.getGenerationHead()),
+                  deadlineNanos);
             });
   }
 
-  private Propagator projection(QueryRequest request) {
-    Propagator found = cluster.catalog().getPropagatorsMap().get(request.getProjection());
+  private Propagator projection(String name) {
+    Propagator found = cluster.catalog().getPropagatorsMap().get(name);
     if (found == null || !found.hasProjection()) {
-      throw Errors.unknownPropagator("projection", request.getProjection());
+      throw Errors.unknownPropagator("projection", name);
     }
     return found;
   }
 
   private CompletableFuture<QueryResponse> answer(
-      QueryRequest request, Propagator projection, long position, long deadlineNanos) {
-    String name = projection.getName();
-    long generation = projection.getGeneration();
-    String afterKey = afterKey(request.getPageToken());
-    int pageSize = request.getPageSize() == 0 ? DEFAULT_PAGE_SIZE : request.getPageSize();
+      QueryRequest request, ToLongFunction<Propagator> needed, long deadlineNanos) {
+    return whenPassed(
+        request.getProjection(),
+        needed,
+        deadlineNanos,
+        projection -> response(rows(request, projection)));
+  }
+
+  /**
+   * Reads from the version that serves, once this node's copy has come far enough. If another
+   * version takes its place meanwhile, it reads from that.
+   */
+  <T> CompletableFuture<T> whenPassed(
+      String name,
+      ToLongFunction<Propagator> needed,
+      long deadlineNanos,
+      Function<Propagator, T> read) {
+    Propagator projection = projection(name);
+    long position = needed.applyAsLong(projection);
     return Futures.within(
-            projections.whenPassed(name, generation, position),
+            projections.whenPassed(name, projection.getGeneration(), position),
             deadlineNanos,
             () -> behind(name, position))
-        .thenCompose(
-            passed ->
-                reads.despiteDamage(
-                    () ->
-                        response(
-                            request.hasKey()
-                                ? projections.get(name, generation, request.getKey())
-                                : projections.list(
-                                    name,
-                                    generation,
-                                    request.getKeyPrefix(),
-                                    afterKey,
-                                    pageSize))));
+        .thenCompose(passed -> reads.despiteDamage(() -> read.apply(projection)))
+        .exceptionallyCompose(
+            failure ->
+                Futures.cause(failure) instanceof ProjectionBehindException
+                        && projection(name).getGeneration() != projection.getGeneration()
+                    ? whenPassed(name, needed, deadlineNanos, read)
+                    : CompletableFuture.failedFuture(failure));
+  }
+
+  private Rows rows(QueryRequest request, Propagator projection) {
+    String name = projection.getName();
+    if (request.hasKey()) {
+      Rows row = projections.get(name, projection.getGeneration(), request.getKey());
+      return request.getCount()
+          ? new Rows(row.rows(), row.position(), "", OptionalLong.of(row.rows().size()))
+          : row;
+    }
+    return projections.list(
+        name,
+        projection.getGeneration(),
+        new Listing(
+            Selections.span(request, projection),
+            request.getDescending(),
+            request.getPageToken(),
+            request.getPageSize() == 0 ? DEFAULT_PAGE_SIZE : request.getPageSize(),
+            request.getCount()));
   }
 
   private ApiException behind(String name, long needed) {
@@ -143,16 +171,7 @@ public final class Queries {
             row ->
                 response.addRows(
                     QueryResponse.Row.newBuilder().setKey(row.key()).setState(row.state())));
-    if (rows.more()) {
-      response.setNextPageToken(TOKEN_PREFIX + rows.rows().get(rows.rows().size() - 1).key());
-    }
-    return response.build();
-  }
-
-  private static @Nullable String afterKey(String token) {
-    if (!token.isEmpty() && !token.startsWith(TOKEN_PREFIX)) {
-      throw Errors.invalid("page_token", "the page token is not one that a query returned");
-    }
-    return token.isEmpty() ? null : token.substring(TOKEN_PREFIX.length());
+    rows.count().ifPresent(response::setCount);
+    return response.setNextPageToken(rows.nextPageToken()).build();
   }
 }

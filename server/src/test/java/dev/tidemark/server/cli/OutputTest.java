@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.protobuf.ByteString;
+import dev.tidemark.server.json.EventJson;
+import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.Event;
 import java.time.Duration;
 import net.jqwik.api.ForAll;
@@ -18,7 +20,7 @@ class OutputTest {
     var data = "{\n  \"a b\\\\\": [1.10, 1e400, 12345678901234567890123],\r\n\t\"q\": \"\\\" \"}";
     var event = Event.newBuilder().setData(ByteString.copyFromUtf8(data)).build();
 
-    assertThat(Events.json(event).toString())
+    assertThat(EventJson.of(event).toString())
         .contains("\"data\":{\"a b\\\\\":[1.10,1e400,12345678901234567890123],\"q\":\"\\\" \"},");
   }
 
@@ -30,7 +32,7 @@ class OutputTest {
             .setData(ByteString.copyFrom(new byte[] {-1, 0, 1}))
             .setMetadata(ByteString.copyFromUtf8("{} {}"));
 
-    var json = MAPPER.readTree(Events.json(event.build()).toString());
+    var json = MAPPER.readTree(EventJson.of(event.build()).toString());
 
     assertThat(json.has("data")).isFalse();
     assertThat(json.get("data_base64").asText()).isEqualTo("/wAB");

@@ -1,4 +1,4 @@
-package dev.tidemark.server.cli;
+package dev.tidemark.server.json;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
@@ -9,27 +9,27 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One JSON object on one line, written field by field. */
-final class Json {
+public final class Json {
   private final StringBuilder text = new StringBuilder("{");
 
-  Json put(String name, @Nullable String value) {
+  public Json put(String name, @Nullable String value) {
     return field(name, value == null ? "null" : quoted(value));
   }
 
-  Json put(String name, long value) {
+  public Json put(String name, long value) {
     return field(name, Long.toString(value));
   }
 
-  Json put(String name, boolean value) {
+  public Json put(String name, boolean value) {
     return field(name, Boolean.toString(value));
   }
 
-  Json put(String name, @Nullable Json value) {
+  public Json put(String name, @Nullable Json value) {
     return field(name, String.valueOf(value));
   }
 
   /** The items are strings or objects. */
-  Json put(String name, List<?> items) {
+  public Json put(String name, List<?> items) {
     return field(
         name,
         items.stream()
@@ -38,12 +38,12 @@ final class Json {
   }
 
   /** The protocol's "" means that there is none. */
-  Json putOrNull(String name, String value) {
+  public Json putOrNull(String name, String value) {
     return put(name, value.isEmpty() ? null : value);
   }
 
   /** The value must be valid JSON. */
-  Json putInline(String name, String json) {
+  public Json putInline(String name, String json) {
     return field(name, compact(json));
   }
 
@@ -57,14 +57,14 @@ final class Json {
     return text + "}";
   }
 
-  static String quoted(String value) {
+  public static String quoted(String value) {
     var quoted = new StringBuilder("\"");
     JsonStringEncoder.getInstance().quoteAsString(value, quoted);
     return quoted.append('"').toString();
   }
 
   /** Drops the space between tokens without parsing them, so every number stays as written. */
-  static String compact(String json) {
+  public static String compact(String json) {
     var compact = new StringBuilder(json.length());
     boolean inString = false;
     boolean escaped = false;
@@ -79,7 +79,7 @@ final class Json {
     return compact.toString();
   }
 
-  static boolean isOneValue(String text) {
+  public static boolean isOneValue(String text) {
     try (JsonParser parser = Parsers.FACTORY.createParser(text)) {
       return parser.nextToken() != null && parser.skipChildren().nextToken() == null;
     } catch (IOException malformed) {

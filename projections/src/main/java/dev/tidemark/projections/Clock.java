@@ -1,0 +1,108 @@
+package dev.tidemark.projections;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.log.Append;
+import dev.tidemark.log.Expectation;
+import dev.tidemark.log.Limits;
+import dev.tidemark.log.NewEvent;
+import dev.tidemark.log.StreamWrite;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A windowed projection's idea of time, in milliseconds. It moves only with events of the log.
+ * While the log is idle, those are the ticks that the leader appends when a window is due.
+ */
+final class Clock {
+  static final String STREAM = Limits.CLOCK_STREAM;
+  static final String TICK = "$tick";
+
+  /** The type of an event by which a producer says that nothing earlier will follow. */
+  static final String MARKER = "$watermark";
+
+  /** Stands for a time before any event. Durations can be added to it without overflow. */
+  private static final long DAWN = Long.MIN_VALUE / 2;
+
+  static final long NEVER = Long.MAX_VALUE;
+
+  /** Windows that end at or before it are closed. */
+  long watermark = DAWN;
+
+  /** No timer is earlier. Starting from it spares the store a walk over removed ones. */
+  long nextTimer = NEVER;
+
+  long lateEvents;
+
+  /** The projections that its events have come through. */
+  final Set<String> lineage = new TreeSet<>();
+
+  // Where the last event or marker left the watermark, and when that was committed.
+  private long lastWatermark = DAWN;
+  private long lastCommit = DAWN;
+
+  /** An event or a marker says that time has come this far. */
+  void advance(long time, long commit) {
+    watermark = Math.max(watermark, time);
+    lastWatermark = watermark;
+    lastCommit = commit;
+  }
+
+  /** Once the projection is idle, the watermark runs on at the pace of the commit clock. */
+  void tick(long commit, WindowRule rule) {
+    if (lastCommit != DAWN && commit - lastCommit >= rule.idle()) {
+      watermark = Math.max(watermark, lastWatermark + (commit - lastCommit));
+    }
+  }
+
+  /** The commit time from which a tick would set off a timer: 0 if one is overdue. */
+  long tickDue(WindowRule rule) {
+    if (nextTimer == NEVER || nextTimer <= watermark) {
+      return nextTimer == NEVER ? NEVER : 0;
+    }
+    return lastCommit + Math.max(rule.idle(), nextTimer - lastWatermark);
+  }
+
+  static Append newTick() {
+    var tick =
+        new NewEvent(
+            UUID.randomUUID(),
+            TICK,
+            "{}".getBytes(UTF_8),
+            new byte[0],
+            List.of(),
+            NewEvent.JSON,
+            NewEvent.NO_TIME);
+    return new Append(List.of(new StreamWrite(STREAM, Expectation.ANY, List.of(tick))));
+  }
+
+  byte[] encode() {
+    byte[] names = String.join("\n", lineage).getBytes(UTF_8);
+    return ByteBuffer.allocate(5 * Long.BYTES + names.length)
+        .putLong(watermark)
+        .putLong(nextTimer)
+        .putLong(lateEvents)
+        .putLong(lastWatermark)
+        .putLong(lastCommit)
+        .put(names)
+        .array();
+  }
+
+  static Clock decode(byte @Nullable [] note) {
+    var clock = new Clock();
+    if (note != null) {
+      ByteBuffer in = ByteBuffer.wrap(note);
+      clock.watermark = in.getLong();
+      clock.nextTimer = in.getLong();
+      clock.lateEvents = in.getLong();
+      clock.lastWatermark = in.getLong();
+      clock.lastCommit = in.getLong();
+      UTF_8.decode(in).toString().lines().forEach(clock.lineage::add);
+    }
+    return clock;
+  }
+}

@@ -1,0 +1,179 @@
+package dev.tidemark.projections;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Changes to a query model that are not stored yet, laid over what is. Those of the event in hand
+ * are kept or undone together. Beside rows it has notes: ordered bytes that windows keep.
+ */
+final class Draft {
+  /** What is stored. */
+  interface Base {
+    Update get(String key);
+
+    byte @Nullable [] note(byte[] key);
+
+    /** The lowest key of a note from {@code from}, and below {@code to}. */
+    byte @Nullable [] firstNote(byte[] from, byte[] to);
+  }
+
+  /** How a key stands, and the row that it had before. */
+  record Edit(@Nullable String oldRow, Update update) {
+    boolean changesRow() {
+      return !Objects.equals(oldRow, update.row());
+    }
+
+    Edit then(Edit later) {
+      return new Edit(oldRow, later.update);
+    }
+  }
+
+  private static final int ENTRY_OVERHEAD_CHARS = 16;
+
+  private final Base base;
+  private final Map<String, Edit> edits = new HashMap<>();
+
+  /** Empty marks a note that is removed. */
+  private final NavigableMap<byte[], Optional<byte[]>> notes =
+      new TreeMap<>(Arrays::compareUnsigned);
+
+  private List<RowChange> changes = new ArrayList<>();
+  private long chars;
+
+  // The event in hand. Its notes go straight in, since they are read in order.
+  private final Map<String, Edit> staged = new LinkedHashMap<>();
+  private final Deque<Runnable> undoNotes = new ArrayDeque<>();
+  private long stagedChars;
+
+  Draft(Base base) {
+    this.base = base;
+  }
+
+  Update get(String key) {
+    Edit edit = staged.isEmpty() ? null : staged.get(key);
+    edit = edit != null ? edit : edits.get(key);
+    return edit != null ? edit.update() : base.get(key);
+  }
+
+  /** Takes what {@link #get} gave, so as not to read it again. */
+  void put(Update before, Update after) throws ScriptFailure {
+    staged.merge(after.key(), new Edit(before.row(), after), Edit::then);
+    count(Math.max(before.sizeChars(), after.sizeChars()));
+  }
+
+  byte @Nullable [] note(byte[] key) {
+    Optional<byte[]> drafted = notes.get(key);
+    return drafted != null ? drafted.orElse(null) : base.note(key);
+  }
+
+  /** Null removes it. */
+  void putNote(byte[] key, byte @Nullable [] value) throws ScriptFailure {
+    Optional<byte[]> before = notes.put(key, Optional.ofNullable(value));
+    undoNotes.push(() -> notes.compute(key, (same, after) -> before));
+    count(key.length + (value == null ? 0 : value.length));
+  }
+
+  /** As {@link Base#firstNote}. */
+  byte @Nullable [] firstNote(byte[] from, byte[] to) {
+    if (Arrays.compareUnsigned(from, to) >= 0) {
+      return null;
+    }
+    byte[] drafted = null;
+    for (Map.Entry<byte[], Optional<byte[]>> note : notes.subMap(from, to).entrySet()) {
+      if (note.getValue().isPresent()) {
+        drafted = note.getKey();
+        break;
+      }
+    }
+    byte[] end = drafted == null ? to : drafted;
+    byte[] stored = base.firstNote(from, end);
+    while (stored != null && notes.containsKey(stored)) {
+      stored = base.firstNote(Bytes.after(stored), end);
+    }
+    return stored != null ? stored : drafted;
+  }
+
+  private void count(int size) throws ScriptFailure {
+    stagedChars += ENTRY_OVERHEAD_CHARS + size;
+    if (stagedChars > Budget.MAX_EFFECT_CHARS) {
+      throw ScriptFailure.everywhere(
+          "the event changes more than " + (Budget.MAX_EFFECT_CHARS >> 20) + " MiB of state", 0);
+    }
+  }
+
+  /** What the event in hand has done so far. */
+  Collection<Edit> staged() {
+    return staged.values();
+  }
+
+  long stagedChars() {
+    return stagedChars;
+  }
+
+  void keep(long position) {
+    for (Edit edit : staged.values()) {
+      edits.merge(edit.update().key(), edit, Edit::then);
+      if (edit.changesRow()) {
+        changes.add(new RowChange(edit.update().key(), edit.update().row(), position));
+      }
+    }
+    chars += stagedChars;
+    endEvent();
+  }
+
+  void undo() {
+    undoNotes.forEach(Runnable::run);
+    endEvent();
+  }
+
+  private void endEvent() {
+    staged.clear();
+    undoNotes.clear();
+    stagedChars = 0;
+  }
+
+  Map<String, Edit> edits() {
+    return edits;
+  }
+
+  Map<byte[], Optional<byte[]>> notes() {
+    return notes;
+  }
+
+  /** Hands over each change of a row since the last call, in order. */
+  List<RowChange> takeChanges() {
+    List<RowChange> taken = changes;
+    changes = new ArrayList<>();
+    return taken;
+  }
+
+  /** About how much the kept events hold. */
+  long chars() {
+    return chars;
+  }
+
+  boolean isEmpty() {
+    return edits.isEmpty() && notes.isEmpty();
+  }
+
+  /** Call it once all that was kept is in the base. */
+  void clear() {
+    edits.clear();
+    notes.clear();
+    changes.clear();
+    chars = 0;
+  }
+}

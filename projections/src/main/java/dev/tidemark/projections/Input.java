@@ -1,0 +1,49 @@
+package dev.tidemark.projections;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.log.Event;
+import dev.tidemark.log.NewEvent;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * An event on its way to a handler.
+ *
+ * @param source what the projection has come to in the log
+ * @param event what the handler sees: the source, or its target if it is a link
+ */
+record Input(Event source, Event event) {
+  static final String LINK = "$>";
+
+  private static final Pattern TARGET = Pattern.compile("(\\d{1,18})@(.{1,255})", Pattern.DOTALL);
+
+  static Input of(Event source, History history) throws ScriptFailure {
+    if (!source.body().type().equals(LINK)) {
+      return new Input(source, source);
+    }
+    String text = new String(source.body().data(), UTF_8);
+    Matcher link = TARGET.matcher(text);
+    Event target = link.matches() ? history.at(link.group(2), Long.parseLong(link.group(1))) : null;
+    // A later target would be found by a rebuild, and not by the first build.
+    if (target == null || target.position() >= source.position()) {
+      throw ScriptFailure.everywhere(
+          "the link does not name an earlier event as REVISION@STREAM: " + text, 0);
+    }
+    return new Input(source, target);
+  }
+
+  boolean isLink() {
+    return source.position() != event.position();
+  }
+
+  /** Its event time, or else its commit time. */
+  long timeMillis() {
+    long given = event.body().eventTimeMicros();
+    return Math.floorDiv(given == NewEvent.NO_TIME ? event.commitTimeMicros() : given, 1000);
+  }
+
+  long commitMillis() {
+    return Math.floorDiv(source.commitTimeMicros(), 1000);
+  }
+}

@@ -1,0 +1,92 @@
+package dev.tidemark.projections;
+
+import dev.tidemark.log.Append;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Propagator;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * What a runner does only while its node leads: it writes derived events, appends ticks for
+ * windows, and puts a new version in the old one's place. It keeps nothing that a later leader
+ * needs, and the catalog refuses whatever comes twice or too late.
+ */
+final class LeaderDuties {
+  private static final Duration REPEAT = Duration.ofMillis(200);
+  private static final Duration TARGET_LIFE = Duration.ofSeconds(2);
+  private static final Duration TICK_REPEAT = Duration.ofSeconds(1);
+
+  private final Services services;
+  private final Publisher publisher;
+  private final Errand changes;
+  private final Errand ticks;
+
+  // Under a steady flow a new version is never quite at the head, so it aims at a recent one.
+  private long target;
+  private long targetNanos = System.nanoTime() - TARGET_LIFE.toNanos();
+
+  LeaderDuties(Services services, Runnable wake) {
+    this.services = services;
+    publisher = services.publisher();
+    changes = new Errand(REPEAT, wake);
+    ticks = new Errand(TICK_REPEAT, wake);
+  }
+
+  void perform(Fold fold, Orders orders, Mark mark) {
+    if (!publisher.isLeading()) {
+      return;
+    }
+    if (fold.isHeld()) {
+      propose(mark.movedBy(orders.projection(), fold.lastUnwritten()), fold::unwritten);
+    } else if (!orders.serves()) {
+      succeed(fold, orders.projection(), mark);
+    } else if (fold.isAtEnd()) {
+      long due = fold.tickDue();
+      if (due <= System.currentTimeMillis()) {
+        // Overdue windows are worked off at full speed, a tick for each step that is made.
+        ticks.offer(due == 0 ? fold.position() : 0L, () -> publisher.append(Clock.newTick()));
+      }
+    }
+  }
+
+  /**
+   * A new version must not emit while the old one does, so it stops short of an event beyond the
+   * mark. If the old one has passed that event, the mark is moved; if not, it is time to switch.
+   */
+  private void succeed(Fold fold, Propagator version, Mark mark) {
+    Runner old = services.serving().apply(version.getName());
+    if (old == null || version.hasFault()) {
+      return;
+    }
+    aimAgainAfter(TARGET_LIFE);
+    Orders oldOrders = old.orders();
+    long served = Math.min(old.model().progress().position(), oldOrders.limit());
+    if (fold.isBlocked() && fold.position() < served) {
+      if (mark.isBeyond(served)) {
+        propose(mark.movedBy(oldOrders.projection(), served), List::of);
+      }
+    } else if (fold.isBlocked() || fold.position() >= target) {
+      propose(
+          Change.newBuilder()
+              .setPromote(
+                  Change.Promote.newBuilder()
+                      .setName(version.getName())
+                      .setGeneration(version.getGeneration()))
+              .build(),
+          List::of);
+    }
+    aimAgainAfter(REPEAT);
+  }
+
+  private void aimAgainAfter(Duration age) {
+    if (System.nanoTime() - targetNanos >= age.toNanos()) {
+      target = services.log().head();
+      targetNanos = System.nanoTime();
+    }
+  }
+
+  private void propose(Change change, Supplier<List<Append>> appends) {
+    changes.offer(change, () -> publisher.commit(change, appends.get()));
+  }
+}

@@ -1,0 +1,40 @@
+package dev.tidemark.projections;
+
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
+/** How fast a build goes, over the last few seconds. One thread samples, and any reads. */
+final class Pace {
+  private static final long SAMPLE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+  private record Sample(long nanos, long position, long head) {}
+
+  private volatile Sample older;
+  private Sample newer;
+
+  Pace(long position, long head) {
+    newer = new Sample(System.nanoTime(), position, head);
+    older = newer;
+  }
+
+  void sample(long position, long head) {
+    long now = System.nanoTime();
+    if (now - newer.nanos() >= SAMPLE_NANOS) {
+      older = newer;
+      newer = new Sample(now, position, head);
+    }
+  }
+
+  Build of(long position, long head) {
+    Sample from = older;
+    long nanos = Math.max(1, System.nanoTime() - from.nanos());
+    long passed = Math.max(0, position - from.position());
+    long gained = passed - (head - from.head());
+    return new Build(
+        position,
+        Math.round(passed * 1e9 / nanos),
+        gained <= 0
+            ? null
+            : Duration.ofNanos(Math.round((double) Math.max(0, head - position) / gained * nanos)));
+  }
+}

@@ -1,0 +1,89 @@
+package dev.tidemark.projections;
+
+import dev.tidemark.log.Event;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out all that one event does to a projection: its keys or windows, its index entries and the
+ * events derived from it. The outcome depends only on the source and the log.
+ *
+ * @param origin goes into the ids of derived events
+ */
+record Reducer(String name, long origin, Script script, History history) {
+  /** The key under which the state of {@code $initShared} is kept and shown. */
+  private static final String SHARED_KEY = "";
+
+  /** Leaves the changes in the draft, where the caller keeps or undoes them. */
+  Emissions apply(Event source, Draft draft) throws ScriptFailure {
+    Shape shape = script.shape();
+    var emissions = new Emissions(name, origin, shape, source);
+    script.begin(emissions);
+    WindowRule rule = shape.windows();
+    if (rule == null) {
+      foldKeys(source, draft);
+    } else {
+      foldWindows(source, new Windows(rule, script, history, draft, emissions));
+    }
+    String output = rule == null ? shape.output() : null;
+    if (output != null || !shape.indexes().fields().isEmpty()) {
+      for (Draft.Edit edit : draft.staged()) {
+        if (!edit.changesRow()) {
+          continue;
+        }
+        // Entries are made when the batch is stored. A row past their limits must fail here.
+        var unused = shape.indexes().entries(edit.update().key(), edit.update().row());
+        if (output != null) {
+          emissions.result(output, edit.update().key(), edit.update().row());
+        }
+      }
+    }
+    return emissions;
+  }
+
+  private void foldKeys(Event source, Draft draft) throws ScriptFailure {
+    Input input = handled(source);
+    if (input == null) {
+      return;
+    }
+    for (String key : script.keysOf(input)) {
+      Update shared = script.shape().shared() ? draft.get(SHARED_KEY) : null;
+      if (shared != null && key.equals(SHARED_KEY)) {
+        throw ScriptFailure.everywhere(
+            "with $initShared, the key \"\" holds the shared state, and partitionBy() cannot give it",
+            0);
+      }
+      Update before = draft.get(key);
+      Script.Folded folded =
+          script.fold(input, key, before.state(), shared == null ? null : shared.state());
+      draft.put(before, folded.update());
+      if (shared != null) {
+        draft.put(shared, Update.plain(SHARED_KEY, folded.shared()));
+      }
+    }
+  }
+
+  private void foldWindows(Event source, Windows windows) throws ScriptFailure {
+    if (source.stream().equals(Clock.STREAM)) {
+      windows.tick(new Input(source, source));
+    } else if (source.body().type().equals(Clock.MARKER)
+        && script.shape().selects(source.stream())) {
+      windows.mark(new Input(source, source));
+    } else {
+      Input input = handled(source);
+      List<String> keys = input == null ? List.of() : script.keysOf(input);
+      if (input != null && !keys.isEmpty()) {
+        windows.add(input, keys);
+      }
+    }
+  }
+
+  /** Null if no handler takes it. */
+  private @Nullable Input handled(Event source) throws ScriptFailure {
+    if (!script.shape().feedsOn(source.stream(), source.body().type())) {
+      return null;
+    }
+    Input input = Input.of(source, history);
+    return !input.isLink() || script.shape().handles(input.event().body().type()) ? input : null;
+  }
+}

@@ -1,0 +1,96 @@
+package dev.tidemark.projections;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One key's window over the times from {@code start} and below {@code end}, in milliseconds.
+ *
+ * @param revision how often it has been closed or corrected
+ * @param results the ids of the emitted results that its next one replaces
+ * @param state null until an event is folded into it
+ * @param shown the state after transforms, or null if they refuse it
+ */
+record Window(
+    String key,
+    long start,
+    long end,
+    boolean closed,
+    int revision,
+    List<UUID> results,
+    @Nullable String state,
+    @Nullable String shown) {
+  /** Of one width, so that keys sort by time. */
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)
+          .withZone(ZoneOffset.UTC);
+
+  static Window empty(String key, long start, long end) {
+    return new Window(key, start, end, false, 0, List.of(), null, null);
+  }
+
+  static String iso(long millis) {
+    return TIME.format(Instant.ofEpochMilli(millis));
+  }
+
+  /** It is open again until it is closed, which for a correction follows at once. */
+  Window folded(Update update) {
+    return new Window(key, start, end, false, revision, results, update.state(), update.row());
+  }
+
+  /** Covers both. The state is the other's, and is of use only if this one is empty. */
+  Window joining(Window other) {
+    return new Window(
+        key,
+        Math.min(start, other.start),
+        Math.max(end, other.end),
+        false,
+        Math.max(revision, other.revision),
+        Stream.concat(results.stream(), other.results.stream()).toList(),
+        other.state,
+        other.shown);
+  }
+
+  Window closedAgain() {
+    return new Window(key, start, end, true, revision + 1, results, state, shown);
+  }
+
+  Window emittedAs(UUID id) {
+    return new Window(key, start, end, closed, revision, List.of(id), state, shown);
+  }
+
+  String rowKey() {
+    return key.isEmpty() ? iso(start) : key + "/" + iso(start);
+  }
+
+  @Nullable String row() {
+    return shown == null
+        ? null
+        : describe().put("closed", closed).putRawValue("state", new RawValue(shown)).toString();
+  }
+
+  /** The data of the event that tells its result. */
+  String result() {
+    ObjectNode result = describe();
+    ArrayNode replaces = result.putArray("replaces");
+    results.forEach(id -> replaces.add(id.toString()));
+    return result.putRawValue("state", new RawValue(shown == null ? "null" : shown)).toString();
+  }
+
+  private ObjectNode describe() {
+    return Mapper.object()
+        .put("key", key)
+        .put("start", iso(start))
+        .put("end", iso(end))
+        .put("revision", revision);
+  }
+}

@@ -1,0 +1,176 @@
+package dev.tidemark.projections;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lays out what a windowed projection keeps beside its rows. A note's key begins with its kind:
+ *
+ * <ul>
+ *   <li>{@code c}: the {@link Clock}
+ *   <li>{@code m}, key, time, position: an event that a window may have to fold again
+ *   <li>{@code t}, time, end, key: when a window is to be closed or, once it is, to expire
+ *   <li>{@code w}, key, end: a {@link Window}
+ * </ul>
+ */
+record WindowNotes(Draft draft, WindowRule rule) {
+  static final byte[] CLOCK = {'c'};
+
+  private static final byte[] NOTHING = {};
+
+  /** A window, and the time at which something is due for it. */
+  record Timer(long time, long end, String key) {
+    byte[] noteKey() {
+      return Bytes.concat(Bytes.concat(timerPrefix(time), Bytes.ordered(end)), key.getBytes(UTF_8));
+    }
+  }
+
+  /** An event of a key. */
+  record Member(long time, long position) {}
+
+  @Nullable Window window(String key, long end) {
+    byte[] note = draft.note(prefix('w', key, end));
+    return note == null ? null : decode(key, end, ByteBuffer.wrap(note));
+  }
+
+  /** The key's first window that ends after {@code after}, and no later than {@code through}. */
+  @Nullable Window firstEnding(String key, long after, long through) {
+    byte[] found =
+        draft.firstNote(prefix('w', key, after + 1), Bytes.after(prefix('w', key, through)));
+    return found == null ? null : window(key, Bytes.orderedAt(found, found.length - Long.BYTES));
+  }
+
+  /** Replaces a window, its row and its timer. Either may be null. */
+  void replace(@Nullable Window before, @Nullable Window after, Clock clock) throws ScriptFailure {
+    Timer was = before == null ? null : timerOf(before);
+    Timer is = after == null ? null : timerOf(after);
+    if (before != null && (after == null || after.end() != before.end())) {
+      draft.putNote(prefix('w', before.key(), before.end()), null);
+    }
+    if (before != null && (after == null || after.start() != before.start())) {
+      setRow(before.rowKey(), null);
+    }
+    if (was != null && !was.equals(is)) {
+      draft.putNote(was.noteKey(), null);
+    }
+    if (is != null && !is.equals(was)) {
+      draft.putNote(is.noteKey(), NOTHING);
+      clock.nextTimer = Math.min(clock.nextTimer, is.time());
+    }
+    if (after != null) {
+      draft.putNote(prefix('w', after.key(), after.end()), encode(after));
+      setRow(after.rowKey(), after.row());
+    }
+  }
+
+  private void setRow(String key, @Nullable String row) throws ScriptFailure {
+    draft.put(draft.get(key), Update.plain(key, row));
+  }
+
+  private Timer timerOf(Window window) {
+    return new Timer(
+        window.closed() ? window.end() + rule.keep() : window.end(), window.end(), window.key());
+  }
+
+  @Nullable Timer firstTimer(long from) {
+    return timerFrom(timerPrefix(from));
+  }
+
+  @Nullable Timer firstTimer(Timer from) {
+    return timerFrom(from.noteKey());
+  }
+
+  private @Nullable Timer timerFrom(byte[] from) {
+    byte[] found = draft.firstNote(from, new byte[] {'t' + 1});
+    int keyAt = 1 + 2 * Long.BYTES;
+    return found == null
+        ? null
+        : new Timer(
+            Bytes.orderedAt(found, 1),
+            Bytes.orderedAt(found, 1 + Long.BYTES),
+            new String(found, keyAt, found.length - keyAt, UTF_8));
+  }
+
+  void setMember(String key, Member member, boolean present) throws ScriptFailure {
+    draft.putNote(memberKey(key, member), present ? NOTHING : null);
+  }
+
+  /** Up to {@code max} of the key's events with times from {@code start}, and below {@code end}. */
+  List<Member> members(String key, long start, long end, int max) {
+    var members = new ArrayList<Member>();
+    byte[] to = prefix('m', key, end);
+    byte[] found = draft.firstNote(prefix('m', key, start), to);
+    while (found != null && members.size() < max) {
+      members.add(
+          new Member(
+              Bytes.orderedAt(found, found.length - 2 * Long.BYTES),
+              Bytes.orderedAt(found, found.length - Long.BYTES)));
+      found = draft.firstNote(Bytes.after(found), to);
+    }
+    return members;
+  }
+
+  private static byte[] memberKey(String key, Member member) {
+    return Bytes.concat(prefix('m', key, member.time()), Bytes.ordered(member.position()));
+  }
+
+  private static byte[] timerPrefix(long time) {
+    return Bytes.concat(new byte[] {'t'}, Bytes.ordered(time));
+  }
+
+  private static byte[] prefix(char kind, String key, long time) {
+    byte[] text = key.getBytes(UTF_8);
+    return ByteBuffer.allocate(1 + Short.BYTES + text.length + Long.BYTES)
+        .put((byte) kind)
+        .putShort((short) text.length)
+        .put(text)
+        .put(Bytes.ordered(time))
+        .array();
+  }
+
+  /** The state comes last, followed by a line break and what is shown, if that is not the same. */
+  private static byte[] encode(Window window) {
+    String state = Objects.requireNonNull(window.state());
+    byte[] text =
+        (state.equals(window.shown())
+                ? state
+                : state + "\n" + Objects.requireNonNullElse(window.shown(), ""))
+            .getBytes(UTF_8);
+    ByteBuffer out =
+        ByteBuffer.allocate(
+            Long.BYTES
+                + 1
+                + 2 * Integer.BYTES
+                + 2 * Long.BYTES * window.results().size()
+                + text.length);
+    out.putLong(window.start())
+        .put((byte) (window.closed() ? 1 : 0))
+        .putInt(window.revision())
+        .putInt(window.results().size());
+    window
+        .results()
+        .forEach(
+            id -> out.putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits()));
+    return out.put(text).array();
+  }
+
+  private static Window decode(String key, long end, ByteBuffer in) {
+    long start = in.getLong();
+    boolean closed = in.get() != 0;
+    int revision = in.getInt();
+    var results = new ArrayList<UUID>();
+    for (int left = in.getInt(); left > 0; left--) {
+      results.add(new UUID(in.getLong(), in.getLong()));
+    }
+    String[] text = UTF_8.decode(in).toString().split("\n", -1);
+    String shown = text[text.length - 1];
+    return new Window(
+        key, start, end, closed, revision, results, text[0], shown.isEmpty() ? null : shown);
+  }
+}

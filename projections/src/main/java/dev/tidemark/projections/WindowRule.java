@@ -1,0 +1,73 @@
+package dev.tidemark.projections;
+
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import org.graalvm.polyglot.Value;
+
+/**
+ * What {@code window()} was given. All times are milliseconds.
+ *
+ * @param size a window's length, or the gap that ends a session
+ * @param every the distance between the starts of tumbling or hopping windows
+ * @param delay how far the watermark stays behind the latest event time
+ * @param lateness how long after its end, by the watermark, a window takes corrections
+ * @param keep how long after its end, by the watermark, a window has a row
+ * @param idle how long the projection must have had no event for its time to run on by itself
+ * @param future how far an event time may be ahead of its commit time
+ */
+record WindowRule(
+    Kind kind,
+    long size,
+    long every,
+    long delay,
+    long lateness,
+    long keep,
+    long idle,
+    long future) {
+  enum Kind {
+    TUMBLING,
+    HOPPING,
+    SLIDING,
+    SESSION
+  }
+
+  private static final long MAX_MILLIS = TimeUnit.DAYS.toMillis(36_500);
+
+  static WindowRule read(Value value) {
+    return new WindowRule(
+        Kind.valueOf(value.getMember("kind").asString()),
+        value.getMember("size").asLong(),
+        value.getMember("every").asLong(),
+        value.getMember("delay").asLong(),
+        value.getMember("lateness").asLong(),
+        value.getMember("keep").asLong(),
+        value.getMember("idle").asLong(),
+        value.getMember("future").asLong());
+  }
+
+  void check() throws ScriptFailure {
+    require(
+        LongStream.of(size, every, delay, lateness, keep, idle, future)
+            .allMatch(time -> time >= 0 && time <= MAX_MILLIS),
+        "a duration must be from 0 to 36500d");
+    require(size > 0 && every > 0, "a window's length must be more than 0");
+    require(every <= size, "every must not be longer than the window");
+    require(
+        size <= every * Windows.MAX_PER_EVENT,
+        "an event may be in at most "
+            + Windows.MAX_PER_EVENT
+            + " windows, so every must be longer");
+    require(keep >= lateness, "keep must not be shorter than lateness");
+  }
+
+  /** Whether its windows depend on the events, and so may have to fold earlier ones again. */
+  boolean hasMembers() {
+    return kind == Kind.SLIDING || kind == Kind.SESSION;
+  }
+
+  private static void require(boolean holds, String problem) throws ScriptFailure {
+    if (!holds) {
+      throw ScriptFailure.everywhere("window(): " + problem, 0);
+    }
+  }
+}

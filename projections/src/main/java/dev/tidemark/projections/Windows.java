@@ -1,0 +1,238 @@
+package dev.tidemark.projections;
+
+import dev.tidemark.policy.CatalogLimits;
+import dev.tidemark.projections.WindowNotes.Member;
+import dev.tidemark.projections.WindowNotes.Timer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one event of the log does to a windowed projection. The event is judged by the watermark as
+ * it was before; then the watermark moves, and the windows that are due close or expire.
+ *
+ * <p>A window's state is always the fold of its events in the order of the log.
+ */
+final class Windows {
+  /** For each key. */
+  static final int MAX_PER_EVENT = 1000;
+
+  private static final int MAX_REFOLDED_EVENTS = 10_000;
+
+  // What is left over is done with the next event or tick. Closing runs no script and stays within
+  // an event's limits, so that it cannot fail.
+  private static final int MAX_TIMER_STEPS = 10_000;
+  private static final int MAX_TIMER_BYTES = 1 << 20;
+  private static final int MAX_TIMER_CHARS = Budget.MAX_EFFECT_CHARS / 4;
+
+  private final WindowRule rule;
+  private final Script script;
+  private final History history;
+  private final Draft draft;
+  private final Emissions emissions;
+  private final WindowNotes notes;
+  private final Clock clock;
+  private boolean late;
+
+  Windows(WindowRule rule, Script script, History history, Draft draft, Emissions emissions) {
+    this.rule = rule;
+    this.script = script;
+    this.history = history;
+    this.draft = draft;
+    this.emissions = emissions;
+    notes = new WindowNotes(draft, rule);
+    clock = Clock.decode(draft.note(WindowNotes.CLOCK));
+  }
+
+  void tick(Input tick) throws ScriptFailure {
+    clock.tick(tick.commitMillis(), rule);
+    finish();
+  }
+
+  void mark(Input marker) throws ScriptFailure {
+    clock.advance(timeOf(marker), marker.commitMillis());
+    finish();
+  }
+
+  void add(Input input, List<String> keys) throws ScriptFailure {
+    long time = timeOf(input);
+    if (script.shape().output() != null) {
+      emissions.lineage().stream()
+          .limit(Math.max(0, CatalogLimits.MAX_PROPAGATORS - 1 - clock.lineage.size()))
+          .forEach(clock.lineage::add);
+    }
+    for (String key : keys) {
+      switch (rule.kind()) {
+        case TUMBLING, HOPPING -> addToFixed(input, key, time);
+        case SLIDING -> addToSliding(input, key, time);
+        case SESSION -> addToSession(input, key, time);
+      }
+    }
+    clock.lateEvents += late ? 1 : 0;
+    clock.advance(time - rule.delay(), input.commitMillis());
+    finish();
+  }
+
+  /** One wrong clock would otherwise close every window, and make all later events late. */
+  private long timeOf(Input input) throws ScriptFailure {
+    long time = input.timeMillis();
+    if (time - input.commitMillis() > rule.future()) {
+      throw ScriptFailure.everywhere(
+          "the event time "
+              + Window.iso(time)
+              + " is more than "
+              + rule.future()
+              + " ms after the commit time "
+              + Window.iso(input.commitMillis())
+              + "; see the future setting of window()",
+          0);
+    }
+    return time;
+  }
+
+  private void addToFixed(Input input, String key, long time) throws ScriptFailure {
+    for (long start = time - Math.floorMod(time, rule.every());
+        start + rule.size() > time;
+        start -= rule.every()) {
+      long end = start + rule.size();
+      if (takes(end)) {
+        Window before = notes.window(key, end);
+        store(before, fold(before == null ? Window.empty(key, start, end) : before, input));
+      }
+    }
+  }
+
+  /** Each distinct event time starts a window. */
+  private void addToSliding(Input input, String key, long time) throws ScriptFailure {
+    long ownEnd = time + rule.size();
+    if (!takes(ownEnd)) {
+      return;
+    }
+    notes.setMember(key, new Member(time, input.source().position()), true);
+    long lastEnd = time;
+    int count = 0;
+    for (Window window; (window = notes.firstEnding(key, lastEnd, ownEnd)) != null; ) {
+      if (++count > MAX_PER_EVENT) {
+        throw ScriptFailure.everywhere(
+            "the event is in more than " + MAX_PER_EVENT + " windows of one key", 0);
+      }
+      if (takes(window.end())) {
+        store(window, fold(window, input));
+      }
+      lastEnd = window.end();
+    }
+    if (lastEnd != ownEnd) {
+      store(null, refold(Window.empty(key, time, ownEnd), input));
+    }
+  }
+
+  /** A session ends one gap after its last event, so an event meets at most two. */
+  private void addToSession(Input input, String key, long time) throws ScriptFailure {
+    Window joined = Window.empty(key, time, time + rule.size());
+    var met = new ArrayList<Window>();
+    for (Window next = notes.firstEnding(key, time, Clock.NEVER);
+        next != null && next.start() < time + rule.size();
+        next = notes.firstEnding(key, next.end(), Clock.NEVER)) {
+      met.add(next);
+      joined = joined.joining(next);
+    }
+    if (!takes(met.isEmpty() ? joined.end() : met.get(0).end())) {
+      return;
+    }
+    notes.setMember(key, new Member(time, input.source().position()), true);
+    if (met.size() > 1) {
+      notes.replace(met.get(0), null, clock);
+    }
+    store(
+        met.isEmpty() ? null : met.get(met.size() - 1),
+        met.size() > 1 ? refold(joined, input) : fold(joined, input));
+  }
+
+  /** Whether a window that ends then can still change. If not, the event counts as late. */
+  private boolean takes(long end) {
+    boolean open = end + rule.lateness() > clock.watermark;
+    late |= !open;
+    return open;
+  }
+
+  private Window fold(Window window, Input input) throws ScriptFailure {
+    return window.folded(script.fold(input, window.key(), window.state(), null).update());
+  }
+
+  /** States cannot be merged, so the window's events are read from the log and folded afresh. */
+  private Window refold(Window window, Input last) throws ScriptFailure {
+    List<Member> members =
+        notes.members(window.key(), window.start(), window.end(), MAX_REFOLDED_EVENTS + 1);
+    if (members.size() > MAX_REFOLDED_EVENTS) {
+      throw ScriptFailure.everywhere(
+          "the event is out of order, and its window would have to fold more than "
+              + MAX_REFOLDED_EVENTS
+              + " events again",
+          0);
+    }
+    members.sort(Comparator.comparingLong(Member::position));
+    Window folded = window.folded(Update.plain(window.key(), null));
+    for (Member member : members) {
+      folded =
+          fold(
+              folded,
+              member.position() == last.source().position()
+                  ? last
+                  : Input.of(Objects.requireNonNull(history.at(member.position())), history));
+    }
+    return folded;
+  }
+
+  private void store(@Nullable Window before, Window after) throws ScriptFailure {
+    notes.replace(before, after.end() <= clock.watermark ? close(after) : after, clock);
+  }
+
+  private Window close(Window window) throws ScriptFailure {
+    Window closed = window.closedAgain();
+    String output = script.shape().output();
+    return output == null || (closed.shown() == null && closed.results().isEmpty())
+        ? closed
+        : closed.emittedAs(emissions.window(output, closed, clock.lineage));
+  }
+
+  private void finish() throws ScriptFailure {
+    if (clock.nextTimer <= clock.watermark) {
+      Timer timer = notes.firstTimer(clock.nextTimer);
+      for (int steps = 0;
+          timer != null
+              && timer.time() <= clock.watermark
+              && steps < MAX_TIMER_STEPS
+              && emissions.bytes() < MAX_TIMER_BYTES
+              && draft.stagedChars() < MAX_TIMER_CHARS;
+          timer = notes.firstTimer(timer)) {
+        Window window = Objects.requireNonNull(notes.window(timer.key(), timer.end()));
+        if (window.closed()) {
+          steps += expire(window);
+        } else {
+          store(window, window);
+          steps++;
+        }
+      }
+      clock.nextTimer = timer == null ? Clock.NEVER : timer.time();
+    }
+    draft.putNote(WindowNotes.CLOCK, clock.encode());
+  }
+
+  /** Removes some of its members or, when none is left, the window. Returns the steps taken. */
+  private int expire(Window window) throws ScriptFailure {
+    // A sliding window's later events are still needed by later windows.
+    long end = rule.kind() == WindowRule.Kind.SLIDING ? window.start() + 1 : window.end();
+    int most = MAX_PER_EVENT;
+    List<Member> members =
+        rule.hasMembers() ? notes.members(window.key(), window.start(), end, most) : List.of();
+    for (Member member : members) {
+      notes.setMember(window.key(), member, false);
+    }
+    if (members.size() < most) {
+      notes.replace(window, null, clock);
+    }
+    return members.size() + 1;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.tidemark.projections;
+
+import static dev.tidemark.projections.TestNode.COUNT;
+import static dev.tidemark.projections.TestNode.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.policy.proto.Change;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class VersionTest extends NodeFixture {
+  private static final String BY_TEN = COUNT.replace("s.n++", "s.n += 10");
+
+  @Test
+  void theOldVersionServesUntilTheLeaderSwitches() {
+    node.put("p", COUNT);
+    node.append("a", "A", "{}");
+    node.coordinator.leading = false;
+    node.put("p", BY_TEN);
+    long next = node.entry("p").getNext().getGeneration();
+    node.append("a", "A", "{}");
+    await().until(() -> node.projections.build(next).position() == 2);
+    assertThat(node.rows("p")).isEqualTo(Map.of("a", "{\"n\":2}"));
+
+    node.coordinator.leading = true;
+
+    await().until(() -> node.generation("p") == next);
+    assertThat(node.rowsNow("p")).isEqualTo(Map.of("a", "{\"n\":20}"));
+    assertThat(node.entry("p").getGenerationHead()).isEqualTo(2);
+  }
+
+  @Test
+  void aNewVersionThatFailsLeavesTheOldOneServing() {
+    node.put("p", COUNT);
+    node.append("a", "A", "{}");
+    node.put("p", BY_TEN.replace("$any(s) {", "A() { throw 'no' }, $any(s) {"));
+    await().until(() -> node.entry("p").getNext().hasFault());
+    node.append("a", "B", "{}");
+    assertThat(node.rows("p")).isEqualTo(Map.of("a", "{\"n\":2}"));
+
+    node.change(
+        Change.newBuilder().setSkip(Change.Verdict.newBuilder().setName("p").setPosition(1)));
+
+    await().until(() -> !node.entry("p").hasNext());
+    assertThat(node.rows("p")).isEqualTo(Map.of("a", "{\"n\":10}"));
+  }
+
+  @Test
+  void puttingTheOldSourceCallsTheNewVersionOff() {
+    node.coordinator.leading = false;
+    node.put("p", COUNT);
+    long generation = node.generation("p");
+    node.put("p", BY_TEN);
+
+    node.put("p", COUNT);
+
+    assertThat(node.entry("p").hasNext()).isFalse();
+    assertThat(node.generation("p")).isEqualTo(generation);
+  }
+
+  @Test
+  void underASteadyFlowEachEventIsEmittedForByOneVersion() {
+    node.put("p", EmitTest.ECHO);
+    int appended = 0;
+    for (String type : List.of("C", "D", "E")) {
+      node.put(
+          "p",
+          EmitTest.ECHO.replace("'B', e.data)", "'B', e.data); emit('" + type + "', 'V', e.data)"));
+      while (node.entry("p").hasNext()) {
+        node.append("in-1", "A", "" + appended++);
+        long head = node.log.head();
+        await().until(() -> node.projections.position("p") >= head);
+      }
+    }
+    node.append("in-1", "A", "" + appended++);
+    node.rows("p");
+
+    assertThat(node.told("out"))
+        .isEqualTo(IntStream.range(0, appended).mapToObj(n -> "B " + n).toList());
+    assertThat(Stream.of("C", "D", "E").flatMap(stream -> node.told(stream).stream()))
+        .doesNotHaveDuplicates()
+        .contains("V " + (appended - 1));
+  }
+
+  @Test
+  void aVersionThatBeginsToEmitDoesSoFromTheSwitch() {
+    node.put("p", COUNT);
+    node.append("in-1", "A", "1");
+    node.rows("p");
+
+    node.replace("p", EmitTest.ECHO);
+    node.append("in-1", "A", "2");
+    node.rows("p");
+
+    assertThat(node.told("out")).containsExactly("B 2");
+  }
+}

@@ -1,0 +1,106 @@
+package dev.tidemark.projections;
+
+import static dev.tidemark.projections.TestNode.COMMIT_MICROS;
+import static dev.tidemark.projections.TestNode.await;
+import static dev.tidemark.projections.TestNode.eventAt;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.policy.proto.Change;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class WindowTest extends NodeFixture {
+  private static final long NOW = COMMIT_MICROS / 1000;
+
+  private static String counting(String window) {
+    return "fromCategory('order').partitionBy(e => e.data.by).window("
+        + window
+        + ").when({ $init: () => 0, Placed: n => n + 1 }).outputTo('out')";
+  }
+
+  @Test
+  void anIdleLogClosesItsWindowsThroughTicksAndAReplayAgrees() {
+    node.put("p", counting("{ tumbling: '1m', idle: '10s' }"));
+    node.append("order-1", "Placed", "{\"by\":\"ada\"}");
+    String open =
+        "{\"key\":\"ada\",\"start\":\"2023-11-14T22:13:00.000Z\",\"end\":\"2023-11-14T22:14:00.000Z\",\"revision\":0,\"closed\":false,\"state\":1}";
+
+    node.coordinator.tickMicros = COMMIT_MICROS + 39_999_000;
+    await().until(() -> !node.read("$clock").isEmpty());
+    assertThat(node.rows("p")).isEqualTo(Map.of("ada/2023-11-14T22:13:00.000Z", open));
+
+    node.coordinator.tickMicros = COMMIT_MICROS + 40_000_000;
+    await().until(() -> node.read("out").size() == 1);
+    Map<String, String> closed = node.rows("p");
+    assertThat(closed.values())
+        .containsExactly(open.replace("0,\"closed\":false", "1,\"closed\":true"));
+
+    node.coordinator.tickMicros = 0;
+    node.change(Change.newBuilder().setReset("p"));
+    assertThat(node.rows("p")).isEqualTo(closed);
+    assertThat(node.read("out")).hasSize(1);
+  }
+
+  @Test
+  void anEventFarInTheFutureIsParkedAndClosesNothing() {
+    node.putParking("p", counting("{ tumbling: '1m' }"));
+    node.append("order-1", eventAt(NOW + 300_001, "Placed", "{\"by\":\"eve\"}"));
+    node.append("order-1", eventAt(NOW + 300_001, "$watermark", "{}"));
+    node.append("order-2", eventAt(NOW, "Placed", "{\"by\":\"ada\"}"));
+
+    assertThat(node.rows("p").values())
+        .singleElement()
+        .asString()
+        .contains("\"ada\"", "\"closed\":false");
+    assertThat(node.entry("p").getUnappliedList())
+        .hasSize(2)
+        .allSatisfy(
+            parked ->
+                assertThat(parked.getError())
+                    .contains("event time 2023-11-14T22:18:20.001Z", "after the commit time"));
+  }
+
+  @Test
+  void moreWindowsThanOneEventMayCloseAreClosedByTheTicksThatFollow() {
+    node.put(
+        "p",
+        counting("{ tumbling: '1m', keep: '0s' }")
+            .replace("e.data.by", "Array.from({ length: 1000 }, (_, i) => `${e.data}.${i}`)"));
+    IntStream.range(0, 6)
+        .forEach(batch -> node.append("order-1", eventAt(0, "Placed", "" + batch)));
+    node.append("order-1", eventAt(60_000, "$watermark", "{}"));
+    assertThat(node.rows("p")).isNotEmpty();
+
+    node.coordinator.tickMicros = COMMIT_MICROS;
+
+    await().until(() -> node.rows("p").isEmpty());
+    assertThat(node.told("out")).hasSize(6000).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void aRevisionTakesBackAResultThatTheFilterNowRefuses() {
+    node.put("p", counting("{ tumbling: '1s', lateness: '1s' }") + ".filterBy(n => n === 1)");
+    node.append(
+        "order-1",
+        eventAt(0, "Placed", "{\"by\":\"ada\"}"),
+        eventAt(1000, "$watermark", "{}"),
+        eventAt(1, "Placed", "{\"by\":\"ada\"}"));
+
+    assertThat(node.rows("p")).isEmpty();
+    assertThat(node.told("out"))
+        .hasSize(2)
+        .last()
+        .asString()
+        .startsWith("WindowRevised")
+        .endsWith("\"replaces\":[\"" + node.read("out").get(0).body().id() + "\"],\"state\":null}");
+  }
+
+  @Test
+  void aWindowedHandlerCannotEmit() {
+    node.put("p", "fromAll().window({ session: '1m' }).when({ A() { emit('b', 'B', {}) } })");
+    node.append("a", "A", "{}");
+
+    assertThat(node.awaitFault("p").getError()).contains("emit() cannot be used with window()");
+  }
+}

@@ -1,0 +1,39 @@
+package dev.tidemark.server.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+
+/** Reads a text file that a command is given, or stdin for "-". */
+final class TextFile {
+  /** Past what a server accepts, so that a wrong file is refused and not gathered. */
+  private static final int MAX_SOURCE_BYTES = 3 << 20;
+
+  private TextFile() {}
+
+  /** The same script saved by another editor is the same source, and causes no rebuild. */
+  static String source(ClientCommand command, String file) {
+    return read(command, file, MAX_SOURCE_BYTES);
+  }
+
+  /** Without a byte order mark, and with plain line breaks. */
+  static String read(ClientCommand command, String file, int maxBytes) {
+    try (InputStream in = file.equals("-") ? command.terminal().in : new FileInputStream(file)) {
+      byte[] bytes = in.readNBytes(maxBytes + 1);
+      if (bytes.length > maxBytes) {
+        throw new CommandFailedException(
+            file + " is over " + (maxBytes >> 20) + " MiB, too large for this command");
+      }
+      String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      return text.replaceFirst("^\\x{feff}", "").replace("\r\n", "\n");
+    } catch (CharacterCodingException malformed) {
+      throw command.usage(file + " is not UTF-8 text");
+    } catch (IOException unreadable) {
+      throw command.usage("cannot read " + unreadable.getMessage());
+    }
+  }
+}

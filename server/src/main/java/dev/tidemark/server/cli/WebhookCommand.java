@@ -1,0 +1,50 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.client.TidemarkClient;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "webhook",
+    description = "Define and operate subscriptions that the leader posts to a URL.",
+    subcommands = {
+      WebhookCommand.Put.class,
+      PropagatorCommand.Listing.class,
+      PropagatorCommand.Pause.class,
+      PropagatorCommand.Resume.class,
+      PropagatorCommand.Reset.class,
+      PropagatorCommand.Delete.class
+    })
+final class WebhookCommand {
+  /** Not an option, since any user of a machine can read a command line. */
+  private static final String SECRET_VARIABLE = "TIDEMARK_WEBHOOK_SECRET";
+
+  private WebhookCommand() {}
+
+  @Command(
+      name = "put",
+      description =
+          "Create a webhook that signs with $"
+              + SECRET_VARIABLE
+              + ", or change all but its filter.")
+  static final class Put extends PropagatorCommand.Put {
+    @Parameters(
+        index = "1",
+        paramLabel = "URL",
+        description = "Where to post; see serve --webhook-allow.")
+    String url = "";
+
+    @Mixin FilterOptions filter = new FilterOptions();
+
+    @Override
+    void run(TidemarkClient client) {
+      String secret = terminal().variable(SECRET_VARIABLE);
+      if (secret.isEmpty()) {
+        throw usage("set " + SECRET_VARIABLE + " to the secret that signs the requests");
+      }
+      client.admin().putWebhook(name, filter.filter(), url, secret, onError());
+      stored();
+    }
+  }
+}

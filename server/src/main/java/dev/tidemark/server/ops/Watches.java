@@ -1,0 +1,209 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.Futures;
+import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.projections.Projections;
+import dev.tidemark.projections.RowChange;
+import dev.tidemark.projections.Watch;
+import dev.tidemark.v1.QueryRequest;
+import dev.tidemark.v1.WatchRequest;
+import dev.tidemark.v1.WatchResponse;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Pushes the changes of query models from this node's own copy of them. */
+public final class Watches {
+  private static final int MAX_WATCHERS = 10_000;
+  private static final long HEARTBEAT_MILLIS = 900;
+
+  private final Cluster cluster;
+  private final Queries queries;
+  private final Projections projections;
+  private final Reads reads;
+  private final Set<Watcher> watchers = ConcurrentHashMap.newKeySet();
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("watch-timer"));
+
+  /** A watcher's connection. No call may block. */
+  public interface Outlet {
+    /** After false, it must call {@link Watcher#wake} when it can take more. */
+    boolean isReady();
+
+    void send(WatchResponse message);
+
+    void fail(Throwable cause);
+  }
+
+  Watches(Cluster cluster, Queries queries, Projections projections, Reads reads) {
+    this.cluster = cluster;
+    this.queries = queries;
+    this.projections = projections;
+    this.reads = reads;
+    var unused =
+        timer.scheduleWithFixedDelay(
+            () -> watchers.forEach(Watcher::beat),
+            HEARTBEAT_MILLIS,
+            HEARTBEAT_MILLIS,
+            TimeUnit.MILLISECONDS);
+  }
+
+  /** A refusal goes to the outlet. */
+  public Watcher watch(WatchRequest request, Outlet outlet) {
+    var watcher = new Watcher(outlet);
+    Futures.then(Futures.attempt(() -> open(request, watcher)), watcher::opened, watcher::fail);
+    return watcher;
+  }
+
+  /** A query says how far this node's copy must have come for the first rows to be fresh. */
+  private CompletableFuture<Watch> open(WatchRequest request, Watcher watcher) {
+    if (watchers.size() >= MAX_WATCHERS) {
+      throw new ApiException(
+          Errors.error(
+                  dev.tidemark.v1.Error.Reason.OVERLOADED,
+                  "this node already has " + MAX_WATCHERS + " watchers, which is its limit")
+              .setLimit(MAX_WATCHERS));
+    }
+    watchers.add(watcher);
+    String name = request.getProjection();
+    String selector = request.hasKey() ? request.getKey() : request.getKeyPrefix();
+    long deadlineNanos = System.nanoTime() + Queries.LONGEST_WAIT.toNanos();
+    var probe =
+        QueryRequest.newBuilder()
+            .setProjection(name)
+            .setKey(selector)
+            .setFreshness(request.getFreshness());
+    return reads
+        .fresh(request.getFreshness(), deadlineNanos)
+        .thenCompose(head -> queries.query(probe.build(), deadlineNanos))
+        .thenCompose(
+            answer ->
+                queries.whenPassed(
+                    name,
+                    projection -> answer.getPosition(),
+                    deadlineNanos,
+                    projection ->
+                        projections.watch(
+                            name,
+                            projection.getGeneration(),
+                            selector,
+                            request.hasKey(),
+                            watcher::wake)));
+  }
+
+  /** Sends the watchers elsewhere. */
+  void close() {
+    timer.shutdown();
+    watchers.forEach(watcher -> watcher.fail(new UnavailableException("the node is stopping")));
+  }
+
+  /** One call. It reads only what its connection can take, on one thread at a time. */
+  public final class Watcher {
+    private final Outlet outlet;
+
+    /** Wake-ups that have not been acted on. Whoever raises it from 0 starts the pump. */
+    private final AtomicInteger wakeUps = new AtomicInteger();
+
+    private volatile @Nullable Watch watch;
+    private volatile boolean over;
+    private volatile boolean heartbeatDue;
+
+    // The pump's own.
+    private boolean first = true;
+    private boolean complete;
+
+    private Watcher(Outlet outlet) {
+      this.outlet = outlet;
+    }
+
+    private void opened(Watch opened) {
+      watch = opened;
+      if (over) {
+        opened.close();
+      }
+      wake();
+    }
+
+    private void beat() {
+      heartbeatDue = true;
+      wake();
+    }
+
+    public void wake() {
+      if (wakeUps.getAndIncrement() == 0) {
+        schedule();
+      }
+    }
+
+    /** Each turn is queued afresh, so that a busy watcher does not keep a thread from others. */
+    private void schedule() {
+      int seen = wakeUps.get();
+      Futures.then(
+          reads.despiteDamage(this::pump),
+          more -> {
+            if (more || wakeUps.addAndGet(-seen) > 0) {
+              schedule();
+            }
+          },
+          this::fail);
+    }
+
+    /** Sends at most one message, and says whether there is more at once. */
+    private boolean pump() {
+      if (over || !outlet.isReady()) {
+        return false;
+      }
+      Watch current = watch;
+      Watch.News news = current == null ? new Watch.News(List.of(), false, 0) : current.poll();
+      if (!news.changes().isEmpty() || news.complete() != complete || heartbeatDue) {
+        if (news.changes().isEmpty() && cluster.isCutOff()) {
+          throw Feeds.cutOff();
+        }
+        heartbeatDue = false;
+        complete = news.complete();
+        outlet.send(message(news, first && current != null));
+        first &= current == null;
+      }
+      return current != null && !news.complete();
+    }
+
+    private void fail(Throwable cause) {
+      cancel();
+      outlet.fail(cause);
+    }
+
+    /** The connection is gone. */
+    public void cancel() {
+      over = true;
+      watchers.remove(this);
+      Watch current = watch;
+      if (current != null) {
+        current.close();
+      }
+    }
+  }
+
+  private static WatchResponse message(Watch.News news, boolean first) {
+    var message =
+        WatchResponse.newBuilder()
+            .setFirst(first)
+            .setComplete(news.complete())
+            .setPosition(news.position());
+    for (RowChange change : news.changes()) {
+      WatchResponse.Change.Builder entry =
+          message.addChangesBuilder().setKey(change.key()).setPosition(change.position());
+      if (change.row() != null) {
+        entry.setState(change.row());
+      }
+    }
+    return message.build();
+  }
+}

@@ -1,0 +1,77 @@
+package dev.tidemark.server.webhook;
+
+import dev.tidemark.log.Event;
+import dev.tidemark.log.Page;
+import dev.tidemark.subscriptions.ConsumerOutlet;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** What one attachment of a sink has been handed and has yet to send. Any thread. */
+final class Inbox implements ConsumerOutlet {
+  /** An event, and how the receiver is to be told of it. */
+  record Item(Event event, boolean possibleDuplicate, boolean retried) {}
+
+  private final Queue<Item> items = new ArrayDeque<>();
+  private long epoch;
+  private boolean over;
+
+  /** Blocks. Null once the attachment is over. */
+  synchronized @Nullable Item take() throws InterruptedException {
+    while (!over && items.isEmpty()) {
+      wait();
+    }
+    return over ? null : items.remove();
+  }
+
+  /** Waits for the time to pass. False if the attachment ends first. */
+  synchronized boolean outlasts(long millis) throws InterruptedException {
+    long deadlineNanos = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
+    while (!over && deadlineNanos - System.nanoTime() > 0) {
+      TimeUnit.NANOSECONDS.timedWait(this, deadlineNanos - System.nanoTime());
+    }
+    return !over;
+  }
+
+  synchronized long epoch() {
+    return epoch;
+  }
+
+  @Override
+  public synchronized boolean isReady() {
+    return items.isEmpty();
+  }
+
+  @Override
+  public synchronized void attached(long epoch, long after) {
+    this.epoch = epoch;
+  }
+
+  @Override
+  public synchronized void deliver(Page page, long duplicatesThrough) {
+    page.events()
+        .forEach(event -> items.add(new Item(event, event.position() <= duplicatesThrough, false)));
+    notifyAll();
+  }
+
+  @Override
+  public synchronized void replay(Event event) {
+    items.add(new Item(event, true, true));
+    notifyAll();
+  }
+
+  @Override
+  public void standby(String reason) {}
+
+  @Override
+  public void fail(RuntimeException cause) {
+    complete();
+  }
+
+  @Override
+  public synchronized void complete() {
+    over = true;
+    notifyAll();
+  }
+}
