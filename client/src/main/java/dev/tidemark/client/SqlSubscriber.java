@@ -66,6 +66,12 @@ final class SqlSubscriber extends ConsumingSubscriber {
     }
   }
 
+  /** An outage has its own backoff, and leaving to give a start needs none. */
+  @Override
+  long delayAfterLeavingNanos() {
+    return outages > 0 || start != null ? 0 : super.delayAfterLeavingNanos();
+  }
+
   @Override
   Feed<ConsumeRequest, ConsumeResponse> open(@Nullable Start stored) {
     standbyHeartbeats = 0;

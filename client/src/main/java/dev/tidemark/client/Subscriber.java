@@ -39,6 +39,11 @@ abstract class Subscriber<Q, A> {
     return reason == Error.Reason.DETACHED;
   }
 
+  /** How long to wait before the next attempt, when this side has ended the last. */
+  long delayAfterLeavingNanos() {
+    return Loop.backoffNanos(failures + 3);
+  }
+
   /** Runs once, when the subscription has ended. */
   void release() {}
 
@@ -65,8 +70,7 @@ abstract class Subscriber<Q, A> {
       long delayNanos = 0;
       while (!stopped.await(delayNanos, TimeUnit.NANOSECONDS)) {
         Failure failure = attempt();
-        delayNanos =
-            failure == null ? Loop.backoffNanos(failures + 3) : failure.retryDelayNanos(failures);
+        delayNanos = failure == null ? delayAfterLeavingNanos() : failure.retryDelayNanos(failures);
         failures = Math.min(failures + 1, 100);
       }
       return null;
