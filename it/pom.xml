@@ -17,13 +17,10 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
-      <version>42.7.15</version>
     </dependency>
     <dependency>
-      <!-- The driver's annotations, without which javac warns. -->
       <groupId>org.checkerframework</groupId>
       <artifactId>checker-qual</artifactId>
-      <version>3.55.1</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
@@ -50,7 +47,7 @@
               <goal>copy-dependencies</goal>
             </goals>
             <configuration>
-              <includeGroupIds>org.postgresql,io.nats,org.bouncycastle</includeGroupIds>
+              <includeGroupIds>io.nats,org.bouncycastle</includeGroupIds>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
             </configuration>
           </execution>

@@ -160,9 +160,15 @@ public final class Rig implements AutoCloseable {
 
   /** Starts a client command against this cluster, in {@link #directory}. */
   public Child cli(String... arguments) {
-    return run(
-        Stream.concat(Stream.of(arguments), Stream.of("--server", servers()))
-            .toArray(String[]::new));
+    return cli(Map.of(), arguments);
+  }
+
+  /** As {@link #cli(String...)}, with these variables. They may replace the JVM's options. */
+  public Child cli(Map<String, String> environment, String... arguments) {
+    var all = new HashMap<>(environment);
+    all.putIfAbsent(JAVA_OPTIONS, QUICK_START);
+    return spawn(
+        "cli", Stream.concat(Stream.of(arguments), Stream.of("--server", servers())).toList(), all);
   }
 
   /** Starts {@code bin/tidemark} with just these arguments, in {@link #directory}. */

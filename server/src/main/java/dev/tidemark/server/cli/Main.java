@@ -37,6 +37,7 @@ public final class Main {
           ProjectionCommand.class,
           SubscriptionCommand.class,
           WebhookCommand.class,
+          SinkCommand.class,
           PoisonCommand.class,
           ClusterCommand.class,
           BackupCommand.class,

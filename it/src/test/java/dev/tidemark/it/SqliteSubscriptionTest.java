@@ -1,0 +1,123 @@
+package dev.tidemark.it;
+
+import static dev.tidemark.it.Fixtures.propagator;
+import static dev.tidemark.it.Fixtures.unsatisfied;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import dev.tidemark.client.Await;
+import dev.tidemark.client.Subscribe;
+import dev.tidemark.client.Subscription;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.v1.Error;
+import dev.tidemark.v1.Receipt;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SqliteSubscriptionTest extends SqlSubscriptionContract {
+  @TempDir Path directory;
+
+  @Override
+  String newDatabase() {
+    return sqlite("model.db");
+  }
+
+  private String sqlite(String file) {
+    return "jdbc:sqlite:" + directory.resolve(file) + "?journal_mode=WAL&foreign_keys=on";
+  }
+
+  @Test
+  void aFullDatabaseIsNoPoison() throws SQLException {
+    ridesOut(
+        "PRAGMA max_page_count = 1; INSERT INTO seen VALUES (zeroblob(1000000), NULL)",
+        "SQLITE_FULL");
+  }
+
+  @Test
+  void aLockedDatabaseIsWaitedFor() throws SQLException {
+    start(
+        options,
+        () -> DriverManager.getConnection(database.url() + "&busy_timeout=10"),
+        SqlSubscriptionContract::insert);
+    writeAndWait(1);
+    long position;
+    try (Connection other = database.connect();
+        Statement statement = other.createStatement()) {
+      statement.execute("BEGIN IMMEDIATE");
+      position = write(2);
+      awaitError("SQLITE_BUSY");
+    }
+    client.await(Await.of(policy, position));
+
+    assertThat(seen()).containsExactly(1, 2);
+  }
+
+  @Test
+  void aStatementThatRollsBackByItselfIsBlamed() {
+    start(
+        options,
+        database::connect,
+        (events, connection) -> {
+          try (Statement statement = connection.createStatement()) {
+            statement.execute("INSERT OR ROLLBACK INTO seen VALUES (-1, NULL)");
+          }
+        });
+
+    unsatisfied(Receipt.Reason.DOWN, () -> writeAndWait(1));
+    assertThat(propagator(client, name).getFault().getError()).contains("CHECK constraint");
+  }
+
+  @Test
+  void aRestoredLogServesOnlyADatabaseThatIsNotAheadOfIt() throws SQLException {
+    use(rigs.start(Rig.of(1)));
+    Subscription before = start();
+    writeAndWait(1);
+    assertThat(rig.cli("backup", "backup").awaitExit()).isZero();
+    try (Connection connection = database.connect();
+        Statement statement = connection.createStatement()) {
+      statement.execute("VACUUM INTO '" + directory.resolve("copy.db") + "'");
+    }
+    writeAndWait(2);
+    before.close();
+    Rig restored = rig.own(Rig.of(1).build());
+    String data = restored.node("n1").dataDir().toString();
+    assertThat(rig.run("restore", "backup", "--data", data).awaitExit()).isZero();
+    client = rigs.start(restored).client();
+    write(3, 4);
+
+    assertThat(refusal(Error.Reason.WRONG_LOG)).contains("restored from that one at position 1");
+    assertThat(seen()).containsExactly(1, 2);
+
+    database = new Jdbc(sqlite("copy.db"));
+    start();
+    writeAndWait(5);
+    assertThat(seen()).containsExactly(1, 3, 4, 5);
+    assertThat(database.rows("SELECT log_id FROM tidemark_positions"))
+        .containsExactly(client.admin().status().getLogId());
+  }
+
+  @Test
+  void aUrlThatNoDriverTakesIsNotRepeated() {
+    start(
+        options,
+        () -> DriverManager.getConnection("jdbc:nosuch:db?password=hunter2"),
+        SqlSubscriptionContract::insert);
+
+    awaitError("No suitable driver");
+    assertThat(errors).noneMatch(error -> error.contains("hunter2"));
+  }
+
+  @Test
+  void itNeedsANameAndTakesNoStart() {
+    for (Subscribe unfit : List.of(Subscribe.all(), options.after(1))) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> start(unfit, database::connect, SqlSubscriptionContract::insert));
+    }
+  }
+}
