@@ -21,7 +21,7 @@ final class Echo implements AutoCloseable {
   private static final MethodDescriptor<BytesValue, BytesValue> METHOD =
       Calls.unary("Echo/Echo", BytesValue.getDefaultInstance(), BytesValue.getDefaultInstance());
 
-  private final Servers servers = new Servers("KILL");
+  private final Servers servers = new Servers();
   private final ManagedChannel channel;
 
   Echo() throws IOException {

@@ -29,7 +29,7 @@ final class Etcd implements AutoCloseable {
           Empty.getDefaultInstance(),
           EtcdStatus.getDefaultInstance());
 
-  private final Servers servers = new Servers("KILL");
+  private final Servers servers = new Servers();
   private final Workload workload = new Workload(10_000);
   private final ManagedChannel leader;
 

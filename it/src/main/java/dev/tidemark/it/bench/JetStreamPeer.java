@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 final class JetStreamPeer implements AutoCloseable {
   private static final String STREAM = "events";
 
-  private final Servers servers = new Servers("KILL");
+  private final Servers servers = new Servers();
   private final Workload workload = new Workload(10_000);
   private final Connection leader;
   private final JetStream stream;

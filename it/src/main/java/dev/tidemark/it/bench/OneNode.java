@@ -13,10 +13,12 @@ import dev.tidemark.server.bench.Writer;
 import dev.tidemark.v1.Filter;
 import dev.tidemark.v1.OnError;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -30,7 +32,7 @@ record OneNode(Rounds rounds, Report report) {
   private static final int PROJECTIONS = 100;
 
   void run() throws IOException {
-    if (!report.wants(Row.APPEND, Row.POLICY, Row.LATENCY, Row.HELD, Row.CROWD)) {
+    if (!report.wants(Row.APPEND, Row.POLICY, Row.SQL, Row.LATENCY, Row.HELD, Row.CROWD)) {
       return;
     }
     try (Rig rig = Shop.nodes(1);
@@ -39,13 +41,16 @@ record OneNode(Rounds rounds, Report report) {
       report.note(
           "1 node, 64 in flight, first 10 s",
           Side.rate(new Runs(List.of(rounds.warmNewNode("1 node", plain.appends(IN_FLIGHT))))));
-      if (report.wants(Row.APPEND, Row.POLICY)) {
+      if (report.wants(Row.APPEND, Row.POLICY, Row.SQL)) {
         try (var postgres = new Postgres()) {
           if (report.wants(Row.APPEND)) {
             append(plain, postgres);
           }
           if (report.wants(Row.POLICY)) {
             policy(client, plain, postgres);
+          }
+          if (report.wants(Row.SQL)) {
+            sink(rig, client, postgres);
           }
         }
       }
@@ -144,6 +149,40 @@ record OneNode(Rounds rounds, Report report) {
         "PostgreSQL with the read model",
         Side.latency(runs.get(5), 99),
         null);
+  }
+
+  /** The sink is a process of its own, as the launcher starts it, on the peer's own server. */
+  private void sink(Rig rig, TidemarkClient client, Postgres postgres) throws IOException {
+    var table = new Workload(10_000);
+    Shop shop = new Shop(client).withSubscription();
+    Path mapping = Files.writeString(rig.directory().resolve("totals.sql"), Postgres.MAPPING);
+    try (var unused =
+        rig.cli(
+            Map.of("TIDEMARK_SQL_URL", postgres.url(), "TIDEMARK_JAVA_OPTS", ""),
+            "sink",
+            "sql",
+            shop.name,
+            mapping.toString())) {
+      shop.awaitHead();
+      rounds.warm("sink", shop.appendsUnderPolicy(IN_FLIGHT));
+      rounds.warm("sink", shop.appendsUnderPolicy(IN_FLIGHT));
+      int best =
+          rounds.best(
+              "PostgreSQL", Postgres.CONCURRENCIES, at -> postgres.appends(table, true, at));
+      List<Runs> runs =
+          rounds.interleave(
+              "sink", shop.appendsUnderPolicy(IN_FLIGHT), postgres.appends(table, true, best));
+      Report.check(postgres.holds(table, true), "PostgreSQL");
+      Report.check(postgres.hasTotalled(shop.workload), "The sink's table");
+      shop.check();
+      report.compare(
+          "1 node, 64 in flight, policy on the PostgreSQL sink",
+          Side.rate(runs.get(0)),
+          "PostgreSQL with the read model in the transaction, " + best + " connections",
+          Side.rate(runs.get(1)),
+          Target.atLeast(1));
+    }
+    shop.dropPropagator();
   }
 
   private void latency(Rig rig, TidemarkClient client, Shop plain) throws IOException {

@@ -1,13 +1,12 @@
 package dev.tidemark.it.bench;
 
+import dev.tidemark.it.rig.PostgresServer;
 import dev.tidemark.server.bench.Workload;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -22,7 +21,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.PGCopyOutputStream;
 
@@ -41,7 +39,17 @@ final class Postgres implements AutoCloseable {
           + INSERT
           + " RETURNING stream) INSERT INTO totals SELECT stream, 1, ? FROM e ON CONFLICT (stream) DO UPDATE SET n = totals.n + 1, cents = totals.cents + excluded.cents";
 
-  private final Servers servers = new Servers("QUIT");
+  /** The same read model, for the SQL sink. */
+  static final String MAPPING =
+      """
+      [%s]
+      INSERT INTO totals VALUES (:stream, 1, :data.cents)
+        ON CONFLICT (stream) DO UPDATE SET n = totals.n + 1, cents = totals.cents + excluded.cents;
+      """
+          .formatted(Workload.EVENT_TYPE);
+
+  private final PostgresServer server =
+      PostgresServer.start("shared_buffers=2GB", "max_wal_size=8GB");
   private final List<Connection> connections = new ArrayList<>();
   private final ExecutorService pool = Executors.newFixedThreadPool(CONNECTIONS);
   private final BlockingQueue<Integer> idle = new ArrayBlockingQueue<>(CONNECTIONS);
@@ -51,49 +59,12 @@ final class Postgres implements AutoCloseable {
   }
 
   Postgres() throws IOException {
-    var asOwner = new ArrayList<String>();
-    if (System.getProperty("user.name").equals("root")) {
-      // It refuses to run as root.
-      Servers.run("chown", "postgres", servers.directory.toString());
-      asOwner.addAll(List.of("setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"));
-    }
-    Path postgres = Program.POSTGRES.path();
-    int port = Servers.freePorts(1)[0];
-    servers
-        .start(
-            Stream.concat(
-                    asOwner.stream(),
-                    Stream.of(
-                        postgres.resolveSibling("initdb").toString(),
-                        "--pgdata=data",
-                        "--username=bench",
-                        "--auth=trust",
-                        "--locale=C",
-                        "--encoding=UTF8"))
-                .toList())
-        .onExit()
-        .join();
-    servers.start(
-        Stream.concat(
-                asOwner.stream(),
-                Stream.of(
-                    postgres.toString(),
-                    "-D",
-                    "data",
-                    "--port=" + port,
-                    "--listen_addresses=127.0.0.1",
-                    "--unix_socket_directories=",
-                    "--shared_buffers=2GB",
-                    "--max_wal_size=8GB"))
-            .toList());
     for (int i = 0; i < CONNECTIONS; i++) {
-      connections.add(
-          servers.whenReady(
-              () ->
-                  DriverManager.getConnection(
-                      "jdbc:postgresql://127.0.0.1:"
-                          + port
-                          + "/postgres?user=bench&sslmode=disable")));
+      try {
+        connections.add(server.connect());
+      } catch (SQLException e) {
+        throw new IOException("PostgreSQL failed", e);
+      }
       idle.add(i);
     }
     execute(
@@ -228,9 +199,21 @@ final class Postgres implements AutoCloseable {
   }
 
   boolean holds(Workload workload, boolean readModel) {
-    String ours = " WHERE stream LIKE '" + workload.prefix() + "%'";
-    return number("SELECT count(*) FROM events" + ours) == workload.acknowledged()
-        && (!readModel || number("SELECT sum(n) FROM totals" + ours) == workload.acknowledged());
+    return number("SELECT count(*) FROM events" + of(workload)) == workload.acknowledged()
+        && (!readModel || hasTotalled(workload));
+  }
+
+  /** Whether the read model counts each acknowledged event once. */
+  boolean hasTotalled(Workload workload) {
+    return number("SELECT sum(n) FROM totals" + of(workload)) == workload.acknowledged();
+  }
+
+  private static String of(Workload workload) {
+    return " WHERE stream LIKE '" + workload.prefix() + "%'";
+  }
+
+  String url() {
+    return server.url();
   }
 
   /** The table and its indexes, without the write-ahead log. */
@@ -272,6 +255,6 @@ final class Postgres implements AutoCloseable {
   @Override
   public void close() {
     pool.shutdownNow();
-    servers.close();
+    server.close();
   }
 }

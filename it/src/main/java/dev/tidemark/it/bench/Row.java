@@ -8,6 +8,7 @@ import java.util.Locale;
 enum Row {
   APPEND(Program.POSTGRES),
   POLICY(Program.POSTGRES),
+  SQL(Program.POSTGRES),
   LATENCY,
   HELD,
   CROWD,

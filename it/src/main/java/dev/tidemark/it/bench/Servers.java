@@ -21,10 +21,8 @@ import java.util.concurrent.locks.LockSupport;
 final class Servers implements AutoCloseable {
   final Path directory;
   private final List<Process> started = new CopyOnWriteArrayList<>();
-  private final String stopSignal;
 
-  Servers(String stopSignal) throws IOException {
-    this.stopSignal = stopSignal;
+  Servers() throws IOException {
     directory = Files.createTempDirectory("tidemark-bench-");
     Runtime.getRuntime().addShutdownHook(new Thread(this::close));
   }
@@ -85,10 +83,7 @@ final class Servers implements AutoCloseable {
   @Override
   public synchronized void close() {
     for (Process process : started) {
-      if (process.isAlive()) {
-        run("sh", "-c", "kill -" + stopSignal + " " + process.pid());
-        process.onExit().join();
-      }
+      process.destroyForcibly().onExit().join();
     }
     run("rm", "-rf", directory.toString());
   }
