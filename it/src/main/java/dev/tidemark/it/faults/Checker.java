@@ -17,7 +17,8 @@ interface Checker {
           new Truthful(),
           new Gapless(),
           new Isolated(),
-          new Deterministic());
+          new Deterministic(),
+          new Sql());
 
   void check(History history, FinalLog log, Consumer<String> violation);
 

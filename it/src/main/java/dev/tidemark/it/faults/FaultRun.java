@@ -63,20 +63,23 @@ final class FaultRun {
     Schema.define(rig.client().admin());
     var random = new Random(plan.seed());
     var model = new ReadModel();
-    var readers = new Readers(rig, history, model);
+    SqlModel books = rig.own(new SqlModel(rig, plan.sqlite()));
+    var sinks = new Sinks(rig, books);
+    var readers = new Readers(rig, history, model, books);
     var appender = new Appender(client, history, readers);
     var workload = new Workload(appender, history, new Random(random.nextLong()), plan.rate());
     try (var consumers = new Consumers(rig, history, model);
         var subscribers = new Subscribers(rig, history, client)) {
       try (workload) {
         workload.start();
-        injectFaults(stage, consumers, subscribers, random);
+        injectFaults(stage, consumers, sinks, subscribers, random);
       } catch (IOException | RuntimeException e) {
         breakDown(e);
       }
       appender.drain();
       readers.drain();
       stage.requireAlive();
+      sinks.requireAlive();
       long head = client.admin().status().getHead();
       Wait.until("the healthy propagators to catch up", () -> haveCaughtUp(client, head));
       history.calmFrom = history.now();
@@ -85,7 +88,9 @@ final class FaultRun {
       readers.drain();
       long end = client.read(Read.all().backwards().withLimit(1)).get(0).getPosition();
       subscribers.awaitPosition(end);
+      Wait.until("the healthy propagators to finish", () -> haveCaughtUp(client, end));
       history.feeds.add(model.feed());
+      history.rows.addAll(books.rows());
       var replicas = new TreeMap<String, History.Replica>();
       rig.nodes().forEach(node -> replicas.put(node.id(), replica(node.client(), end)));
       history.replicas.putAll(replicas);
@@ -94,7 +99,8 @@ final class FaultRun {
 
   /** Deals the kinds from a shuffled deck, so that each comes up as often as any other. */
   private void injectFaults(
-      Stage stage, Consumers consumers, Subscribers subscribers, Random random) throws IOException {
+      Stage stage, Consumers consumers, Sinks sinks, Subscribers subscribers, Random random)
+      throws IOException {
     var deck = new ArrayList<Fault>();
     long end = history.now() + plan.duration().toMillis();
     while (history.now() < end && history.breakdowns.isEmpty()) {
@@ -108,8 +114,9 @@ final class FaultRun {
       subscribers.replaceLatecomer(own);
       Wait.millis(own.nextInt(500, 2000));
       stage.requireAlive();
+      sinks.requireAlive();
       long start = history.now();
-      boolean struck = new Injector(stage, history, consumers, own).inject(fault);
+      boolean struck = new Injector(stage, history, consumers, sinks, own).inject(fault);
       if (struck) {
         history.faults.add(fault);
       }
@@ -128,7 +135,7 @@ final class FaultRun {
 
   private static boolean haveCaughtUp(TidemarkClient client, long head) {
     return client.admin().listPropagators().stream()
-        .filter(one -> Schema.Rule.CONSUMED.propagators.contains(one.getName()))
+        .filter(one -> Schema.HEALTHY.contains(one.getName()))
         .allMatch(
             one ->
                 one.getState() == PropagatorState.FAULTED

@@ -37,6 +37,11 @@ final class History {
   /** What nodes served for records whose bits had been flipped. */
   final Queue<Entry> rereads = new ConcurrentLinkedQueue<>();
 
+  final Queue<Sql.Select> selects = new ConcurrentLinkedQueue<>();
+
+  /** The SQL sink's table at the end, in the order of its inserts. */
+  final Queue<Entry> rows = new ConcurrentLinkedQueue<>();
+
   final Queue<Feed> feeds = new ConcurrentLinkedQueue<>();
   final Queue<Note> notes = new ConcurrentLinkedQueue<>();
   final Queue<Fault> faults = new ConcurrentLinkedQueue<>();
@@ -65,6 +70,7 @@ final class History {
     write(directory.resolve("faults.txt"), notes, breakdowns);
     write(directory.resolve("appends.txt"), calls, partialRepeats);
     write(directory.resolve("reads.txt"), looks, rereads, failedLooks, unansweredLooks);
+    write(directory.resolve("sql.txt"), selects, rows);
     try (var out = new PrintWriter(Files.newBufferedWriter(directory.resolve("feeds.txt")))) {
       for (Feed feed : feeds) {
         feed.entries().forEach(entry -> out.println(feed.name() + " " + entry));

@@ -24,12 +24,14 @@ final class Injector {
   private final Rig rig;
   private final History history;
   private final Consumers consumers;
+  private final Sinks sinks;
   private final Random random;
   private final NodeProcess leader;
   private final NodeProcess victim;
 
   /** The victim is the leader half of the time. */
-  Injector(Stage stage, History history, Consumers consumers, Random random) {
+  Injector(Stage stage, History history, Consumers consumers, Sinks sinks, Random random) {
+    this.sinks = sinks;
     this.stage = stage;
     this.history = history;
     this.consumers = consumers;
@@ -59,6 +61,9 @@ final class Injector {
       case CRASH_IN_TRANSFER -> crashInTransfer();
       case CONSUMER_CRASH -> strike(consumers::crash);
       case CONSUMER_FREEZE -> strike(consumers::freeze);
+      case SINK_KILL -> sinks.kill();
+      case SINK_PAUSE -> sinks.pause();
+      case DATABASE_CRASH -> strike(() -> sinks.crashDatabase(this::hold));
       case HANDOVER -> handOver(other(leader));
       case CRASH_IN_HANDOVER -> crashInHandover();
       case REJOIN -> rejoin();

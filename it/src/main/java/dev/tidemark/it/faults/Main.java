@@ -1,5 +1,6 @@
 package dev.tidemark.it.faults;
 
+import dev.tidemark.it.rig.PostgresServer;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
@@ -48,6 +49,9 @@ public final class Main implements Callable<Integer> {
       description = "Run without power cuts and full disks, which need root and loop devices.")
   private boolean noVolumes;
 
+  @Option(names = "--sqlite", description = "Give the SQL sinks SQLite instead of PostgreSQL.")
+  private boolean sqlite;
+
   @Option(
       names = "--dir",
       paramLabel = "DIR",
@@ -87,14 +91,19 @@ public final class Main implements Callable<Integer> {
       throw new IllegalArgumentException("--rate is from 1 to 100000, not " + rate);
     } else if (noVolumes && faults.stream().anyMatch(Fault::needsVolumes)) {
       throw new IllegalArgumentException("--no-volumes rules out power cuts and full disks");
+    } else if (sqlite && faults.contains(Fault.DATABASE_CRASH)) {
+      throw new IllegalArgumentException("--sqlite rules out " + Fault.DATABASE_CRASH);
+    } else if (!sqlite && !PostgresServer.isAvailable()) {
+      throw new IllegalArgumentException("there is no initdb: install PostgreSQL, or add --sqlite");
     }
     var plan =
         new Plan(
             seed,
             Duration.parse("PT" + duration),
             rate,
-            faults.isEmpty() ? Plan.allFaults(!noVolumes) : faults,
+            faults.isEmpty() ? Plan.allFaults(!noVolumes, sqlite) : faults,
             !noVolumes,
+            sqlite,
             parent);
     var out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
     out.println(plan.command());

@@ -6,6 +6,7 @@ import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.UnavailableException;
 import dev.tidemark.it.rig.Rig;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -16,7 +17,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 
-/** Follows satisfied answers with a look at the read model, and a read and a query on some node. */
+/**
+ * Follows satisfied answers with a look at the read models, and a read and a query on some node.
+ */
 final class Readers {
   private static final int ONE_IN = 4;
   private static final int MAX_OPEN_ON_A_NODE = 1000;
@@ -26,8 +29,10 @@ final class Readers {
   private final List<Target> targets;
   private final History history;
   private final ReadModel model;
+  private final SqlModel books;
 
-  Readers(Rig rig, History history, ReadModel model) {
+  Readers(Rig rig, History history, ReadModel model, SqlModel books) {
+    this.books = books;
     this.history = history;
     this.model = model;
     targets =
@@ -59,6 +64,13 @@ final class Readers {
               model.newest(stream),
               null,
               Tally.EMPTY));
+    }
+    if (selected && answer.passed().contains(Schema.BOOKS)) {
+      try {
+        history.selects.add(new Sql.Select(start, due, books.has(due)));
+      } catch (SQLException down) {
+        history.failedLooks.add("DATABASE_DOWN");
+      }
     }
     Target target = targets.get(random.nextInt(targets.size()));
     if (random.nextInt(ONE_IN) != 0 || target.open().size() >= MAX_OPEN_ON_A_NODE) {

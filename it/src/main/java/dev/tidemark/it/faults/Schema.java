@@ -22,17 +22,23 @@ final class Schema {
   /** A named subscription with a consumer and a standby. */
   static final String LEDGER = "ledger";
 
+  /** A named subscription that two SQL sinks consume. */
+  static final String BOOKS = "books";
+
   /** A named subscription that never has a consumer. */
   static final String DEAD = "dead";
 
   /** A projection that throws on its first event. */
   static final String POISONED = "poisoned";
 
+  static final List<String> HEALTHY = List.of(TALLY, LEDGER, BOOKS);
+
   /** A policy, and what it waits for. */
   enum Rule {
     NONE(0),
     PROJECTED(0, TALLY),
     CONSUMED(0, TALLY, LEDGER),
+    BOOKED(0, BOOKS),
     REPLICATED(2),
     STUCK(0, TALLY, DEAD),
     FAULTED(0, POISONED);
@@ -85,6 +91,7 @@ final class Schema {
         "fromCategory('account').when({$any() { throw new Error('poison'); }});",
         OnError.STOP);
     admin.putSubscription(LEDGER, filter(ACCOUNT), OnError.STOP);
+    admin.putSubscription(BOOKS, filter(ACCOUNT), OnError.STOP);
     admin.putSubscription(DEAD, filter(ACCOUNT), OnError.STOP);
     for (Rule rule : EnumSet.complementOf(EnumSet.of(Rule.NONE))) {
       var policy = Policy.newBuilder().setName(rule.policy).addAllAll(rule.propagators);

@@ -40,6 +40,8 @@ final class Summary {
     line(
         "Deliveries checked",
         history.feeds.stream().mapToLong(feed -> feed.entries().size()).sum());
+    line("SELECTs checked", history.selects.size());
+    line("SQL rows checked", history.rows.size());
     line(
         "Events in the log",
         history.replicas.values().stream()

@@ -112,8 +112,10 @@ final class Workload implements AutoCloseable {
       return dice == 0 ? Schema.Rule.STUCK : Schema.Rule.FAULTED;
     } else if (dice < 30) {
       return dice < 17 ? Schema.Rule.NONE : Schema.Rule.REPLICATED;
+    } else if (dice < 50) {
+      return Schema.Rule.BOOKED;
     }
-    return dice < 65 ? Schema.Rule.PROJECTED : Schema.Rule.CONSUMED;
+    return dice < 75 ? Schema.Rule.PROJECTED : Schema.Rule.CONSUMED;
   }
 
   private Request.Write account(int number) {

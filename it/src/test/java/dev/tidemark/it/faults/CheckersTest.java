@@ -45,6 +45,8 @@ class CheckersTest {
     feed("", 0, true, a0, a1, b0, b1);
     feed(B, 1, false, b0);
     everyReplicaHas(a0, a1, b0, b1);
+    history.rows.addAll(log);
+    history.selects.add(new Sql.Select(10, a1.id(), true));
     history.calmFrom = 100;
   }
 
@@ -59,7 +61,8 @@ class CheckersTest {
             "Truthful",
             "Gapless",
             "Isolated",
-            "Deterministic")
+            "Deterministic",
+            "Sql")
         .allSatisfy((name, violations) -> assertThat(violations).as(name).isEmpty());
   }
 
@@ -256,6 +259,37 @@ class CheckersTest {
   void aQueryGivesAStateThatSkippedAnEvent() {
     query(Tally.EMPTY.after(a1));
     violates("Deterministic", "no prefix of the log");
+  }
+
+  @Test
+  void theSinkAppliesAnEventTwice() {
+    history.rows.add(b1);
+    violates("Sql", "applied twice");
+  }
+
+  @Test
+  void theSinkLosesAnEvent() {
+    history.rows.remove(a1);
+    violates("Sql", "never applied: " + a1);
+  }
+
+  @Test
+  void theSinkAppliesAnEventLate() {
+    history.rows.remove(a1);
+    history.rows.add(a1);
+    violates("Sql", "out of order");
+  }
+
+  @Test
+  void theSinkStoresOtherValuesThanTheEventHas() {
+    history.rows.add(new Entry(1, A, 0, id(1), false));
+    violates("Sql", "no selected event");
+  }
+
+  @Test
+  void aSelectMissesASatisfiedAppend() {
+    history.selects.add(new Sql.Select(10, a1.id(), false));
+    violates("Sql", "not visible");
   }
 
   private void violates(String guarantee, String words) {

@@ -23,11 +23,12 @@ class ShortRunTest {
             Fault.PARTITION,
             Fault.FLIP_SEGMENT,
             Fault.WIPE,
-            Fault.CONSUMER_CRASH);
+            Fault.CONSUMER_CRASH,
+            Fault.SINK_KILL);
     var output = new StringWriter();
     var run =
         new FaultRun(
-            new Plan(1, Duration.ofSeconds(40), 200, faults, false, parent),
+            new Plan(1, Duration.ofSeconds(40), 200, faults, false, true, parent),
             new PrintWriter(output));
 
     assertThat(run.run()).as(output::toString).isTrue();
@@ -43,5 +44,6 @@ class ShortRunTest {
             Answer.Outcome.REJECTED);
     assertThat(run.history.looks.stream().map(Look::source).distinct())
         .contains(Look.Source.values());
+    assertThat(run.history.selects).isNotEmpty();
   }
 }
