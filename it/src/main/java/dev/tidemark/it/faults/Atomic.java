@@ -31,7 +31,7 @@ final class Atomic implements Checker {
         violation.accept("a revision is out of sequence: " + entry);
       }
       revisions.put(entry.stream(), entry.revision());
-      if (!sent.contains(entry.id())) {
+      if (!sent.contains(entry.id()) && entry.cause() == null) {
         violation.accept("no append accounts for " + entry);
       }
     }
@@ -44,7 +44,7 @@ final class Atomic implements Checker {
     for (Look look : history.looks) {
       Entry newest = look.newest();
       Set<UUID> ends = look.source() == Look.Source.LOG_READ ? endsOfAppends : endsOfWrites;
-      if (newest != null && !ends.contains(newest.id())) {
+      if (newest != null && newest.cause() == null && !ends.contains(newest.id())) {
         violation.accept("a read saw part of an append: " + look);
       }
     }

@@ -18,6 +18,7 @@ interface Checker {
           new Gapless(),
           new Isolated(),
           new Deterministic(),
+          new Derived(),
           new Sql());
 
   void check(History history, FinalLog log, Consumer<String> violation);

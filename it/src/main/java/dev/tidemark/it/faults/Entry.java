@@ -2,17 +2,38 @@ package dev.tidemark.it.faults;
 
 import dev.tidemark.v1.Event;
 import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An event as a node served it. It is intact if its type and data are those that its id implies.
+ *
+ * @param cause present if the projection emitted it
  */
-record Entry(long position, String stream, long revision, UUID id, boolean intact) {
+record Entry(
+    long position, String stream, long revision, UUID id, boolean intact, @Nullable Cause cause) {
+  /** The event that a receipt is for, and the version of the projection that emitted it. */
+  record Cause(UUID id, int version) {}
+
+  private static final Pattern RECEIPT =
+      Pattern.compile("\\{\"of\":\"([-0-9a-f]{36})\",\"version\":(\\d{1,9})}");
+
+  Entry(long position, String stream, long revision, UUID id, boolean intact) {
+    this(position, stream, revision, id, intact, null);
+  }
+
   static Entry of(Event event) {
     UUID id = UUID.fromString(event.getId());
+    String data = event.getData().toStringUtf8();
+    Matcher receipt = RECEIPT.matcher(data);
+    Cause cause =
+        event.getStream().equals(Tally.RECEIPTS) && receipt.matches()
+            ? new Cause(UUID.fromString(receipt.group(1)), Integer.parseInt(receipt.group(2)))
+            : null;
     boolean intact =
-        event.getType().equals(Schema.TYPE)
-            && event.getData().toStringUtf8().equals(Schema.data(id));
+        cause != null || (event.getType().equals(Schema.TYPE) && data.equals(Schema.data(id)));
     return new Entry(
-        event.getPosition(), event.getStream().intern(), event.getRevision(), id, intact);
+        event.getPosition(), event.getStream().intern(), event.getRevision(), id, intact, cause);
   }
 }

@@ -25,6 +25,8 @@ enum Fault {
   DATABASE_CRASH,
   HANDOVER,
   CRASH_IN_HANDOVER,
+  NEW_VERSION,
+  CRASH_IN_SWITCH,
   REJOIN;
 
   boolean needsVolumes() {

@@ -86,6 +86,9 @@ final class FaultRun {
       workload.probe();
       appender.drain();
       readers.drain();
+      // The log has its last event once the projection has emitted for the last append.
+      long appended = client.admin().status().getHead();
+      Wait.until("the projection to emit", () -> haveCaughtUp(client, appended));
       long end = client.read(Read.all().backwards().withLimit(1)).get(0).getPosition();
       subscribers.awaitPosition(end);
       Wait.until("the healthy propagators to finish", () -> haveCaughtUp(client, end));
@@ -139,7 +142,9 @@ final class FaultRun {
         .allMatch(
             one ->
                 one.getState() == PropagatorState.FAULTED
-                    || (one.getState() == PropagatorState.LIVE && one.getPosition() >= head));
+                    || (one.getState() == PropagatorState.LIVE
+                        && !one.hasRebuild()
+                        && one.getPosition() >= head));
   }
 
   /** With a minimum position, the node answers from its own copy. */

@@ -7,6 +7,8 @@ import dev.tidemark.client.TidemarkException;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Event;
+import dev.tidemark.v1.OnError;
+import dev.tidemark.v1.Propagator;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -66,6 +68,8 @@ final class Injector {
       case DATABASE_CRASH -> strike(() -> sinks.crashDatabase(this::hold));
       case HANDOVER -> handOver(other(leader));
       case CRASH_IN_HANDOVER -> crashInHandover();
+      case NEW_VERSION -> strike(this::putVersion);
+      case CRASH_IN_SWITCH -> crashInSwitch();
       case REJOIN -> rejoin();
     };
   }
@@ -127,6 +131,27 @@ final class Injector {
     } else {
       stage.volume(node).cutPowerTearing(random);
     }
+  }
+
+  /** It does not wait, so the build and the switch meet the faults that follow. */
+  private void putVersion() {
+    rig.client()
+        .admin()
+        .putProjection(Schema.TALLY, Tally.source((int) history.now()), OnError.STOP);
+  }
+
+  private boolean crashInSwitch() throws IOException {
+    putVersion();
+    Wait.until(
+        "the new version to near the head",
+        () ->
+            rig.client().admin().listPropagators().stream()
+                .filter(one -> one.getName().equals(Schema.TALLY) && one.hasRebuild())
+                .map(Propagator::getRebuild)
+                .allMatch(
+                    rebuild -> rebuild.hasTimeLeft() && rebuild.getTimeLeft().getSeconds() == 0));
+    Wait.millis(random.nextInt(500));
+    return killOne(false);
   }
 
   private boolean terminate() {

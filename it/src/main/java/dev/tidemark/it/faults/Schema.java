@@ -16,7 +16,7 @@ final class Schema {
 
   static final String TYPE = "Paid";
 
-  /** A projection. */
+  /** A projection that also emits. */
   static final String TALLY = "tally";
 
   /** A named subscription with a consumer and a standby. */
@@ -85,7 +85,7 @@ final class Schema {
   }
 
   static void define(Admin admin) {
-    admin.putProjection(TALLY, Tally.SOURCE, OnError.STOP);
+    admin.putProjection(TALLY, Tally.source(0), OnError.STOP);
     admin.putProjection(
         POISONED,
         "fromCategory('account').when({$any() { throw new Error('poison'); }});",

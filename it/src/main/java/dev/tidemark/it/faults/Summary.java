@@ -1,7 +1,9 @@
 package dev.tidemark.it.faults;
 
 import java.io.PrintWriter;
+import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -48,6 +50,14 @@ final class Summary {
             .mapToInt(replica -> replica.log().size())
             .max()
             .orElse(0));
+    List<Entry.Cause> causes =
+        new FinalLog(history).entries.stream().map(Entry::cause).filter(Objects::nonNull).toList();
+    line(
+        "Derived events",
+        causes.size()
+            + ", by "
+            + causes.stream().map(Entry.Cause::version).distinct().count()
+            + " versions");
     line("Snapshot installs", snapshotInstalls);
     line("Leader death to write", failovers());
     out.println();

@@ -7,17 +7,29 @@ import java.util.regex.Pattern;
 record Tally(long count, long sum, long last) {
   static final Tally EMPTY = new Tally(0, 0, 0);
 
-  /** The sum depends on the order of the events. */
-  static final String SOURCE =
+  /** Where the projection emits a receipt for each large amount. */
+  static final String RECEIPTS = "receipts";
+
+  static final int LARGE = 800;
+
+  /** The sum depends on the order of the events. Versions differ only in what they emit. */
+  private static final String SOURCE =
       """
       fromCategory('account').foreachStream().when({
         $init: () => ({count: 0, sum: 0, last: 0}),
-        $any(s, e) { s.count++; s.sum = (s.sum * 31 + e.data.amount) % 1000003; s.last = e.position; },
+        $any(s, e) {
+          s.count++; s.sum = (s.sum * 31 + e.data.amount) %% 1000003; s.last = e.position;
+          if (e.data.amount >= %d) emit('%s', 'Receipt', {of: e.eventId, version: %d});
+        },
       });
       """;
 
   private static final Pattern JSON =
       Pattern.compile("\\{\"count\":(\\d+),\"sum\":(\\d+),\"last\":(\\d+)}");
+
+  static String source(int version) {
+    return SOURCE.formatted(LARGE, RECEIPTS, version);
+  }
 
   /** A row of any other form gives a tally that no fold does. */
   static Tally parse(String json) {

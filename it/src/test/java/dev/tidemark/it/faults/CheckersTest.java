@@ -62,8 +62,34 @@ class CheckersTest {
             "Gapless",
             "Isolated",
             "Deterministic",
+            "Derived",
             "Sql")
         .allSatisfy((name, violations) -> assertThat(violations).as(name).isEmpty());
+  }
+
+  @Test
+  void aDerivedEventIsMissingRepeatedOrFromAnOldVersion() {
+    var first = new Entry(1, A, 0, id(Tally.LARGE), true);
+    var second = new Entry(2, A, 1, id(Tally.LARGE + 1), true);
+    everyReplicaHas(first, second, receipt(first, 1), receipt(second, 2));
+    assertThat(Checker.checkAll(history).get("Derived")).isEmpty();
+
+    everyReplicaHas(first, second, receipt(first, 1));
+    violates("Derived", "nothing was emitted");
+    everyReplicaHas(first, second, receipt(first, 1), receipt(first, 2));
+    violates("Derived", "was due");
+    everyReplicaHas(first, second, receipt(first, 2), receipt(second, 1));
+    violates("Derived", "an old version");
+  }
+
+  private static Entry receipt(Entry cause, int version) {
+    return new Entry(
+        cause.position() + 2,
+        Tally.RECEIPTS,
+        cause.revision(),
+        UUID.randomUUID(),
+        true,
+        new Entry.Cause(cause.id(), version));
   }
 
   @Test

@@ -24,7 +24,8 @@ class ShortRunTest {
             Fault.FLIP_SEGMENT,
             Fault.WIPE,
             Fault.CONSUMER_CRASH,
-            Fault.SINK_KILL);
+            Fault.SINK_KILL,
+            Fault.CRASH_IN_SWITCH);
     var output = new StringWriter();
     var run =
         new FaultRun(
@@ -45,5 +46,6 @@ class ShortRunTest {
     assertThat(run.history.looks.stream().map(Look::source).distinct())
         .contains(Look.Source.values());
     assertThat(run.history.selects).isNotEmpty();
+    assertThat(new FinalLog(run.history).entries).anyMatch(entry -> entry.cause() != null);
   }
 }

@@ -47,7 +47,7 @@ final class ProjectionCommand {
     void run(TidemarkClient client) {
       client.admin().putProjection(name, TextFile.source(this, file), onError());
       if (waits) {
-        for (Propagator now; isBuilding(now = standing(client)); ) {
+        for (Propagator now = standing(client); isBuilding(now); now = standing(client)) {
           terminal().progress(Propagators.progress(now));
           LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS));
         }
