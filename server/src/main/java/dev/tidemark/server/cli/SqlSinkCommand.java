@@ -50,7 +50,7 @@ final class SqlSinkCommand extends ClientCommand {
         "jdbc:postgresql://HOST:PORT/DATABASE?user=NAME or jdbc:sqlite:FILE.",
         "Default: $" + URL_VARIABLE + ". Give a password in $" + PASSWORD_VARIABLE + "."
       })
-  List<String> urls = new ArrayList<>(); // Picocli's refusal of a second one might quote it.
+  @Nullable String url;
 
   @Mixin FilterOptions filter = new FilterOptions();
 
@@ -97,21 +97,20 @@ final class SqlSinkCommand extends ClientCommand {
     if (option.isPresent()) {
       throw usage("Unknown option: '" + option.get().replaceFirst("=.*", "") + "'");
     } else if (!unmatched.isEmpty()
-        || urls.size() > 1
         || Stream.of(name, file).anyMatch(word -> word.matches("jdbc:.*|.*://.*"))) {
-      throw usage("the arguments are NAME FILE.sql, and the database's URL goes after one --url");
+      throw usage("the arguments are NAME FILE.sql, and the database's URL goes after --url");
     } else if (name.isEmpty()) {
       throw usage("NAME is empty");
     }
   }
 
   private Database database() {
-    String url = urls.isEmpty() ? terminal().variable(URL_VARIABLE) : urls.get(0);
-    if (url.isEmpty()) {
+    String given = url == null ? terminal().variable(URL_VARIABLE) : url;
+    if (given.isEmpty()) {
       throw usage("name the database with --url or $" + URL_VARIABLE);
     }
     try {
-      return Database.at(url, terminal().variable(PASSWORD_VARIABLE));
+      return Database.at(given, terminal().variable(PASSWORD_VARIABLE));
     } catch (IllegalArgumentException unusable) {
       throw usage(String.valueOf(unusable.getMessage()));
     }

@@ -52,6 +52,7 @@ final class MappingParser {
   private int firstLine;
   private boolean routine;
   private boolean inBody;
+  private boolean afterSemicolon;
 
   MappingParser(String file, String text) {
     this.file = file;
@@ -103,6 +104,7 @@ final class MappingParser {
       }
     }
     sql.append(part);
+    afterSemicolon = part.equals(";");
   }
 
   /** A trigger's or a function's body has semicolons of its own, up to "; END". */
@@ -114,7 +116,7 @@ final class MappingParser {
     routine |= words.get(0).equals("CREATE") && words.size() <= 4 && ROUTINE_WORDS.contains(word);
     if (routine && word.equals("BEGIN")) {
       inBody = true;
-    } else if (inBody && word.equals("END") && sql.toString().stripTrailing().endsWith(";")) {
+    } else if (inBody && word.equals("END") && afterSemicolon) {
       inBody = false;
     }
   }

@@ -35,7 +35,11 @@ final class SqliteDatabase extends Database {
 
   @Override
   public Connection connect() throws SQLException {
-    return DriverManager.getConnection(url, settings);
+    try {
+      return DriverManager.getConnection(url, settings);
+    } catch (IllegalArgumentException unusable) {
+      throw new SQLException("a setting in the URL is unusable: " + unusable.getMessage());
+    }
   }
 
   /** A transaction that reads first cannot wait for the write lock. */

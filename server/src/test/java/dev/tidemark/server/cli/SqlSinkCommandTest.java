@@ -35,9 +35,9 @@ class SqlSinkCommandTest {
           n f --url jdbc:postgresql://localhost/db&password=hunter2    | the URL must be
           n f --url jdbc:postgresql:db?user=u;password=hunter2         | the URL must be
           n f --url jdbc:postgresql://localhost:x/db?password=hunter2  | the URL must be
-          n f jdbc:postgresql:db?password=hunter2                      | after one --url
-          n jdbc:postgresql:db?password=hunter2 --url jdbc:sqlite:db   | after one --url
-          n f --url jdbc:sqlite:db --url hunter2                       | after one --url
+          n f jdbc:postgresql:db?password=hunter2                      | after --url
+          n jdbc:postgresql:db?password=hunter2 --url jdbc:sqlite:db   | after --url
+          n f --url jdbc:sqlite:db --url hunter2                       | only once
           n f --password hunter2                                       | Unknown option
           n f --password=hunter2                                       | Unknown option
           n f --url jdbc:sqlite::memory:                               | must name a file

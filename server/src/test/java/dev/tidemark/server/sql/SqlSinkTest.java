@@ -115,6 +115,15 @@ class SqlSinkTest {
         .withMessageContaining(cause);
   }
 
+  @Test
+  void anUnusableSettingIsAFailureToConnect() {
+    String url = "jdbc:sqlite:" + directory.resolve("db") + "?busy_timeout=soon";
+
+    assertThatExceptionOfType(SQLException.class)
+        .isThrownBy(Database.at(url, "")::connect)
+        .withMessageContaining("soon");
+  }
+
   /** Gives the table's values as SQL literals. */
   private String run(String mapping, Event... events) throws SQLException {
     Database database = Database.at("jdbc:sqlite:" + directory.resolve("db"), "");
