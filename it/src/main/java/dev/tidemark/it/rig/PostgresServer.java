@@ -101,7 +101,7 @@ public final class PostgresServer implements AutoCloseable {
                 "--pgdata=data",
                 "--username=" + USER,
                 "--pwfile=password",
-                "--auth=scram-sha-256",
+                "--auth=password", // SCRAM costs a cold JVM far more for each connection.
                 "--locale=C",
                 "--encoding=UTF8",
                 "--no-sync")));
