@@ -114,15 +114,18 @@ public final class Admin {
 
   /**
    * Creates a named subscription whose events the leader posts to a URL on the server's allow-list,
-   * signed with the secret; or changes all but its filter.
+   * signed with the secret; or changes all but its filter. A new one gets the events after the
+   * given position.
    */
-  public void putWebhook(String name, Filter filter, String url, String secret, OnError onError) {
+  public void putWebhook(
+      String name, Filter filter, String url, String secret, long after, OnError onError) {
     var request =
         PutWebhookRequest.newBuilder()
             .setName(name)
             .setFilter(filter)
             .setUrl(url)
-            .setSecret(secret);
+            .setSecret(secret)
+            .setAfter(after);
     call(SubscriptionsGrpc.getPutWebhookMethod(), request.setOnError(onError).build());
   }
 

@@ -6,6 +6,7 @@ import static dev.tidemark.it.Fixtures.prefix;
 import static dev.tidemark.it.Fixtures.unique;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tidemark.client.Read;
 import dev.tidemark.it.rig.NodeProcess;
@@ -30,12 +31,14 @@ class PartitionTest {
     NodeProcess old = rig.leader();
     ReadRequest read = ReadRequest.newBuilder().setStream(stream).build();
 
+    long position;
+
     try (var feed = new Duplex<>(old, SubscriptionsGrpc.getSubscribeMethod())) {
-      feed.send(SubscribeRequest.newBuilder().setFilter(prefix(stream)).build()).halfClose();
-      feed.next(Delivery::getCaughtUp);
+      feed.send(SubscribeRequest.newBuilder().setFilter(prefix(stream)).build())
+          .halfClose()
+          .next(Delivery::getCaughtUp);
       rig.network().isolate(old);
-      NodeProcess next = rig.leaderAmong(rig.others(old));
-      long position = next.client().append(note(stream)).getPosition();
+      position = rig.leaderAmong(rig.others(old)).client().append(note(stream)).getPosition();
 
       assertThat(old.client().read(Read.stream(stream).allowStale())).isEmpty();
       var impatient = old.grpc().streams().withDeadlineAfter(1, TimeUnit.SECONDS);
@@ -43,11 +46,11 @@ class PartitionTest {
           .isThrownBy(() -> impatient.read(read).next())
           .extracting(failure -> failure.getStatus().getCode())
           .isIn(Status.Code.UNAVAILABLE, Status.Code.DEADLINE_EXCEEDED);
-      rig.network().heal();
-
-      assertThat(old.client().read(Read.stream(stream))).hasSize(1);
-      assertThat(positions(feed.next(delivery -> delivery.getEventsCount() > 0).getEventsList()))
-          .containsExactly(position);
+      assertThatThrownBy(() -> feed.next(delivery -> delivery.getEventsCount() > 0))
+          .hasMessageContaining("lost touch with the leader");
     }
+    rig.network().heal();
+
+    assertThat(positions(old.client().read(Read.stream(stream)))).containsExactly(position);
   }
 }

@@ -52,7 +52,7 @@ class TutorialTest {
 
   private static String variables(String jdbcUrl) {
     return jdbcUrl.replaceFirst(
-        ".*:(\\d+)/(\\w+)\\?user=(\\w+).*password=(.*)",
+        ".*:(\\d+)/(\\w+)\\?.*user=(\\w+).*password=(.*)",
         "PGPORT=$1 PGDATABASE=$2 PGUSER=$3 PGPASSWORD=$4");
   }
 

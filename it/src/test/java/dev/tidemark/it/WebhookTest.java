@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.client.Append;
+import dev.tidemark.client.Await;
 import dev.tidemark.client.Expect;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.Receiver.Request;
@@ -38,7 +39,7 @@ class WebhookTest {
   private final String name = unique("hook");
 
   private String define(TidemarkClient client, String url, OnError onError) {
-    client.admin().putWebhook(name, Fixtures.prefix(name), url, SECRET, onError);
+    client.admin().putWebhook(name, Fixtures.prefix(name), url, SECRET, 0, onError);
     return put(client, allOf(name));
   }
 
@@ -73,7 +74,7 @@ class WebhookTest {
     Request last = all.get(all.size() - 1);
     assertThat(tries)
         .extracting(Request::key)
-        .containsOnly(first + "-" + all.get(0).body().get("id").asText());
+        .containsOnly(name + ":" + first + ":" + all.get(0).body().get("id").asText());
     assertThat(tries).extracting(Request::possibleDuplicate).startsWith(false, true).endsWith(true);
     assertThat(last.position()).isEqualTo(second);
     assertThat(last.possibleDuplicate()).isFalse();
@@ -109,6 +110,31 @@ class WebhookTest {
     assertThat(
             receiver.requests.get(receiver.requests.size() - 1).body().get("retried").asBoolean())
         .isTrue();
+    remove(client, policy);
+  }
+
+  @Test
+  void itBeginsWhereItIsToldAndAnEventThatBlocksItCanBeSkipped() {
+    Receiver receiver = Receiver.SHARED;
+    TidemarkClient client = rigs.three().client();
+    long before = client.append(note(name)).getPosition();
+    long stuck = client.append(note(name)).getPosition();
+    receiver.status = request -> request.position() == stuck ? 503 : 200;
+    client
+        .admin()
+        .putWebhook(
+            name, Fixtures.prefix(name), receiver.url("/hooks"), SECRET, before, OnError.STOP);
+    String policy = put(client, allOf(name));
+    await().until(() -> !receiver.requests.isEmpty());
+
+    client.admin().skip(name, stuck);
+
+    long next = client.append(note(name).withPolicy(policy)).getPosition();
+    assertThat(receiver.requests)
+        .extracting(Request::position)
+        .containsOnly(stuck, next)
+        .endsWith(next);
+    unsatisfied(Receipt.Reason.NOT_APPLIED, () -> client.await(Await.of(policy, stuck)));
     remove(client, policy);
   }
 
@@ -161,6 +187,7 @@ class WebhookTest {
                                 Fixtures.prefix(name),
                                 receiver.url("/hooks"),
                                 "short",
+                                0,
                                 OnError.STOP))
                 .getName())
         .isEqualTo("secret");

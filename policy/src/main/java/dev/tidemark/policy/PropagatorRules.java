@@ -101,9 +101,33 @@ record PropagatorRules(Catalog catalog, long head) {
         rebuild(next);
       }
     } else if (verdict.hasPosition() && Unapplied.indexOf(propagator, verdict.getPosition()) < 0) {
-      throw notPoison(verdict);
+      skipUndelivered(next, verdict);
     }
     return next.build();
+  }
+
+  /**
+   * A webhook tries for ever while its receiver is away, so an event can block it and not be
+   * poison.
+   */
+  private void skipUndelivered(Propagator.Builder webhook, Change.Verdict verdict) {
+    long position = verdict.getPosition();
+    if (!webhook.getSubscription().hasWebhook()
+        || position <= webhook.getConsumption().getCheckpoint()
+        || position > head) {
+      throw notPoison(verdict);
+    }
+    checkAtMost(
+        webhook.getName(),
+        "the number of its parked and skipped events",
+        webhook.getUnappliedCount() + 1L,
+        MAX_UNAPPLIED);
+    Unapplied.put(
+        webhook,
+        Poison.newBuilder().setPosition(position).setError("an operator gave up on it").build(),
+        Poison.State.SKIPPED);
+    // An attachment leaves out only what was listed when it began.
+    webhook.getConsumptionBuilder().setAttached(false);
   }
 
   /** Every node proposes the same failure, so all but the first must alter nothing. */
@@ -155,6 +179,7 @@ record PropagatorRules(Catalog catalog, long head) {
         "the number of projections and subscriptions",
         catalog.getPropagatorsCount() + 1L,
         MAX_PROPAGATORS);
+    checkPosition(put.getName(), put.getAfter(), 0, head);
     Propagator.Builder created =
         restart(
             Propagator.newBuilder().setName(put.getName()).setParkOnError(put.getParkOnError()));
@@ -164,7 +189,10 @@ record PropagatorRules(Catalog catalog, long head) {
             .setEmission(Emission.newBuilder().setOrigin(created.getGeneration()))
         : created
             .setSubscription(put.getSubscription())
-            .setConsumption(Consumption.newBuilder().setEpoch(catalog.getRetiredEpoch()));
+            .setConsumption(
+                Consumption.newBuilder()
+                    .setEpoch(catalog.getRetiredEpoch())
+                    .setCheckpoint(put.getAfter()));
   }
 
   private Propagator.Builder redefine(Propagator old, Change.PutPropagator put) {

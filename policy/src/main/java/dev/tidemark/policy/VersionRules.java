@@ -24,10 +24,35 @@ record VersionRules(PropagatorRules rules, long head) {
     return judge(propagator, verdict, version -> rules.skip(version, verdict));
   }
 
+  /**
+   * A new version parks only what the serving one has not applied either. Otherwise a broken source
+   * would park its way to the head, and the switch would take acknowledged events out of the rows.
+   */
   Propagator handlerFailed(Propagator propagator, Change.HandlerFailed failure) {
-    return propagator.hasNext() && propagator.getNext().getGeneration() == failure.getGeneration()
-        ? propagator.toBuilder().setNext(rules.handlerFailed(propagator.getNext(), failure)).build()
-        : rules.handlerFailed(propagator, failure);
+    if (!propagator.hasNext()) {
+      return rules.handlerFailed(propagator, failure);
+    }
+    Propagator next = propagator.getNext();
+    Propagator serving = propagator;
+    if (next.getGeneration() == failure.getGeneration()) {
+      next =
+          rules.handlerFailed(next.toBuilder().setParkOnError(false).build(), failure).toBuilder()
+              .setParkOnError(next.getParkOnError())
+              .build();
+    } else {
+      serving = rules.handlerFailed(propagator, failure);
+    }
+    // Either may be the first to fail on an event that both fail on.
+    Propagator.Builder version = next.toBuilder();
+    if (next.hasFault() && hasNotApplied(serving, next.getFault().getPosition())) {
+      Unapplied.parkOrFault(version.clearFault(), next.getFault());
+    }
+    return serving.toBuilder().setNext(version).build();
+  }
+
+  private static boolean hasNotApplied(Propagator serving, long position) {
+    return Unapplied.indexOf(serving, position) >= 0
+        || (serving.hasFault() && serving.getFault().getPosition() <= position);
   }
 
   /** Fresh queries wait for the generation's head, so they miss nothing that was acknowledged. */

@@ -20,7 +20,7 @@ record Budget(Duration cpuTime, long allocatedBytes, long cacheBytes) {
 
   static final int MAX_KEYS_PER_EVENT = 1000;
 
-  /** The states, rows and windows that one event reads and writes. */
+  /** The states, rows, index entries and windows that one event reads and writes. */
   static final int MAX_EFFECT_CHARS = 16 << 20;
 
   static final int MAX_EMITS_PER_EVENT = 1000;

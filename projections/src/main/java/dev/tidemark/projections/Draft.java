@@ -68,10 +68,19 @@ final class Draft {
     return edit != null ? edit.update() : base.get(key);
   }
 
-  /** Takes what {@link #get} gave, so as not to read it again. */
-  void put(Update before, Update after) throws ScriptFailure {
-    staged.merge(after.key(), new Edit(before.row(), after), Edit::then);
+  /**
+   * Takes what {@link #get} gave, so as not to read it again. Index entries are made when the draft
+   * is stored, but are checked and counted here, since they can be far larger than their row.
+   */
+  void put(Update before, Update after, Indexes indexes) throws ScriptFailure {
+    var edit = new Edit(before.row(), after);
+    staged.merge(after.key(), edit, Edit::then);
     count(Math.max(before.sizeChars(), after.sizeChars()));
+    if (!indexes.fields().isEmpty() && edit.changesRow()) {
+      count(
+          indexes.sizeBytes(after.key(), before.row())
+              + indexes.sizeBytes(after.key(), after.row()));
+    }
   }
 
   byte @Nullable [] note(byte[] key) {
@@ -110,7 +119,10 @@ final class Draft {
     stagedChars += ENTRY_OVERHEAD_CHARS + size;
     if (stagedChars > Budget.MAX_EFFECT_CHARS) {
       throw ScriptFailure.everywhere(
-          "the event changes more than " + (Budget.MAX_EFFECT_CHARS >> 20) + " MiB of state", 0);
+          "the event changes more than "
+              + (Budget.MAX_EFFECT_CHARS >> 20)
+              + " MiB of state and index entries",
+          0);
     }
   }
 

@@ -88,6 +88,12 @@ record Indexes(List<String> fields) {
     return entries;
   }
 
+  int sizeBytes(String key, @Nullable String row) throws ScriptFailure {
+    return entries(key, row).entrySet().stream()
+        .mapToInt(entry -> ModelId.PREFIX_BYTES + entry.getKey().length + entry.getValue().length)
+        .sum();
+  }
+
   private static void collect(
       String field, JsonNode node, String[] path, int depth, Set<byte[]> terms)
       throws ScriptFailure {

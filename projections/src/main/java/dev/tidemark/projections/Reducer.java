@@ -25,15 +25,10 @@ record Reducer(String name, long origin, Script script, History history) {
     } else {
       foldWindows(source, new Windows(rule, script, history, draft, emissions));
     }
-    String output = rule == null ? shape.output() : null;
-    if (output != null || !shape.indexes().fields().isEmpty()) {
+    String output = shape.output();
+    if (rule == null && output != null) {
       for (Draft.Edit edit : draft.staged()) {
-        if (!edit.changesRow()) {
-          continue;
-        }
-        // Entries are made when the batch is stored. A row past their limits must fail here.
-        var unused = shape.indexes().entries(edit.update().key(), edit.update().row());
-        if (output != null) {
+        if (edit.changesRow()) {
           emissions.result(output, edit.update().key(), edit.update().row());
         }
       }
@@ -56,9 +51,9 @@ record Reducer(String name, long origin, Script script, History history) {
       Update before = draft.get(key);
       Script.Folded folded =
           script.fold(input, key, before.state(), shared == null ? null : shared.state());
-      draft.put(before, folded.update());
+      draft.put(before, folded.update(), script.shape().indexes());
       if (shared != null) {
-        draft.put(shared, Update.plain(SHARED_KEY, folded.shared()));
+        draft.put(shared, Update.plain(SHARED_KEY, folded.shared()), script.shape().indexes());
       }
     }
   }

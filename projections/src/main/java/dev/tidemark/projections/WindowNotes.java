@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@code w}, key, end: a {@link Window}
  * </ul>
  */
-record WindowNotes(Draft draft, WindowRule rule) {
+record WindowNotes(Draft draft, WindowRule rule, Indexes indexes) {
   static final byte[] CLOCK = {'c'};
 
   private static final byte[] NOTHING = {};
@@ -70,7 +70,7 @@ record WindowNotes(Draft draft, WindowRule rule) {
   }
 
   private void setRow(String key, @Nullable String row) throws ScriptFailure {
-    draft.put(draft.get(key), Update.plain(key, row));
+    draft.put(draft.get(key), Update.plain(key, row), indexes);
   }
 
   private Timer timerOf(Window window) {

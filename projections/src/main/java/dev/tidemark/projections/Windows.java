@@ -42,7 +42,7 @@ final class Windows {
     this.history = history;
     this.draft = draft;
     this.emissions = emissions;
-    notes = new WindowNotes(draft, rule);
+    notes = new WindowNotes(draft, rule, script.shape().indexes());
     clock = Clock.decode(draft.note(WindowNotes.CLOCK));
   }
 

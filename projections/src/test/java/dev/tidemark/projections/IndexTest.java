@@ -176,6 +176,17 @@ class IndexTest extends NodeFixture {
   }
 
   @Test
+  void indexEntriesCountTowardsWhatOneEventMayChange() {
+    node.put(
+        "p",
+        "fromAll().partitionBy(e => e.data.map(n => `${n}`.padEnd(1000))).when({ A: () => ({ v: [...Array(1000).keys()] }) }).indexBy('v')");
+    node.append("s", "A", LongStream.range(0, 20).boxed().toList().toString());
+
+    assertThat(node.awaitFault("p").getError())
+        .contains("more than 16 MiB of state and index entries");
+  }
+
+  @Test
   void oneEventUpdatesSeveralKeysOrNone() {
     node.putParking(
         "p",

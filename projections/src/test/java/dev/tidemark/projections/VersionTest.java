@@ -5,6 +5,7 @@ import static dev.tidemark.projections.TestNode.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Poison;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -46,6 +47,45 @@ class VersionTest extends NodeFixture {
 
     await().until(() -> !node.entry("p").hasNext());
     assertThat(node.rows("p")).isEqualTo(Map.of("a", "{\"n\":10}"));
+  }
+
+  @Test
+  void aNewVersionParksOnlyWhatTheOldOneHasNotApplied() {
+    String failing = COUNT.replace("$any(s) {", "Bad() { throw 'no' }, $any(s) {");
+    node.putParking("p", failing);
+    node.append("a", "Bad", "{}");
+    node.append("a", "A", "{}");
+    node.rows("p");
+
+    node.putParking("p", failing.replace("s.n++", "s.typo.n++"));
+
+    await().until(() -> node.entry("p").getNext().getFault().getPosition() == 2);
+    assertThat(node.entry("p").getNext().getUnappliedList())
+        .extracting(Poison::getPosition)
+        .containsExactly(1L);
+    assertThat(node.rows("p")).isEqualTo(Map.of("a", "{\"n\":1}"));
+  }
+
+  @Test
+  void anEventThatBothVersionsFailOnIsParkedWhicheverFailsFirst() {
+    node.coordinator.leading = false;
+    node.putParking("p", COUNT);
+    node.putParking("p", BY_TEN);
+    node.change(Change.newBuilder().setPause("p"));
+    node.append("a", "A", "{}");
+    node.change(
+        Change.newBuilder()
+            .setHandlerFailed(
+                Change.HandlerFailed.newBuilder()
+                    .setName("p")
+                    .setGeneration(node.entry("p").getNext().getGeneration())
+                    .setPoison(Poison.newBuilder().setPosition(1))));
+    assertThat(node.entry("p").getNext().hasFault()).isTrue();
+
+    node.failElsewhere("p", 1, false);
+
+    assertThat(node.entry("p").getNext().hasFault()).isFalse();
+    assertThat(node.entry("p").getNext().getUnappliedList()).hasSize(1);
   }
 
   @Test

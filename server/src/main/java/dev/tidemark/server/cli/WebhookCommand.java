@@ -3,6 +3,7 @@ package dev.tidemark.server.cli;
 import dev.tidemark.client.TidemarkClient;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -35,6 +36,12 @@ final class WebhookCommand {
         description = "Where to post; see serve --webhook-allow.")
     String url = "";
 
+    @Option(
+        names = "--after",
+        paramLabel = "POSITION",
+        description = "Where a new webhook begins. Default: 0, the start of the log.")
+    long after;
+
     @Mixin FilterOptions filter = new FilterOptions();
 
     @Override
@@ -43,7 +50,9 @@ final class WebhookCommand {
       if (secret.isEmpty()) {
         throw usage("set " + SECRET_VARIABLE + " to the secret that signs the requests");
       }
-      client.admin().putWebhook(name, filter.filter(), url, secret, onError());
+      client
+          .admin()
+          .putWebhook(name, filter.filter(), url, secret, atLeast(0, "--after", after), onError());
       stored();
     }
   }

@@ -126,6 +126,7 @@ public final class Administration {
     var put =
         Definitions.put(request.getName(), request.getOnError())
             .setSubscription(Definitions.subscription(request.getFilter()));
+    put.setAfter(request.getAfter());
     put.getSubscriptionBuilder()
         .getWebhookBuilder()
         .setUrl(request.getUrl())

@@ -63,7 +63,7 @@ public final class Courier {
     HttpRequest request =
         HttpRequest.newBuilder(URI.create(webhook.getUrl()))
             .header("Content-Type", "application/json")
-            .header("Idempotency-Key", event.getPosition() + "-" + event.getId())
+            .header("Idempotency-Key", name + ":" + event.getPosition() + ":" + event.getId())
             .header("Tidemark-Signature", signature(webhook.getSecret(), body))
             .POST(HttpRequest.BodyPublishers.ofByteArray(body))
             .build();
