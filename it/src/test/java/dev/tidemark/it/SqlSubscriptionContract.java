@@ -167,29 +167,6 @@ abstract class SqlSubscriptionContract {
     assertThat(database.rows("SELECT * FROM tidemark_unapplied")).isEmpty();
   }
 
-  /** As when a consumer commits an event, and its third strike is to die before it can say so. */
-  @Test
-  void anEventThatIsParkedAfterItsCommitIsNotAppliedByARetry() throws SQLException {
-    client.admin().putSubscription(name, prefix(stream), OnError.PARK);
-    Subscription first = start();
-    long position = writeAndWait(1);
-    first.close();
-    try (var unused =
-        client.subscribe(
-            options.after(position - 1),
-            (event, attachment) -> {
-              throw new IllegalStateException("a strike");
-            })) {
-      await().until(() -> propagator(client, name).getParked() == 1);
-    }
-
-    start();
-    client.admin().retry(name, position);
-    client.await(Await.of(policy, position));
-
-    assertThat(seen()).containsExactly(1);
-  }
-
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aCommitOfUnknownOutcomeIsSettledByTheStoredPosition(boolean committed) throws SQLException {
@@ -247,54 +224,6 @@ abstract class SqlSubscriptionContract {
   }
 
   @Test
-  void aResetTriesParkedEventsAgainAndAppliesNothingTwice() throws SQLException {
-    start();
-    writeAndWait(1);
-    long parked = park(1001);
-    writeAndWait(2);
-    database.execute("INSERT INTO known VALUES (1001)");
-
-    client.admin().reset(name);
-    client.await(Await.of(policy, parked));
-
-    assertThat(seen()).containsExactly(1, 2, 1001);
-    awaitError("as after a reset");
-  }
-
-  @Test
-  void aDatabaseThatHasGoneBackIsFilledAgain() throws SQLException {
-    start();
-    long first = writeAndWait(1);
-    writeAndWait(2);
-
-    database.execute(
-        "UPDATE tidemark_positions SET position = " + first, "DELETE FROM seen WHERE n = 2");
-    writeAndWait(3);
-    assertThat(seen()).containsExactly(1, 2, 3);
-
-    database.execute("DELETE FROM tidemark_positions", "DELETE FROM seen");
-    await().until(() -> seen().equals(List.of(1, 2, 3)));
-  }
-
-  @Test
-  void aRowThatDoesNotFitEndsTheSubscription() throws SQLException {
-    Subscription first = start();
-    writeAndWait(1);
-    first.close();
-    write(2);
-
-    database.execute("UPDATE tidemark_positions SET format = 2");
-    assertThat(refusal(Error.Reason.WRONG_STATE)).contains("has format 2");
-    database.execute("UPDATE tidemark_positions SET format = 1, epoch = epoch + 1000");
-    assertThat(refusal(Error.Reason.WRONG_LOG)).contains("lost history");
-    database.execute("UPDATE tidemark_positions SET epoch = 1, position = position + 1000000");
-    assertThat(refusal(Error.Reason.WRONG_LOG)).contains("lost history");
-    database.execute("UPDATE tidemark_positions SET position = 1, log_id = 'another'");
-    assertThat(refusal(Error.Reason.WRONG_LOG)).contains("belongs to log another");
-    assertThat(seen()).containsExactly(1);
-  }
-
-  @Test
   void aHandlerThatRollsBackFailsItsEvent() throws SQLException {
     start(options, database::connect, (events, connection) -> connection.rollback());
 
@@ -332,7 +261,7 @@ abstract class SqlSubscriptionContract {
     return rejected.getMessage();
   }
 
-  private long park(int number) {
+  long park(int number) {
     client.admin().putSubscription(name, prefix(stream), OnError.PARK);
     return unsatisfied(Receipt.Reason.NOT_APPLIED, () -> writeAndWait(number)).getPosition();
   }

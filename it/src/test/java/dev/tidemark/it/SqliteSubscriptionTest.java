@@ -1,15 +1,18 @@
 package dev.tidemark.it;
 
+import static dev.tidemark.it.Fixtures.prefix;
 import static dev.tidemark.it.Fixtures.propagator;
 import static dev.tidemark.it.Fixtures.unsatisfied;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.client.Await;
 import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.Subscription;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Error;
+import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.Receipt;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -20,6 +23,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+/** Also has the cases in which the kind of database plays no part. */
 class SqliteSubscriptionTest extends SqlSubscriptionContract {
   @TempDir Path directory;
 
@@ -71,6 +75,77 @@ class SqliteSubscriptionTest extends SqlSubscriptionContract {
 
     unsatisfied(Receipt.Reason.DOWN, () -> writeAndWait(1));
     assertThat(propagator(client, name).getFault().getError()).contains("CHECK constraint");
+  }
+
+  /** As when a consumer commits an event, and its third strike is to die before it can say so. */
+  @Test
+  void anEventThatIsParkedAfterItsCommitIsNotAppliedByARetry() throws SQLException {
+    client.admin().putSubscription(name, prefix(stream), OnError.PARK);
+    Subscription first = start();
+    long position = writeAndWait(1);
+    first.close();
+    try (var unused =
+        client.subscribe(
+            options.after(position - 1),
+            (event, attachment) -> {
+              throw new IllegalStateException("a strike");
+            })) {
+      await().until(() -> propagator(client, name).getParked() == 1);
+    }
+
+    start();
+    client.admin().retry(name, position);
+    client.await(Await.of(policy, position));
+
+    assertThat(seen()).containsExactly(1);
+  }
+
+  @Test
+  void aResetTriesParkedEventsAgainAndAppliesNothingTwice() throws SQLException {
+    start();
+    writeAndWait(1);
+    long parked = park(1001);
+    writeAndWait(2);
+    database.execute("INSERT INTO known VALUES (1001)");
+
+    client.admin().reset(name);
+    client.await(Await.of(policy, parked));
+
+    assertThat(seen()).containsExactly(1, 2, 1001);
+    awaitError("as after a reset");
+  }
+
+  @Test
+  void aRowThatDoesNotFitEndsTheSubscription() throws SQLException {
+    Subscription first = start();
+    writeAndWait(1);
+    first.close();
+    write(2);
+
+    database.execute("UPDATE tidemark_positions SET format = 2");
+    assertThat(refusal(Error.Reason.WRONG_STATE)).contains("has format 2");
+    database.execute("UPDATE tidemark_positions SET format = 1, epoch = epoch + 1000");
+    assertThat(refusal(Error.Reason.WRONG_LOG)).contains("lost history");
+    database.execute("UPDATE tidemark_positions SET epoch = 1, position = position + 1000000");
+    assertThat(refusal(Error.Reason.WRONG_LOG)).contains("lost history");
+    database.execute("UPDATE tidemark_positions SET position = 1, log_id = 'another'");
+    assertThat(refusal(Error.Reason.WRONG_LOG)).contains("belongs to log another");
+    assertThat(seen()).containsExactly(1);
+  }
+
+  @Test
+  void aDatabaseThatHasGoneBackIsFilledAgain() throws SQLException {
+    start();
+    long first = writeAndWait(1);
+    writeAndWait(2);
+
+    database.execute(
+        "UPDATE tidemark_positions SET position = " + first, "DELETE FROM seen WHERE n = 2");
+    writeAndWait(3);
+    assertThat(seen()).containsExactly(1, 2, 3);
+
+    database.execute("DELETE FROM tidemark_positions", "DELETE FROM seen");
+    await().until(() -> seen().equals(List.of(1, 2, 3)));
   }
 
   @Test
