@@ -9,6 +9,7 @@ import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.Propagator;
+import dev.tidemark.v1.Rebuild;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -68,7 +69,7 @@ final class Injector {
       case DATABASE_CRASH -> strike(() -> sinks.crashDatabase(this::hold));
       case HANDOVER -> handOver(other(leader));
       case CRASH_IN_HANDOVER -> crashInHandover();
-      case NEW_VERSION -> strike(this::putVersion);
+      case NEW_VERSION -> putVersion();
       case CRASH_IN_SWITCH -> crashInSwitch();
       case REJOIN -> rejoin();
     };
@@ -133,25 +134,40 @@ final class Injector {
     }
   }
 
-  /** It does not wait, so the build and the switch meet the faults that follow. */
-  private void putVersion() {
-    rig.client()
-        .admin()
-        .putProjection(Schema.TALLY, Tally.source((int) history.now()), OnError.STOP);
+  /**
+   * It does not wait, so the build and the switch meet the faults that follow. It leaves a build
+   * that is under way alone, or on a long log none would end.
+   */
+  private boolean putVersion() {
+    boolean idle = build().isEmpty();
+    if (idle) {
+      rig.client()
+          .admin()
+          .putProjection(Schema.TALLY, Tally.source((int) history.now()), OnError.STOP);
+    }
+    return idle;
   }
 
   private boolean crashInSwitch() throws IOException {
-    putVersion();
-    Wait.until(
-        "the new version to near the head",
+    boolean unused = putVersion();
+    if (!Wait.atMost(
+        CHANCE.multipliedBy(3),
+        100,
         () ->
-            rig.client().admin().listPropagators().stream()
-                .filter(one -> one.getName().equals(Schema.TALLY) && one.hasRebuild())
-                .map(Propagator::getRebuild)
-                .allMatch(
-                    rebuild -> rebuild.hasTimeLeft() && rebuild.getTimeLeft().getSeconds() == 0));
+            build()
+                .map(one -> one.hasTimeLeft() && one.getTimeLeft().getSeconds() == 0)
+                .orElse(true))) {
+      return false;
+    }
     Wait.millis(random.nextInt(500));
     return killOne(false);
+  }
+
+  private Optional<Rebuild> build() {
+    return rig.client().admin().listPropagators().stream()
+        .filter(one -> one.getName().equals(Schema.TALLY) && one.hasRebuild())
+        .map(Propagator::getRebuild)
+        .findAny();
   }
 
   private boolean terminate() {
