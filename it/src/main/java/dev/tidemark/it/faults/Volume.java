@@ -120,6 +120,8 @@ final class Volume implements AutoCloseable {
 
   synchronized void free() throws IOException {
     Files.delete(root.resolve("ballast"));
+    // Otherwise a power cut that follows would bring the ballast back for good.
+    run("sync", root);
   }
 
   /** Copies the data to where it outlasts the mount. */
