@@ -12,7 +12,13 @@ import java.util.function.Consumer;
  * Counts the bytes of one call's half-received request against what all calls may have together.
  */
 final class Receiving extends ServerStreamTracer {
-  private static final long MAX_TOTAL_BYTES = 48 << 20;
+  /**
+   * A frame of 16 KiB keeps a network buffer of up to 128 KiB alive, which in a flood holds little
+   * else that is wanted. So this can cost eight times as much of the JVM's direct memory, whose
+   * limit is the size of the heap.
+   */
+  private static final long MAX_TOTAL_BYTES =
+      Math.max(12 << 20, Runtime.getRuntime().maxMemory() / 16);
 
   /** A request this small is never refused here, so that a flood starves no other kind of call. */
   private static final long SMALL_BYTES = 32 << 10;
