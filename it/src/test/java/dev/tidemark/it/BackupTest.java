@@ -37,6 +37,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -133,6 +134,7 @@ class BackupTest {
   }
 
   @Test
+  @Tag("long")
   void aBackupFetchesOnlyWhatItLacksAndSurvivesBeingKilled() throws IOException {
     Rig rig = rigs.start(Rig.of(1).flags("--segment-size", "4KiB"));
     BackupRelay relay = rig.own(new BackupRelay(rig.leader()));

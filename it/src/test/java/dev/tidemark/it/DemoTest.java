@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -46,6 +47,7 @@ class DemoTest {
   }
 
   @Test
+  @Tag("long")
   void isCleanedUpAfterWhenKilled() throws Exception {
     try (var demo = start()) {
       awaitNodes(demo);

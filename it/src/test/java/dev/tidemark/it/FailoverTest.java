@@ -35,6 +35,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -73,6 +74,7 @@ class FailoverTest {
   }
 
   @Test
+  @Tag("long")
   void writersAndSubscribersCarryOnThroughAKillAndAStopOfTheLeader() {
     Rig rig = rigs.three();
     TidemarkClient client = rig.client();

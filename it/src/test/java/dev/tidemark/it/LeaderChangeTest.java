@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -164,6 +165,7 @@ class LeaderChangeTest {
   }
 
   @Test
+  @Tag("long")
   void aRollingRestartFailsNoCall() {
     Rig rig = rigs.three();
     var client = rig.own(TidemarkClient.connect(rig.servers()));

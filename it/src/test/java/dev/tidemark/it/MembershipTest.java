@@ -15,6 +15,7 @@ import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Node;
 import dev.tidemark.v1.Node.Role;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -90,6 +91,7 @@ class MembershipTest {
   }
 
   @Test
+  @Tag("long")
   void aNodeThatWasPromotedOrRebuiltAfterJoiningCounts() {
     Rig rig = rigs.start(Rig.of(2).flags("--segment-size", "4KiB"));
     NodeProcess leader = rig.leader();

@@ -34,6 +34,7 @@ import dev.tidemark.v1.Start;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -57,6 +58,7 @@ class ParkingTest {
   }
 
   @Test
+  @Tag("long")
   void aRestartDuringAReplayKeepsTheParkedEventAndTheCheckpoint() throws InterruptedException {
     client.append(Append.to(stream, Expect.any(), events(500)));
     long parked = client.append(poison).getPosition();

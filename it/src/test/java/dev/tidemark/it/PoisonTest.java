@@ -41,6 +41,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -87,6 +88,7 @@ class PoisonTest {
   }
 
   @Test
+  @Tag("long")
   void anEventThatKillsItsConsumerIsParkedAndAppliedOnceItIsRetried() throws IOException {
     String policy = define(OnError.PARK);
     long position = crashLoop();

@@ -37,6 +37,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -45,6 +46,7 @@ class RestartTest {
   private final String stream = unique("stream");
 
   @Test
+  @Tag("long")
   void aNodeKeepsEverythingOverAKillASnapshotAndAStop() {
     Rig rig = rigs.start(Rig.of(1).flags("--segment-size", "64KiB"));
     NodeProcess node = rig.leader();
@@ -85,6 +87,7 @@ class RestartTest {
   }
 
   @Test
+  @Tag("long")
   void aWipedNodeIsRebuiltFromASnapshotAndTheWholeClusterSurvivesAKill() {
     Rig rig = rigs.three();
     TidemarkClient client = rig.client();

@@ -20,6 +20,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -149,6 +150,7 @@ class SqliteSubscriptionTest extends SqlSubscriptionContract {
   }
 
   @Test
+  @Tag("long")
   void aRestoredLogServesOnlyADatabaseThatIsNotAheadOfIt() throws SQLException {
     use(rigs.start(Rig.of(1)));
     Subscription before = start();

@@ -33,6 +33,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -45,6 +46,7 @@ class StuckSubscriberTest {
   private final CompletableFuture<Boolean> gate = new CompletableFuture<>();
 
   @Test
+  @Tag("long")
   void subscribersThatSleepThroughFourTimesTheHeapThenGetEverythingInOrder() {
     int count = 1024;
     int bytes = 512 << 10;

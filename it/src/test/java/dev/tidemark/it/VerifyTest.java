@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -58,6 +59,7 @@ class VerifyTest {
   }
 
   @Test
+  @Tag("long")
   void aClusterNodeFetchesADamagedSegmentThatItsIndexNeeds() throws IOException {
     Rig rig = rigs.three();
     String mark = unique("rotten");
