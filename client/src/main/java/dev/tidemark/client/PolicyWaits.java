@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PolicyWaits {
   private static final long LISTING_LIFE_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long LISTING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
   private static final long WORTH_RESUMING_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
   private final Transport transport;
@@ -59,8 +60,10 @@ final class PolicyWaits {
     return listing()
         .thenCompose(
             policies -> {
-              long left = timeoutNanos(first, policies) - Durations.toNanos(first.getWaited());
-              return left > WORTH_RESUMING_NANOS
+              long timeout = timeoutNanos(first, policies);
+              long left = timeout - Durations.toNanos(first.getWaited());
+              // A shorter timeout was cut short by a late commit, and the deadline stands.
+              return timeout >= transport.deadlineNanos && left > WORTH_RESUMING_NANOS
                   ? again.apply(Durations.toMessage(left))
                   : CompletableFuture.failedFuture(new IllegalStateException("no time is left"));
             })
@@ -83,7 +86,9 @@ final class PolicyWaits {
     long now = System.nanoTime();
     if (listing == null || now - listedNanos > LISTING_LIFE_NANOS) {
       var request = ListPoliciesRequest.getDefaultInstance();
-      listing = Unary.call(transport, PoliciesGrpc.getListPoliciesMethod(), request).result;
+      long withinNanos = Math.min(transport.deadlineNanos, LISTING_PATIENCE_NANOS);
+      listing =
+          Unary.call(transport, PoliciesGrpc.getListPoliciesMethod(), request, withinNanos).result;
       listedNanos = now;
     }
     return listing;

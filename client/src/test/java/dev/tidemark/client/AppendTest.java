@@ -187,6 +187,33 @@ class AppendTest extends TwoNodes {
   }
 
   @Test
+  void aPolicyWithAShorterTimeoutDoesNotStretchTheDeadline() throws Exception {
+    var policy =
+        Policy.newBuilder().setName("slow").setTimeout(Durations.toMessage(Duration.ofSeconds(2)));
+    first.on(
+        PoliciesGrpc.getListPoliciesMethod(),
+        (peer, request) ->
+            peer.answer(ListPoliciesResponse.newBuilder().addPolicies(policy).build()));
+    var calls = first.calls(StreamsGrpc.getAppendPipelineMethod());
+    try (var hasty =
+        TidemarkClient.builder(first.address()).deadline(Duration.ofSeconds(6)).build()) {
+      long start = System.nanoTime();
+      var result = hasty.appendAsync(order().withPolicy("slow"));
+      var pipe = take(calls);
+      long id = pipe.next().getEntries(0).getCorrelationId();
+      await().until(() -> System.nanoTime() - start > Duration.ofMillis(4100).toNanos());
+
+      pipe.send(
+          PipelineResponse.newBuilder()
+              .addEntries(unsatisfied(Duration.ofSeconds(1)).setCorrelationId(id))
+              .build());
+
+      await().until(() -> result.isDone() || !pipe.requests.isEmpty());
+      assertThat(result).isCompletedExceptionally();
+    }
+  }
+
+  @Test
   void anAppendTooLargeToSendIsRefusedAndLargeOnesNeverShareARequest() {
     first.onAppend(entry -> committed(1));
     var large = Stream.generate(() -> client.appendAsync(blob(3 << 20))).limit(6).toList();

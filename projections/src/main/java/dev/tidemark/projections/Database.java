@@ -68,7 +68,9 @@ final class Database implements AutoCloseable {
           .setTableFormatConfig(
               new BlockBasedTableConfig()
                   .setBlockCache(blockCache)
-                  .setCacheIndexAndFilterBlocks(true)
+                  // A file's index is larger than a shard of the cache, so there it would be read
+                  // again for each look-up. The limit of open files bounds it instead.
+                  .setCacheIndexAndFilterBlocks(false)
                   .setFilterPolicy(bloomFilter));
   private final WriteOptions writeOptions = new WriteOptions().setDisableWAL(true);
   // Using a closed native handle would crash the JVM, so close waits for the readers of this lock.
