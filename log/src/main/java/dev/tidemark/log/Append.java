@@ -2,10 +2,18 @@ package dev.tidemark.log;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes to distinct streams that take effect together or not at all. */
-public record Append(List<StreamWrite> writes) {
+public record Append(List<StreamWrite> writes, @Nullable Condition condition) {
   private static final byte VERSION = 1;
+
+  /** A condition follows the writes. */
+  private static final byte CONDITIONAL_VERSION = 2;
+
+  public Append(List<StreamWrite> writes) {
+    this(writes, null);
+  }
 
   public Append {
     writes = List.copyOf(writes);
@@ -21,7 +29,7 @@ public record Append(List<StreamWrite> writes) {
 
   /** Exactly what {@link #encode} writes. */
   public int encodedBytes() {
-    int bytes = 1 + Short.BYTES;
+    int bytes = 1 + Short.BYTES + (condition == null ? 0 : condition.encodedBytes());
     for (StreamWrite write : writes) {
       bytes += Fields.textBytes(write.stream()) + Long.BYTES + Short.BYTES;
       for (NewEvent event : write.events()) {
@@ -33,7 +41,7 @@ public record Append(List<StreamWrite> writes) {
 
   /** Encodes an append that has passed {@link Limits#check(Append)}. */
   public void encode(ByteBuffer out) {
-    out.put(VERSION).putShort((short) writes.size());
+    out.put(condition == null ? VERSION : CONDITIONAL_VERSION).putShort((short) writes.size());
     for (StreamWrite write : writes) {
       Fields.putText(out, write.stream());
       out.putLong(write.expectation().code()).putShort((short) write.events().size());
@@ -42,13 +50,16 @@ public record Append(List<StreamWrite> writes) {
         Fields.putBody(out, event);
       }
     }
+    if (condition != null) {
+      condition.encode(out);
+    }
   }
 
   /** Reads one append and leaves the buffer just after it. */
   public static Append decode(ByteBuffer in) {
     byte version = in.get();
-    if (version != VERSION) {
-      throw StorageException.wrongVersion("an append", version, VERSION);
+    if (version != VERSION && version != CONDITIONAL_VERSION) {
+      throw StorageException.wrongVersion("an append", version, CONDITIONAL_VERSION);
     }
     var writes = new StreamWrite[Short.toUnsignedInt(in.getShort())];
     for (int w = 0; w < writes.length; w++) {
@@ -60,6 +71,6 @@ public record Append(List<StreamWrite> writes) {
       }
       writes[w] = new StreamWrite(stream, expectation, List.of(events));
     }
-    return new Append(List.of(writes));
+    return new Append(List.of(writes), version == VERSION ? null : Condition.decode(in));
   }
 }

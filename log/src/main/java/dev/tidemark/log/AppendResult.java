@@ -6,7 +6,10 @@ import java.util.UUID;
 
 /** What the log decided about an append. */
 public sealed interface AppendResult {
-  /** The append holds positions first to last; revisions has the last revision of each write. */
+  /**
+   * The append holds positions first to last; revisions has the last revision of each write, or -1
+   * if it has no events.
+   */
   @SuppressWarnings("ArrayRecordComponent") // Avoids boxing; equals compares contents.
   record Written(long first, long last, long[] revisions, boolean replayed)
       implements AppendResult {
@@ -34,6 +37,15 @@ public sealed interface AppendResult {
   /** An expectation failed. The actual revision is -1 if the stream does not exist. */
   record Conflict(String stream, Expectation expected, long actualRevision)
       implements AppendResult {}
+
+  /** The stream is tombstoned, or is deleted and was expected to exist. */
+  record Deleted(String stream, boolean tombstoned) implements AppendResult {}
+
+  /** This event is the first that the condition forbids. */
+  record Unmet(long position, String stream, long revision) implements AppendResult {}
+
+  /** The condition counts from a position that the log has not come to. */
+  record PastHead(long after, long head) implements AppendResult {}
 
   /** The stream has this id already, from an append that was not the same as this one. */
   record PartialRepeat(String stream, UUID eventId) implements AppendResult {}

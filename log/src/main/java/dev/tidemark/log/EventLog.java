@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,7 @@ public final class EventLog implements AutoCloseable {
   private final Tail tail;
   private final Reads reads;
   private final Transfers transfers;
+  private final Reclaimer reclaimer;
   private final Head head;
   private boolean closed;
   private @Nullable RuntimeException failure;
@@ -39,6 +41,7 @@ public final class EventLog implements AutoCloseable {
     this.tail = new Tail(tuning.tailBytes());
     this.reads = new Reads(segments, index, tail, tuning.indexedReadDistance());
     this.transfers = new Transfers(segments, tuning);
+    this.reclaimer = new Reclaimer(segments, index, transfers, tail);
     this.head = new Head(reads, segments.sealedThrough());
   }
 
@@ -103,9 +106,22 @@ public final class EventLog implements AutoCloseable {
    * appends see it, and readers do not.
    */
   public synchronized AppendResult append(Append append, long commitTimeMicros) {
+    return stage(() -> staging.append(append, commitTimeMicros));
+  }
+
+  /**
+   * Like {@link #append}, for a merge that has passed {@link Limits#check(Merge)}. If there are
+   * fewer outcomes than entries, it has filled in as many revisions as one merge may, and the rest
+   * must be sent again.
+   */
+  public synchronized List<Merge.Outcome> merge(Merge merge, long commitTimeMicros) {
+    return stage(() -> staging.merge(merge, commitTimeMicros));
+  }
+
+  private <T> T stage(Supplier<T> write) {
     checkWritable();
     try {
-      return staging.append(append, commitTimeMicros);
+      return write.get();
     } catch (RuntimeException e) {
       failure = e; // Part of the append may be staged, and must never be published.
       throw e;
@@ -180,8 +196,41 @@ public final class EventLog implements AutoCloseable {
     return index.revisionAt(stream, head());
   }
 
+  public StreamState stateOf(String stream, long asOf) {
+    Retention retention =
+        SystemEvents.isControl(stream) ? Retention.NONE : index.removals().retention(stream, asOf);
+    return retention.state(index.revisionAt(stream, asOf));
+  }
+
+  /** The prefixes of the streams that are compacted now, in order. */
+  public List<String> compactedPrefixes() {
+    return index.removals().compactedPrefixes(head());
+  }
+
+  /** Whether a node accepted this event without a quorum. */
+  public boolean wasSpooled(Event event) {
+    Placement at =
+        index.find(new Placement.Key(event.stream(), event.body().id()), event.position());
+    return at != null && at.expectation() == Expectation.SPOOLED.code();
+  }
+
+  /** Null if there is none, or it is hidden from a subscriber now. */
   public @Nullable Event eventAt(long position) {
-    return position < 1 || position > head() ? null : reads.eventAt(position);
+    return eventAt(position, View.following(head(), 0));
+  }
+
+  /** Null if there is none, or the view hides it. */
+  public @Nullable Event eventAt(long position, View view) {
+    return position < 1 || position > head() ? null : reads.eventAt(position, view);
+  }
+
+  /**
+   * The position of a revision, hidden or not, or 0 if the stream had not come that far by then.
+   */
+  public long positionOf(String stream, long revision, long asOf) {
+    return revision < 0 || revision > index.revisionAt(stream, asOf)
+        ? 0
+        : index.positions(stream, revision, 1)[0];
   }
 
   /** The whole append that holds a published position, with only its last event's revision. */
@@ -193,24 +242,47 @@ public final class EventLog implements AutoCloseable {
     }
     Placement at = reads.recordAt(position).placement();
     long revision =
-        at.appendLast() == position ? at.revision() : reads.eventAt(at.appendLast()).revision();
+        at.appendLast() == position
+            ? at.revision()
+            : reads.recordAt(at.appendLast()).placement().revision();
     return new AppendResult.Written(
         at.appendFirst(), at.appendLast(), new long[] {revision}, false);
   }
 
   /** Reads from a position, which is included, and clamped to the head when going backwards. */
   public Scan readAll(long from, boolean backwards, Filter filter) {
-    return reads.all(from, backwards, filter, head());
+    return readAll(from, backwards, filter, View.reading(head(), Long.MAX_VALUE));
+  }
+
+  /** The read ends at the view's position, which must be published. */
+  public Scan readAll(long from, boolean backwards, Filter filter, View view) {
+    return reads.all(from, backwards, filter, view);
   }
 
   /** Reads from a revision, which is included, and clamped to the last when going backwards. */
   public Scan readStream(String stream, long fromRevision, boolean backwards, Filter filter) {
-    return reads.stream(stream, fromRevision, backwards, filter, head());
+    return readStream(
+        stream, fromRevision, backwards, filter, View.reading(head(), Long.MAX_VALUE));
+  }
+
+  /** The read ends at the view's position, which must be published. */
+  public Scan readStream(
+      String stream, long fromRevision, boolean backwards, Filter filter, View view) {
+    return reads.stream(stream, fromRevision, backwards, filter, view);
   }
 
   /** Follows the log after a position, which may be past the head. The callback must not block. */
   public Cursor follow(Filter filter, long after, Runnable onAvailable) {
-    return head.follow(filter, after, onAvailable);
+    return follow(filter, after, now -> View.following(now, now), onAvailable);
+  }
+
+  /** Each page is read in the view that the function gives for the head. */
+  public Cursor follow(Filter filter, long after, LongFunction<View> viewAt, Runnable onAvailable) {
+    return head.follow(filter, after, viewAt, onAvailable);
+  }
+
+  public Reclaimer reclaimer() {
+    return reclaimer;
   }
 
   /**
@@ -243,7 +315,11 @@ public final class EventLog implements AutoCloseable {
    * @throws DamagedRecordException if the source gives anything but this segment; nothing changes
    */
   public void importSegment(Segment segment, LongFunction<Chunk> source) {
-    transfers.importSegment(segment, source);
+    try {
+      transfers.importSegment(segment, source);
+    } finally {
+      reclaimer.imported();
+    }
   }
 
   /** Checks every record and the segment's checksum. */

@@ -8,8 +8,11 @@ public record Expectation(long code) {
   public static final Expectation ANY = new Expectation(-2);
   public static final Expectation EXISTS = new Expectation(-3);
 
+  /** Like {@link #ANY}. It marks an event that a node accepted without a quorum. */
+  static final Expectation SPOOLED = new Expectation(-4);
+
   public Expectation {
-    if (code < -3) {
+    if (code < -4) {
       throw InvalidInputException.invalid("expectation", "unknown expectation " + code);
     }
   }
@@ -28,9 +31,13 @@ public record Expectation(long code) {
     return code >= 0;
   }
 
-  /** Judges a stream by its last revision, which is -1 if it does not exist. */
-  boolean isMetBy(long lastRevision) {
-    return code == ANY.code || (code == EXISTS.code ? lastRevision >= 0 : code == lastRevision);
+  /** A deleted stream counts as absent, and still has its last revision. */
+  boolean isMetBy(StreamState stream) {
+    if (isRevision()) {
+      return code == stream.lastRevision();
+    }
+    boolean present = stream.kind() == StreamState.Kind.PRESENT;
+    return code == NONE.code ? !present : code != EXISTS.code || present;
   }
 
   @Override
@@ -38,6 +45,6 @@ public record Expectation(long code) {
     if (isRevision()) {
       return "revision " + code;
     }
-    return code == NONE.code ? "none" : code == ANY.code ? "any" : "exists";
+    return code == NONE.code ? "none" : code == EXISTS.code ? "exists" : "any";
   }
 }

@@ -9,7 +9,7 @@ import java.util.UUID;
 
 /** The encodings that Raft entries and stored records share. See docs/storage.md. */
 final class Fields {
-  private static final byte[] EMPTY = {};
+  static final byte[] EMPTY = {};
   private static final int HAS_TIME = 1;
   private static final int PLAIN_JSON = 2;
 
@@ -68,6 +68,17 @@ final class Fields {
     out.putInt(event.data().length).put(event.data());
   }
 
+  /** Passes over a body as far as its tags, and gives those. */
+  static List<String> getTagsOfBody(ByteBuffer in) {
+    int flags = in.position(in.position() + 2 * Long.BYTES).get();
+    int timeBytes = (flags & HAS_TIME) != 0 ? Long.BYTES : 0;
+    in.position(in.position() + timeBytes);
+    if ((flags & PLAIN_JSON) == 0) {
+      getText(in);
+    }
+    return getTags(in);
+  }
+
   static NewEvent getBody(ByteBuffer in, String type) {
     var id = new UUID(in.getLong(), in.getLong());
     int flags = in.get();
@@ -90,7 +101,7 @@ final class Fields {
     return List.of(tags);
   }
 
-  private static byte[] getBytes(ByteBuffer in, int length) {
+  static byte[] getBytes(ByteBuffer in, int length) {
     if (length < 0 || length > in.remaining()) {
       throw new BufferUnderflowException();
     }

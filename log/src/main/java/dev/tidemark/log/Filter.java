@@ -3,18 +3,31 @@ package dev.tidemark.log;
 import java.util.List;
 
 /**
- * Selects events that match one of the streams or prefixes, unless both lists are empty, and one of
- * the types, unless that list is empty.
+ * Selects events that match one of the streams or prefixes, unless both lists are empty, one of the
+ * types, unless that list is empty, and the query.
  */
-public record Filter(List<String> streams, List<String> streamPrefixes, List<String> types) {
+public record Filter(
+    List<String> streams, List<String> streamPrefixes, List<String> types, List<QueryItem> query) {
   public static final Filter ALL = new Filter(List.of(), List.of(), List.of());
 
   public Filter {
     streams = List.copyOf(streams);
     streamPrefixes = List.copyOf(streamPrefixes);
     types = List.copyOf(types);
+    query = List.copyOf(query);
   }
 
+  public Filter(List<String> streams, List<String> streamPrefixes, List<String> types) {
+    this(streams, streamPrefixes, types, List.of());
+  }
+
+  public boolean matches(Event event) {
+    NewEvent body = event.body();
+    return matches(event.stream(), body.type())
+        && QueryItem.matches(query, body.type(), body.tags());
+  }
+
+  /** Leaves the query aside. */
   public boolean matches(String stream, String type) {
     return (types.isEmpty() || types.contains(type)) && matchesStream(stream);
   }
@@ -23,7 +36,7 @@ public record Filter(List<String> streams, List<String> streamPrefixes, List<Str
     return streams.isEmpty() && streamPrefixes.isEmpty();
   }
 
-  boolean matchesStream(String stream) {
+  public boolean matchesStream(String stream) {
     if (selectsEveryStream() || streams.contains(stream)) {
       return true;
     }

@@ -14,13 +14,18 @@ final class FilterTable<T> {
   private final Map<String, Set<T>> byStream = new HashMap<>();
   private final Map<String, Set<T>> byPrefix = new HashMap<>();
   private final Map<String, Set<T>> byType = new HashMap<>();
+  private final Map<String, Set<T>> byTag = new HashMap<>();
   private final Set<T> unfiltered = new HashSet<>();
 
   /** How many prefixes there are of each length, so only those lengths are looked up. */
   private final Map<Integer, Integer> prefixLengths = new TreeMap<>();
 
   boolean isEmpty() {
-    return byStream.isEmpty() && byPrefix.isEmpty() && byType.isEmpty() && unfiltered.isEmpty();
+    return byStream.isEmpty()
+        && byPrefix.isEmpty()
+        && byType.isEmpty()
+        && byTag.isEmpty()
+        && unfiltered.isEmpty();
   }
 
   void add(Filter filter, T entry) {
@@ -28,6 +33,8 @@ final class FilterTable<T> {
       addTo(byStream, filter.streams(), entry);
       addTo(byPrefix, filter.streamPrefixes(), entry);
       countLengths(filter, 1);
+    } else if (!tagsOf(filter).isEmpty()) {
+      addTo(byTag, tagsOf(filter), entry);
     } else if (!filter.types().isEmpty()) {
       addTo(byType, filter.types(), entry);
     } else {
@@ -40,15 +47,20 @@ final class FilterTable<T> {
     removeFrom(byStream, filter.streams(), entry);
     removeFrom(byPrefix, filter.streamPrefixes(), entry);
     removeFrom(byType, filter.types(), entry);
+    removeFrom(byTag, tagsOf(filter), entry);
     countLengths(filter, -1);
     unfiltered.remove(entry);
   }
 
   /** Adds every entry whose filter selects the event, and perhaps others, perhaps twice. */
-  void collectCandidates(String stream, String type, Collection<T> into) {
+  void collectCandidates(Event event, Collection<T> into) {
+    String stream = event.stream();
     collect(unfiltered, into);
     collect(byStream.get(stream), into);
-    collect(byType.get(type), into);
+    collect(byType.get(event.body().type()), into);
+    for (String tag : event.body().tags()) {
+      collect(byTag.get(tag), into);
+    }
     for (int length : prefixLengths.keySet()) {
       if (length > stream.length()) {
         break;
@@ -61,6 +73,13 @@ final class FilterTable<T> {
     if (entries != null && !entries.isEmpty()) {
       into.addAll(entries);
     }
+  }
+
+  /** Tags of which every selected event has one, or nothing if there are no such. */
+  private static List<String> tagsOf(Filter filter) {
+    return filter.query().stream().anyMatch(item -> item.tags().isEmpty())
+        ? List.of()
+        : filter.query().stream().map(item -> item.tags().get(0)).toList();
   }
 
   private void countLengths(Filter filter, int change) {

@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -48,8 +49,8 @@ final class Head {
     return position;
   }
 
-  Cursor follow(Filter filter, long after, Runnable onAvailable) {
-    return new Follower(filter, Math.max(0, after), onAvailable);
+  Cursor follow(Filter filter, long after, LongFunction<View> viewAt, Runnable onAvailable) {
+    return new Follower(filter, Math.max(0, after), viewAt, onAvailable);
   }
 
   CompletableFuture<Void> whenReaches(long wanted) {
@@ -75,7 +76,7 @@ final class Head {
       var candidates = new ArrayList<Follower>();
       for (int i = 0; i < events.size() && !table.isEmpty(); i++) {
         Event event = events.get(i);
-        table.collectCandidates(event.stream(), event.body().type(), candidates);
+        table.collectCandidates(event, candidates);
         for (Follower follower : candidates) {
           if (event.position() > follower.through && follower.selector.selects(event)) {
             follower.wake(event.position() - 1, due);
@@ -133,13 +134,15 @@ final class Head {
   private final class Follower implements Cursor {
     private final Filter filter;
     private final Selector selector;
+    private final LongFunction<View> viewAt;
     private final Runnable onAvailable;
     private long through;
     private boolean armed;
     private boolean wakesOnEveryAppend;
     private boolean cancelled;
 
-    Follower(Filter filter, long after, Runnable onAvailable) {
+    Follower(Filter filter, long after, LongFunction<View> viewAt, Runnable onAvailable) {
+      this.viewAt = viewAt;
       this.filter = filter;
       this.selector = new Selector(filter);
       this.through = after;
@@ -159,7 +162,7 @@ final class Head {
         from = through + 1;
         to = position;
       }
-      Page page = reads.page(from, to, 1, selector, maxEvents, maxBytes);
+      Page page = reads.page(from, to, 1, selector, viewAt.apply(to), maxEvents, maxBytes);
       synchronized (Head.this) {
         through = page.through();
         if (through < position) {

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.Map;
+import java.util.ArrayList;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.RocksDB;
@@ -14,16 +14,17 @@ import org.rocksdb.RocksIterator;
 import org.rocksdb.WriteBatch;
 
 /**
- * Finds events by stream and revision, and by stream and id. It is a cache of the segments.
+ * Finds events by stream and revision, by stream and id, and through its parts. It is a cache of
+ * the segments.
  *
  * <p>It always describes exactly the positions 1 to {@link #through}. That may be past the log's
  * head, during a publish or a replay, so every look-up names the last position that counts. Replay
  * rewrites nothing, so a crash in the middle of it changes nothing. Only the log's writer writes.
  */
 final class Index implements AutoCloseable {
-  private static final byte VERSION = 1;
+  private static final byte VERSION = 2;
 
-  // Every value of these two kinds starts with a position. Heads sort first.
+  // Every value of these two kinds starts with a position. Heads sort before streams.
   private static final byte HEAD = 'h';
   private static final byte STREAM = 's';
 
@@ -38,11 +39,29 @@ final class Index implements AutoCloseable {
   private static final int DROPS_PER_BATCH = 10_000;
 
   private final IndexStore store;
+  private final TermIndex terms;
+  private final PlaceIndex places;
+  private final RemovalIndex removals;
   private long through;
 
   Index(Path directory) throws IOException {
-    store = IndexStore.open(directory, db -> extent(db) >= 0);
+    store = IndexStore.open(directory, db -> extent(db) >= 0 && RemovalIndex.isReadable(db));
     through = store.use(Index::extent);
+    terms = new TermIndex(store);
+    places = new PlaceIndex(store);
+    removals = new RemovalIndex(store);
+  }
+
+  TermIndex terms() {
+    return terms;
+  }
+
+  PlaceIndex places() {
+    return places;
+  }
+
+  RemovalIndex removals() {
+    return removals;
   }
 
   private static long extent(RocksDB db) throws RocksDBException {
@@ -57,46 +76,48 @@ final class Index implements AutoCloseable {
     return through;
   }
 
-  /**
-   * Adds, in one write, those of these events that are new. They come in position order, and {@code
-   * heads} has their streams as they leave them.
-   */
-  void add(Map<Placement.Key, Placement> events, Map<String, StreamHead> heads) {
-    through =
-        store.use(
-            db -> {
-              try (var batch = new WriteBatch()) {
-                long last = fill(batch, events, heads);
-                if (last > through) {
-                  batch.put(EXTENT_KEY, extentValue(last));
-                  store.write(db, batch);
-                }
-                return last;
-              }
-            });
+  /** Adds, in one write, those of these events that are new. */
+  void add(IndexBatch events) {
+    if (events.last() <= through) {
+      return;
+    }
+    if (events.after > through) {
+      throw new StorageException(
+          "expected to index " + (through + 1) + ", not " + (events.after + 1));
+    }
+    store.use(
+        db -> {
+          try (var batch = new WriteBatch()) {
+            fill(batch, events);
+            batch.put(EXTENT_KEY, extentValue(events.last()));
+            store.write(db, batch);
+            return true;
+          }
+        });
+    through = events.last();
   }
 
-  private long fill(
-      WriteBatch batch, Map<Placement.Key, Placement> events, Map<String, StreamHead> heads)
-      throws RocksDBException {
-    long last = through;
-    for (Map.Entry<Placement.Key, Placement> event : events.entrySet()) {
-      Placement at = event.getValue();
-      if (at.position() <= through) {
-        continue;
-      }
-      if (at.position() != ++last) {
-        throw new StorageException("expected to index " + last + " but got " + at.position());
-      }
-      String stream = event.getKey().stream();
-      batch.put(idKey(event.getKey()), idValue(at));
+  private void fill(WriteBatch batch, IndexBatch events) throws RocksDBException {
+    var runs = new TermIndex.Runs();
+    var added = new ArrayList<Place>(events.entries.size());
+    for (IndexBatch.Entry event :
+        events.entries.subList((int) (through - events.after), events.entries.size())) {
+      Placement at = event.placement();
+      String stream = event.outline().place().stream();
+      batch.put(idKey(new Placement.Key(stream, event.id())), idValue(at));
       batch.put(revisionKey(stream, at.revision()), positionValue(at.position()));
-      StreamHead head = Objects.requireNonNull(heads.get(stream));
+      StreamHead head = Objects.requireNonNull(events.heads.get(stream));
       if (head.revision() == at.revision()) {
         batch.put(headKey(stream), headValue(at.position(), head));
       }
+      runs.add(event.outline());
+      added.add(event.outline().place());
+      if (SystemEvents.isControl(stream)) {
+        removals.fill(batch, event.outline(), subject -> revisionAt(subject, at.position()));
+      }
     }
-    return last;
+    runs.fill(batch);
+    places.fill(batch, added);
   }
 
   @Nullable Placement find(Placement.Key key, long atOrBefore) {
@@ -177,8 +198,8 @@ final class Index implements AutoCloseable {
             batch.put(EXTENT_KEY, UNUSABLE);
             for (entries.seekToFirst(); entries.isValid(); entries.next()) {
               byte[] key = entries.key();
-              if (key[0] != EXTENT_KEY[0] && positionIn(entries.value()) > position) {
-                drop(batch, key, position);
+              if (key[0] != EXTENT_KEY[0] && lastPositionOf(key, entries.value()) > position) {
+                drop(batch, key, entries.value(), position);
               }
               if (batch.count() >= DROPS_PER_BATCH) {
                 store.write(db, batch);
@@ -191,11 +212,21 @@ final class Index implements AutoCloseable {
           }
         });
     through = position;
+    removals.load();
     flush();
   }
 
-  private void drop(WriteBatch batch, byte[] key, long position) throws RocksDBException {
-    if (key[0] == HEAD) {
+  private static long lastPositionOf(byte[] key, byte[] value) {
+    return key[0] == HEAD || key[0] == STREAM ? positionIn(value) : IndexStore.positionAtEnd(key);
+  }
+
+  private void drop(WriteBatch batch, byte[] key, byte[] value, long position)
+      throws RocksDBException {
+    if (key[0] == TermIndex.KIND) {
+      TermIndex.keepThrough(batch, key, value, position);
+    } else if (key[0] == PlaceIndex.KIND) {
+      places.keepThrough(batch, value, position);
+    } else if (key[0] == HEAD) {
       String stream = new String(key, 1, key.length - 2, UTF_8);
       StreamHead head = headAt(stream, position);
       if (head.revision() >= 0) {
@@ -234,7 +265,7 @@ final class Index implements AutoCloseable {
   }
 
   /** No name holds a zero byte, so one ends it. */
-  private static ByteBuffer key(byte kind, String stream, int suffixBytes) {
+  static ByteBuffer key(byte kind, String stream, int suffixBytes) {
     byte[] name = stream.getBytes(UTF_8);
     return ByteBuffer.allocate(name.length + 2 + suffixBytes).put(kind).put(name).put((byte) 0);
   }

@@ -1,11 +1,15 @@
 package dev.tidemark.log;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
@@ -17,6 +21,7 @@ import org.rocksdb.NativeLibraryLoader;
 import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
 import org.rocksdb.Status;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
@@ -143,6 +148,59 @@ final class IndexStore implements AutoCloseable {
   void write(RocksDB db, WriteBatch batch) throws RocksDBException {
     db.write(writeOptions, batch);
     batch.clear();
+  }
+
+  /** Visits, in order, the entries whose keys begin with a prefix. */
+  void scan(byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
+    scan(
+        prefix,
+        prefix.length,
+        (key, value) -> {
+          visitor.accept(key, value);
+          return true;
+        });
+  }
+
+  /** Visits the entries from a key on that share its first bytes, until the visitor says false. */
+  void scan(byte[] from, int sharedBytes, BiPredicate<byte[], byte[]> visitor) {
+    use(
+        db -> {
+          try (RocksIterator entries = db.newIterator()) {
+            entries.seek(from);
+            while (isAt(entries, from, sharedBytes)
+                && visitor.test(entries.key(), entries.value())) {
+              entries.next();
+            }
+            return true;
+          }
+        });
+  }
+
+  /**
+   * The value of this key, which ends in a position, or of the nearest with an earlier position.
+   */
+  byte @Nullable [] lastThrough(byte[] key) {
+    return this.<byte @Nullable []>use(
+        db -> {
+          try (RocksIterator entries = db.newIterator()) {
+            entries.seekForPrev(key);
+            return isAt(entries, key, key.length - Long.BYTES) ? entries.value() : null;
+          }
+        });
+  }
+
+  /** Whether the iterator is at a key that shares the first bytes of this one. */
+  static boolean isAt(RocksIterator entries, byte[] like, int sharedBytes) throws RocksDBException {
+    if (!entries.isValid()) {
+      entries.status();
+      return false;
+    }
+    byte[] key = entries.key();
+    return key.length >= sharedBytes && Arrays.equals(key, 0, sharedBytes, like, 0, sharedBytes);
+  }
+
+  static long positionAtEnd(byte[] key) {
+    return ByteBuffer.wrap(key).getLong(key.length - Long.BYTES);
   }
 
   void flush() {

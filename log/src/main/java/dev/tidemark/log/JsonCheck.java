@@ -15,7 +15,7 @@ import java.nio.CharBuffer;
 /** Checks that data declared as JSON is exactly one JSON value in UTF-8. */
 final class JsonCheck {
   // Names are not pooled, since callers choose them; depth is the only constraint that can fail.
-  private static final JsonFactory JSON =
+  static final JsonFactory JSON =
       JsonFactory.builder()
           .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
           .streamReadConstraints(

@@ -30,9 +30,16 @@ public final class Limits {
   /** For each of a filter's three lists. */
   public static final int MAX_FILTER_ENTRIES = 256;
 
+  /** The types and tags of all items of a query. */
+  public static final int MAX_QUERY_TERMS = 256;
+
+  /** How far an imported event's revision may be from 0, since each one below it takes room. */
+  public static final long MAX_IMPORTED_REVISION = 100_000_000;
+
   public static final int MAX_JSON_DEPTH = 128;
 
-  // The streams that the server writes. All other names that start with $ are refused.
+  // The streams that the server writes. Other names that start with $ are refused, apart from those
+  // of SystemEvents.
   public static final String CLOCK_STREAM = "$clock";
   public static final String RESULT_STREAM_PREFIX = "$projections-";
 
@@ -50,6 +57,18 @@ public final class Limits {
     if (append.writes().isEmpty()) {
       throw invalid("writes", "an append needs at least one event");
     }
+    if (append.eventCount() == 0) {
+      throw invalid(
+          "events",
+          "the write to stream \"%s\" has no events".formatted(append.writes().get(0).stream()));
+    }
+    Condition condition = append.condition();
+    if (condition != null) {
+      checkQuery(condition.query());
+      if (condition.after() < 0) {
+        throw invalid("after", "after must not be negative, but is " + condition.after());
+      }
+    }
     atMost("streams per append", append.writes().size(), MAX_STREAMS_PER_APPEND, null);
     atMost("events per append", append.eventCount(), MAX_EVENTS_PER_APPEND, null);
     var streams = new HashSet<String>();
@@ -66,27 +85,69 @@ public final class Limits {
     atMost("append bytes", bytes, MAX_APPEND_BYTES, null);
     for (StreamWrite write : append.writes()) {
       for (NewEvent event : write.events()) {
-        if (event.isJson()) {
-          JsonCheck.check(event);
-        }
+        checkData(write.stream(), event);
       }
     }
   }
 
+  /** Its streams may be the server's own. */
+  public static void check(Merge merge) {
+    atMost("events per append", merge.entries().size(), MAX_EVENTS_PER_APPEND, null);
+    long bytes = 0;
+    for (Merge.Entry entry : merge.entries()) {
+      bytes += checkWrite(new StreamWrite(entry.stream(), Expectation.ANY, List.of(entry.event())));
+      atMost("earlier revisions", entry.revision(), MAX_IMPORTED_REVISION, entry.event().id());
+    }
+    atMost("append bytes", bytes, MAX_APPEND_BYTES, null);
+    merge.entries().forEach(entry -> checkData(entry.stream(), entry.event()));
+  }
+
+  private static void checkData(String stream, NewEvent event) {
+    if (event.isJson()) {
+      JsonCheck.check(event);
+    }
+    if (SystemEvents.isControl(stream)) {
+      SystemEvents.check(stream, event);
+    }
+  }
+
+  private static void checkQuery(List<QueryItem> query) {
+    atMost(
+        "types and tags in a query",
+        query.stream().mapToLong(item -> item.types().size() + item.tags().size()).sum(),
+        MAX_QUERY_TERMS,
+        null);
+    for (QueryItem item : query) {
+      if (item.types().isEmpty() && item.tags().isEmpty()) {
+        throw invalid("query", "each item of a query needs a type or a tag");
+      }
+      item.types().forEach(type -> checkName("event type", type, null));
+      item.tags().forEach(tag -> checkName("tag", tag, null));
+    }
+  }
+
   public static void check(Filter filter) {
-    checkNames("filter streams", "stream name", filter.streams());
+    atMost("filter streams", filter.streams().size(), MAX_FILTER_ENTRIES, null);
     checkNames("filter stream prefixes", "stream prefix", filter.streamPrefixes());
     checkNames("filter types", "event type", filter.types());
     filter.streams().forEach(Limits::checkStream);
+    checkQuery(filter.query());
   }
 
   /** For a stream to read, which may be one that the server writes. */
   public static void checkStream(String stream) {
-    if (stream.equals(CLOCK_STREAM) || stream.startsWith(RESULT_STREAM_PREFIX)) {
+    if (stream.equals(CLOCK_STREAM)
+        || stream.equals(SystemEvents.COMPACTION_STREAM)
+        || stream.startsWith(RESULT_STREAM_PREFIX)) {
       checkName("stream name", stream, null);
     } else {
-      checkUserStream(stream);
+      checkUserStream(SystemEvents.subjectOf(stream));
     }
+  }
+
+  static void checkUserPrefix(String prefix) {
+    checkName("stream prefix", prefix, null);
+    checkUserStream(prefix);
   }
 
   /** For a stream that a user means to write to. */
@@ -102,9 +163,7 @@ public final class Limits {
   private static long checkWrite(StreamWrite write) {
     String stream = write.stream();
     checkStream(stream);
-    if (write.events().isEmpty()) {
-      throw invalid("events", "the write to stream \"%s\" has no events".formatted(stream));
-    }
+
     var ids = new HashSet<UUID>();
     long streamBytes = Utf8.length(stream);
     long bytes = 0;

@@ -11,6 +11,7 @@ final class PageBuilder {
   private final Segments segments;
   private final Tail tail;
   private final Selector selector;
+  private final Visibility visibility;
   private final RecordReader reader;
   private final int maxEvents;
   private final int maxBytes;
@@ -19,7 +20,14 @@ final class PageBuilder {
   private long readBytes;
   private int taken;
 
-  PageBuilder(Segments segments, Tail tail, Selector selector, int maxEvents, int maxBytes) {
+  PageBuilder(
+      Segments segments,
+      Tail tail,
+      Selector selector,
+      Visibility visibility,
+      int maxEvents,
+      int maxBytes) {
+    this.visibility = visibility;
     this.segments = segments;
     this.tail = tail;
     this.selector = selector;
@@ -30,7 +38,8 @@ final class PageBuilder {
 
   /**
    * Adds or leaves out the event at a position, or returns false if the page ends before it. The
-   * first offer is always taken. Damage ends a page, and is thrown when it would begin one.
+   * first offer is always taken. Damage, or a payload that is missed, ends a page, and is thrown
+   * when it would begin one.
    */
   boolean offer(long position) {
     if (events.size() == maxEvents || taken == MAX_POSITIONS || readBytes >= MAX_READ_BYTES) {
@@ -48,11 +57,23 @@ final class PageBuilder {
         throw segments.report(e);
       }
       readBytes += record.length();
-      event = selector.selects(record) ? record.event() : null;
+      boolean selected = selector.selects(record);
+      if (selected && record.isRemains()) {
+        try {
+          visibility.checkDispensable(record.outline().place());
+        } catch (RemovedException e) {
+          if (taken > 0) {
+            return false;
+          }
+          throw e;
+        }
+      } else if (selected) {
+        event = record.event();
+      }
     } else if (!selector.selects(event)) {
       event = null;
     }
-    if (event != null) {
+    if (event != null && !visibility.hides(event)) {
       bytes += event.sizeBytes();
       if (bytes > maxBytes && !events.isEmpty()) {
         return false;

@@ -1,13 +1,17 @@
 package dev.tidemark.log;
 
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads of published events. It keeps no state, so any thread may use it. */
 final class Reads {
+  private static final Selector EVERYTHING = new Selector(Filter.ALL);
+
   /** The most positions that one page takes from the index for one stream. */
   private static final int MAX_INDEXED_POSITIONS = 1024;
+
+  /** Bounds the work of a page whose candidates keep missing each other. */
+  private static final int MAX_SKIPS = 32_768;
 
   private final Segments segments;
   private final Index index;
@@ -21,9 +25,10 @@ final class Reads {
     this.indexedReadDistance = indexedReadDistance;
   }
 
-  Event eventAt(long position) {
-    Event recent = tail.get(position);
-    return recent != null ? recent : recordAt(position).event();
+  /** Null if it is hidden. */
+  @Nullable Event eventAt(long position, View view) {
+    List<Event> found = page(position, position, 1, EVERYTHING, view, 1, 1).events();
+    return found.isEmpty() ? null : found.get(0);
   }
 
   StoredRecord recordAt(long position) {
@@ -34,54 +39,41 @@ final class Reads {
     }
   }
 
-  Scan all(long from, boolean backwards, Filter filter, long head) {
-    return new LogScan(from, backwards, new Selector(filter), head);
+  Scan all(long from, boolean backwards, Filter filter, View view) {
+    return new LogScan(from, backwards, new Selector(filter), view);
   }
 
-  Scan stream(String stream, long fromRevision, boolean backwards, Filter filter, long head) {
-    return new StreamScan(stream, fromRevision, backwards, new Selector(filter), head);
+  Scan stream(String stream, long fromRevision, boolean backwards, Filter filter, View view) {
+    return new StreamScan(stream, fromRevision, backwards, new Selector(filter), view);
   }
 
   /** Reads from one position towards another, both included; step is 1 or -1. */
-  Page page(long from, long to, int step, Selector selector, int maxEvents, int maxBytes) {
-    var page = new PageBuilder(segments, tail, selector, maxEvents, maxBytes);
-    long through = from - step;
-    if (!selector.indexedStreams().isEmpty()
-        && Math.abs(to - from) >= indexedReadDistance
-        && !(step > 0 && tail.get(from) != null)) {
-      through = offerFromIndex(page, from, to, step, selector, batchSize(maxEvents));
-    } else {
-      while (through != to && page.offer(through + step)) {
-        through += step;
+  Page page(
+      long from, long to, int step, Selector selector, View view, int maxEvents, int maxBytes) {
+    PageBuilder page = newPage(selector, view, maxEvents, maxBytes);
+    boolean near =
+        Math.abs(to - from) < indexedReadDistance || (step > 0 && tail.get(from) != null);
+    Candidates candidates =
+        near ? Candidates.ALL : new Candidates.Of(index, step, to).filter(selector.filter());
+    long next = from * step;
+    long end = to * step + 1;
+    for (int skips = 0; next < end && skips < MAX_SKIPS; ) {
+      long candidate = candidates.skip(next);
+      if (candidate != next) {
+        next = Math.min(candidate, end);
+        skips++;
+      } else if (page.offer(next * step)) {
+        next++;
+      } else {
+        break;
       }
     }
-    return new Page(page.events(), through, through == to);
+    return new Page(page.events(), (next - 1) * step, next == end);
   }
 
-  /** The nearest few positions of all the streams are among the nearest few of each. */
-  private long offerFromIndex(
-      PageBuilder page, long from, long to, int step, Selector selector, int few) {
-    long[] positions =
-        selector.indexedStreams().stream()
-            .flatMapToLong(stream -> nearest(stream, from, to, step, few))
-            .sorted()
-            .toArray();
-    long through = from - step;
-    for (int i = 0; i < Math.min(few, positions.length); i++) {
-      long position = positions[step > 0 ? i : positions.length - 1 - i];
-      if (!page.offer(position)) {
-        return through;
-      }
-      through = position;
-    }
-    return positions.length < few ? to : through;
-  }
-
-  private LongStream nearest(String stream, long from, long to, int step, int few) {
-    long first = index.revisionAt(stream, Math.min(from, to) - 1) + 1;
-    long last = index.revisionAt(stream, Math.max(from, to));
-    int count = (int) Math.min(few, last - first + 1);
-    return Arrays.stream(index.positions(stream, step > 0 ? first : last - count + 1, count));
+  private PageBuilder newPage(Selector selector, View view, int maxEvents, int maxBytes) {
+    return new PageBuilder(
+        segments, tail, selector, new Visibility(index, view), maxEvents, maxBytes);
   }
 
   private static int batchSize(int maxEvents) {
@@ -90,14 +82,16 @@ final class Reads {
 
   private final class LogScan implements Scan {
     private final Selector selector;
+    private final View view;
     private final long head;
     private final int step;
     private final long end;
     private long next;
 
-    LogScan(long from, boolean backwards, Selector selector, long head) {
+    LogScan(long from, boolean backwards, Selector selector, View view) {
       this.selector = selector;
-      this.head = head;
+      this.view = view;
+      this.head = view.asOf();
       this.step = backwards ? -1 : 1;
       this.end = backwards ? 1 : head;
       this.next =
@@ -114,7 +108,7 @@ final class Reads {
       Page page =
           next == end + step
               ? new Page(List.of(), Math.min(end, head), true)
-              : page(next, end, step, selector, maxEvents, maxBytes);
+              : page(next, end, step, selector, view, maxEvents, maxBytes);
       next = page.atEnd() ? end + step : page.through() + step;
       return page;
     }
@@ -123,19 +117,22 @@ final class Reads {
   private final class StreamScan implements Scan {
     private final String stream;
     private final Selector selector;
+    private final View view;
     private final long head;
     private final boolean backwards;
     private long nextRevision;
     private long remaining;
 
-    StreamScan(String stream, long from, boolean backwards, Selector selector, long head) {
+    StreamScan(String stream, long from, boolean backwards, Selector selector, View view) {
       this.stream = stream;
       this.selector = selector;
-      this.head = head;
+      this.view = view;
+      this.head = view.asOf();
       this.backwards = backwards;
       long last = index.revisionAt(stream, head);
-      this.nextRevision = backwards ? Math.min(from, last) : Math.max(from, 0);
-      this.remaining = Math.max(0, backwards ? nextRevision + 1 : last - nextRevision + 1);
+      long first = new Visibility(index, view).firstRevision(stream, last);
+      this.nextRevision = backwards ? Math.min(from, last) : Math.max(from, first);
+      this.remaining = Math.max(0, backwards ? nextRevision - first + 1 : last - nextRevision + 1);
     }
 
     @Override
@@ -148,7 +145,7 @@ final class Reads {
       int count = (int) Math.min(remaining, batchSize(maxEvents));
       long lowest = backwards ? nextRevision - count + 1 : nextRevision;
       long[] positions = index.positions(stream, lowest, count);
-      var page = new PageBuilder(segments, tail, selector, maxEvents, maxBytes);
+      PageBuilder page = newPage(selector, view, maxEvents, maxBytes);
       long through = 0;
       int taken = 0;
       for (; taken < count; taken++) {

@@ -25,6 +25,7 @@ final class Repeats {
     for (int w = 0; w < revisions.length; w++) {
       StreamWrite write = writes.get(w);
       Placement previous = null;
+      revisions[w] = -1;
       for (NewEvent event : write.events()) {
         var key = new Placement.Key(write.stream(), event.id());
         Placement found = lookup.find(key);

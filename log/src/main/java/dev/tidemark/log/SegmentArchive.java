@@ -30,8 +30,8 @@ public final class SegmentArchive {
     this.file = file;
   }
 
-  /** Fills the file from a source of chunks and verifies it. It is not synced. */
-  public void write(LongFunction<Chunk> source) throws IOException {
+  /** Fills the file from a source of chunks, and ends as {@link #verify}. It is not synced. */
+  public long write(LongFunction<Chunk> source) throws IOException {
     try (OutputStream out = Files.newOutputStream(file)) {
       for (long position = segment.firstPosition(); position <= segment.lastPosition(); ) {
         Chunk chunk = source.apply(position);
@@ -42,16 +42,20 @@ public final class SegmentArchive {
         position = chunk.nextPosition();
       }
     }
-    verify();
+    return verify();
   }
 
-  /** Checks every record and the segment's checksum. */
-  public void verify() throws IOException {
+  /**
+   * Checks every record and the segment's checksum. Returns the position that a log must reach for
+   * all of the file's removed events to be hidden, or 0.
+   */
+  public long verify() throws IOException {
     try (InputStream in = open()) {
       var reader = new Reader(in);
       while (reader.position <= segment.lastPosition()) {
         reader.readRecord();
       }
+      return reader.removedAsOf;
     }
   }
 
@@ -80,6 +84,7 @@ public final class SegmentArchive {
     private final StoredRecord record = new StoredRecord();
     private long position = segment.firstPosition();
     private long checksum;
+    private long removedAsOf;
 
     Reader(InputStream in) {
       this.in = in;
@@ -98,6 +103,7 @@ public final class SegmentArchive {
       try {
         record.load(ByteBuffer.wrap(frame()), 0, position);
         checksum = record.foldInto(checksum);
+        removedAsOf = Math.max(removedAsOf, record.removedAsOf());
         if (position == segment.lastPosition()) {
           checkEnd();
         }

@@ -154,10 +154,15 @@ final class Segments implements AutoCloseable {
   /** The segment that holds a position, which must have been published. */
   RecordSource sourceOf(long position) {
     Layout now = layout;
-    List<Segment> sealed = now.sealed();
-    if (now.open() != null && position > lastPosition(sealed)) {
+    if (now.open() != null && position > lastPosition(now.sealed())) {
       return now.open();
     }
+    return mapped(sealedHolding(position), position);
+  }
+
+  /** The position must be sealed. */
+  Segment sealedHolding(long position) {
+    List<Segment> sealed = layout.sealed();
     int low = 0;
     int high = sealed.size() - 1;
     while (low < high) {
@@ -168,7 +173,7 @@ final class Segments implements AutoCloseable {
         high = middle;
       }
     }
-    return mapped(sealed.get(low), position);
+    return sealed.get(low);
   }
 
   /** Maps a segment anew, so that a file which has gone since it was last read is noticed. */

@@ -6,11 +6,9 @@ import java.util.List;
 
 /** A filter that can judge stored records without decoding them. */
 final class Selector {
-  /** Each stream costs an index search for every page, so many streams are cheaper to scan for. */
-  private static final int MAX_INDEXED_STREAMS = 16;
 
   private final Filter filter;
-  private final List<String> indexedStreams;
+
   private final byte[][] streams;
   private final byte[][] prefixes;
   private final byte[][] types;
@@ -20,21 +18,21 @@ final class Selector {
     this.streams = encode(filter.streams());
     this.prefixes = encode(filter.streamPrefixes());
     this.types = encode(filter.types());
-    boolean indexed = prefixes.length == 0 && streams.length <= MAX_INDEXED_STREAMS;
-    this.indexedStreams = indexed ? filter.streams().stream().distinct().toList() : List.of();
   }
 
-  /** The few streams that hold all selected events, or nothing if there are no such few. */
-  List<String> indexedStreams() {
-    return indexedStreams;
+  Filter filter() {
+    return filter;
   }
 
   boolean selects(Event event) {
-    return filter.matches(event.stream(), event.body().type());
+    return filter.matches(event);
   }
 
+  /** The query is left aside for a record whose payload has gone. */
   boolean selects(StoredRecord record) {
-    return selectsStream(record) && selectsType(record);
+    return selectsStream(record)
+        && selectsType(record)
+        && (filter.query().isEmpty() || record.isRemains() || record.matches(filter.query()));
   }
 
   private boolean selectsStream(StoredRecord record) {

@@ -1,7 +1,6 @@
 package dev.tidemark.log;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,103 +8,204 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides appends and writes them to the open segment, where they wait to be indexed and published.
- * It belongs to the log's writer. Its answers depend only on the appends that came before.
+ * It belongs to the log's writer. Its answers depend only on the appends that came before, and
+ * never on what a segment holds.
  */
 final class Staging {
   private static final int EVENTS_PER_CATCH_UP_BATCH = 10_000;
 
   private final Segments segments;
   private final Index index;
-  private final int maxCachedHeads;
+  private final int maxCached;
   private final StoredRecord record = new StoredRecord();
 
-  /** Streams as of the last drain, in order of last use. */
+  /** Streams as of the last event that was indexed, in order of last use. */
   private final Map<String, StreamHead> cachedHeads = new LinkedHashMap<>(16, 0.75f, true);
 
-  private Map<String, StreamHead> stagedHeads = new HashMap<>();
-  private Map<Placement.Key, Placement> placements = new LinkedHashMap<>();
-  private List<Event> events = new ArrayList<>();
-  private long drainedHead;
+  private IndexBatch unindexed = new IndexBatch(0);
+  private RecentTerms recent;
+  private List<Event> unpublished = new ArrayList<>();
   private boolean historyLost;
 
-  Staging(Segments segments, Index index, int maxCachedHeads) {
+  Staging(Segments segments, Index index, int maxCached) {
     this.segments = segments;
     this.index = index;
-    this.maxCachedHeads = maxCachedHeads;
+    this.maxCached = maxCached;
+    recent = new RecentTerms(0, maxCached);
   }
 
   long head() {
-    return drainedHead + events.size();
+    return unindexed.last();
   }
 
   AppendResult append(Append append, long commitTimeMicros) {
-    AppendResult repeat = Repeats.find(append, this::find);
-    if (repeat != null) {
-      return repeat;
+    AppendResult decided = Repeats.find(append, this::find);
+    for (int w = 0; decided == null && w < append.writes().size(); w++) {
+      decided = refusal(append.writes().get(w));
     }
-    for (StreamWrite write : append.writes()) {
-      long actual = headOf(write.stream()).revision();
-      if (!write.expectation().isMetBy(actual)) {
-        return new AppendResult.Conflict(write.stream(), write.expectation(), actual);
-      }
+    Condition condition = append.condition();
+    if (decided == null && condition != null) {
+      decided = refusal(condition, commitTimeMicros);
     }
-    return write(append, commitTimeMicros);
+    return decided != null ? decided : write(append, commitTimeMicros);
   }
 
   AppendResult.@Nullable Written findRepeat(Append append) {
     return Repeats.findWhole(append, this::find);
   }
 
-  private AppendResult.Written write(Append append, long commitTimeMicros) {
-    OpenSegment segment = segments.open();
-    long first = head() + 1;
-    if (segment.nextPosition() != first) {
-      throw new StorageException("expected to write " + first + ", not " + segment.nextPosition());
+  /** Gives fewer outcomes than there are entries if it runs out of fillers. */
+  List<Merge.Outcome> merge(Merge merge, long commitTimeMicros) {
+    Expectation mark = merge.spooled() ? Expectation.SPOOLED : Expectation.ANY;
+    var outcomes = new ArrayList<Merge.Outcome>();
+    int fillers = 0;
+    for (Merge.Entry entry : merge.entries()) {
+      String stream = entry.stream();
+      Placement found = find(new Placement.Key(stream, entry.event().id()));
+      if (found != null) {
+        outcomes.add(new Merge.Outcome(Merge.Kind.PRESENT, found.position(), found.revision()));
+      } else if (refusal(new StreamWrite(stream, mark, List.of(entry.event()))) != null) {
+        outcomes.add(new Merge.Outcome(Merge.Kind.REFUSED, 0, -1));
+      } else {
+        for (long next = headOf(stream).revision() + 1; next < entry.revision(); next++) {
+          if (fillers++ == Merge.MAX_FILLERS) {
+            return outcomes;
+          }
+          write(stream, SystemEvents.filler(next), mark, 0, 1, commitTimeMicros);
+        }
+        long revision = write(stream, entry.event(), mark, 0, 1, commitTimeMicros);
+        outcomes.add(new Merge.Outcome(Merge.Kind.WRITTEN, head(), revision));
+      }
     }
+    return outcomes;
+  }
+
+  private @Nullable AppendResult refusal(StreamWrite write) {
+    String stream = write.stream();
+    String subject = SystemEvents.subjectOf(stream);
+    Expectation expected = write.expectation();
+    StreamState state =
+        index.removals().retention(subject, head()).state(headOf(subject).revision());
+    boolean tombstoned = state.kind() == StreamState.Kind.TOMBSTONED;
+    if (!subject.equals(stream)) {
+      boolean erases =
+          write.events().stream().allMatch(event -> event.type().equals(SystemEvents.ERASED));
+      if (tombstoned && !erases) {
+        return new AppendResult.Deleted(subject, true);
+      }
+      state = Retention.NONE.state(headOf(stream).revision());
+    } else if (tombstoned) {
+      return new AppendResult.Deleted(stream, true);
+    } else if (state.kind() == StreamState.Kind.DELETED && expected.equals(Expectation.EXISTS)) {
+      return new AppendResult.Deleted(stream, false);
+    }
+    return expected.isMetBy(state)
+        ? null
+        : new AppendResult.Conflict(stream, expected, state.lastRevision());
+  }
+
+  private @Nullable AppendResult refusal(Condition condition, long nowMicros) {
+    if (condition.after() > head()) {
+      return new AppendResult.PastHead(condition.after(), head());
+    }
+    long last = recent.lastPossibleMatch(condition.query(), head());
+    if (last <= condition.after()) {
+      return null;
+    } else if (last > unindexed.after) {
+      index();
+    }
+    Candidates matches = new Candidates.Of(index, 1, last).query(condition.query());
+    var visibility = new Visibility(index, new View(View.Purpose.READ, head(), nowMicros, head()));
+    for (long position = condition.after() + 1; position <= last; ) {
+      long next = matches.skip(position);
+      if (next == position) {
+        index(); // A staged event may hide it.
+        Place place = index.places().at(position);
+        if (!visibility.hides(place)) {
+          return new AppendResult.Unmet(position, place.stream(), place.revision());
+        }
+        next++;
+      }
+      position = next;
+    }
+    return null;
+  }
+
+  private AppendResult.Written write(Append append, long commitTimeMicros) {
+    long first = head() + 1;
     int size = append.eventCount();
     var revisions = new long[append.writes().size()];
     int ordinal = 0;
-    boolean agreesWithIndex = true;
     for (int w = 0; w < revisions.length; w++) {
       StreamWrite write = append.writes().get(w);
-      StreamHead stream = headOf(write.stream());
+      revisions[w] = -1;
       for (NewEvent body : write.events()) {
-        long position = first + ordinal;
-        var key = new Placement.Key(write.stream(), body.id());
-        stream = stream.after(body.id());
-        var at =
-            new Placement(position, stream.revision(), write.expectation().code(), ordinal++, size);
-        var event = new Event(position, write.stream(), stream.revision(), commitTimeMicros, body);
-        record.encode(event, at);
-        segment.append(record);
-        events.add(event);
-        placements.put(key, at);
-        agreesWithIndex &= position > index.through() || at.equals(index.find(key, position));
+        revisions[w] =
+            write(write.stream(), body, write.expectation(), ordinal++, size, commitTimeMicros);
       }
-      stagedHeads.put(write.stream(), stream);
-      revisions[w] = stream.revision();
-    }
-    if (!agreesWithIndex) {
-      // This is no replay: the index remembers a history that the log has lost.
-      index.dropAfter(first - 1);
-      historyLost = true;
     }
     return new AppendResult.Written(first, head(), revisions, false);
   }
 
+  /** Returns the event's revision. */
+  private long write(
+      String stream,
+      NewEvent body,
+      Expectation expected,
+      int ordinal,
+      int size,
+      long commitTimeMicros) {
+    OpenSegment segment = segments.open();
+    long position = head() + 1;
+    if (segment.nextPosition() != position) {
+      throw new StorageException(
+          "expected to write " + position + ", not " + segment.nextPosition());
+    }
+    var key = new Placement.Key(stream, body.id());
+    long revision = headOf(stream).revision() + 1;
+    var at = new Placement(position, revision, expected.code(), ordinal, size);
+    if (position <= index.through() && !at.equals(index.find(key, position))) {
+      // This is no replay: the index remembers a history that the log has lost.
+      index.dropAfter(position - 1);
+      historyLost = true;
+    }
+    var event = new Event(position, stream, revision, commitTimeMicros, body);
+    record.encode(event, at);
+    segment.append(record);
+    unpublished.add(event);
+    recent.add(event);
+    stage(key, at, Outline.of(event));
+    return revision;
+  }
+
+  /** What a control event does depends on all before it, and all after it depend on that. */
+  private void stage(Placement.Key key, Placement at, Outline outline) {
+    boolean control = SystemEvents.isControl(key.stream());
+    if (control) {
+      index();
+    }
+    unindexed.add(key, at, outline, headOf(key.stream()).after(key.id()));
+    if (control) {
+      index();
+    }
+  }
+
+  private void index() {
+    if (!unindexed.entries.isEmpty()) {
+      index.add(unindexed);
+      unindexed.heads.forEach(this::cacheHead);
+      unindexed = new IndexBatch(head());
+    }
+  }
+
   /** Indexes what is staged and hands it over for publishing. */
   List<Event> drain() {
-    if (events.isEmpty()) {
+    if (unpublished.isEmpty()) {
       return List.of();
     }
-    index.add(placements, stagedHeads);
-    stagedHeads.forEach(this::cacheHead);
-    List<Event> drained = events;
-    drainedHead = head();
-    // Clearing would cost as much as the largest batch ever staged.
-    stagedHeads = new HashMap<>();
-    placements = new LinkedHashMap<>();
-    events = new ArrayList<>();
+    index();
+    List<Event> drained = unpublished;
+    unpublished = new ArrayList<>();
     return drained;
   }
 
@@ -113,25 +213,17 @@ final class Staging {
   void jumpToSealed() {
     long target = segments.sealedThrough();
     var reader = new RecordReader(segments);
-    var heads = new HashMap<String, StreamHead>();
-    var batch = new LinkedHashMap<Placement.Key, Placement>();
-    for (long position = index.through() + 1; position <= target; position++) {
-      StoredRecord stored = reader.read(position);
-      Placement.Key key = stored.key();
-      batch.put(key, stored.placement());
-      heads.put(
-          key.stream(),
-          heads
-              .computeIfAbsent(key.stream(), stream -> index.headAt(stream, Long.MAX_VALUE))
-              .after(key.id()));
-      if (batch.size() == EVENTS_PER_CATCH_UP_BATCH || position == target) {
-        index.add(batch, heads);
-        batch.clear();
-        heads.clear();
+    cachedHeads.clear();
+    unindexed = new IndexBatch(Math.min(target, index.through()));
+    while (head() < target) {
+      StoredRecord stored = reader.read(head() + 1);
+      stage(stored.key(), stored.placement(), stored.outline());
+      if (unindexed.entries.size() == EVENTS_PER_CATCH_UP_BATCH) {
+        index();
       }
     }
-    cachedHeads.clear();
-    drainedHead = target;
+    index();
+    recent = new RecentTerms(target, maxCached);
   }
 
   boolean dropIndexBeyondHead() {
@@ -147,17 +239,17 @@ final class Staging {
     if (!headOf(key.stream()).mayHold(key.id())) {
       return null;
     }
-    Placement staged = placements.get(key);
-    return staged != null ? staged : index.find(key, drainedHead);
+    Placement staged = unindexed.placements.get(key);
+    return staged != null ? staged : index.find(key, unindexed.after);
   }
 
   private StreamHead headOf(String stream) {
-    StreamHead known = stagedHeads.get(stream);
+    StreamHead known = unindexed.heads.get(stream);
     if (known == null) {
       known = cachedHeads.get(stream);
     }
     if (known == null) {
-      known = index.headAt(stream, drainedHead);
+      known = index.headAt(stream, unindexed.after);
       cacheHead(stream, known);
     }
     return known;
@@ -165,7 +257,7 @@ final class Staging {
 
   private void cacheHead(String stream, StreamHead head) {
     cachedHeads.put(stream, head);
-    if (cachedHeads.size() > maxCachedHeads) {
+    if (cachedHeads.size() > maxCached) {
       cachedHeads.remove(cachedHeads.keySet().iterator().next());
     }
   }

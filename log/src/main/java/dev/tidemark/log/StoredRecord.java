@@ -2,6 +2,7 @@ package dev.tidemark.log;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
 import java.util.zip.CRC32C;
 
@@ -20,6 +21,10 @@ final class StoredRecord {
   }
 
   private static final byte VERSION = 1;
+
+  /** What is left of an event once its payload has been removed. */
+  private static final byte REMAINS_VERSION = 2;
+
   private static final int LENGTH_AT = 4;
   private static final int VERSION_AT = 8;
   private static final int POSITION_AT = 9;
@@ -34,9 +39,76 @@ final class StoredRecord {
   private final CRC32C crc = new CRC32C();
   private ByteBuffer buffer = ByteBuffer.allocate(512);
 
-  /** Folds one more record's CRC into a segment's checksum, which starts at 0. */
+  /**
+   * Folds one more record's CRC into a segment's checksum, which starts at 0. Remains give the CRC
+   * that their event had, so removing payloads leaves a segment the same segment.
+   */
   long foldInto(long checksum) {
-    return (checksum + Integer.toUnsignedLong(buffer.getInt(0)) + 1) * 0x9E3779B97F4A7C15L;
+    int original = buffer.getInt(isRemains() ? remainsAt() : 0);
+    return (checksum + Integer.toUnsignedLong(original) + 1) * 0x9E3779B97F4A7C15L;
+  }
+
+  boolean isRemains() {
+    return buffer.get(VERSION_AT) == REMAINS_VERSION;
+  }
+
+  /** The position by which its event was hidden, or 0 if it is whole. */
+  long removedAsOf() {
+    return isRemains() ? buffer.getLong(remainsAt() + Integer.BYTES) : 0;
+  }
+
+  /** Leaves only what the index is made from. The record must be whole. */
+  void removePayload(long asOf) {
+    Outline outline = outline();
+    Term key = outline.place().key();
+    int original = buffer.getInt(0);
+    int kept = remainsAt();
+    int terms = outline.tags().size() + (key == null ? 0 : 1);
+    int length =
+        kept + 2 * Integer.BYTES + Long.BYTES + 2 + terms * Term.BYTES + outline.order().length;
+    byte[] start = Arrays.copyOf(buffer.array(), kept);
+    reserve(length);
+    buffer.put(start).putInt(LENGTH_AT, length).put(VERSION_AT, REMAINS_VERSION);
+    buffer.putInt(original).putLong(asOf).put((byte) (key == null ? 0 : 1));
+    if (key != null) {
+      key.putInto(buffer);
+    }
+    buffer.put((byte) outline.tags().size());
+    outline.tags().forEach(tag -> tag.putInto(buffer));
+    buffer.putInt(outline.order().length).put(outline.order());
+    buffer.putInt(0, computeCrc(length));
+  }
+
+  Outline outline() {
+    if (!isRemains()) {
+      return Outline.of(event());
+    }
+    String stream = Fields.getText(buffer.position(STREAM_AT));
+    String type = Fields.getText(buffer);
+    buffer.position(remainsAt() + Integer.BYTES + Long.BYTES);
+    Term key = buffer.get() == 0 ? null : Term.get(buffer);
+    var tags = new Term[buffer.get()];
+    Arrays.setAll(tags, i -> Term.get(buffer));
+    var place =
+        new Place(
+            buffer.getLong(POSITION_AT),
+            stream,
+            buffer.getLong(REVISION_AT),
+            buffer.getLong(TIME_AT),
+            Place.Role.of(stream, type),
+            key);
+    return new Outline(place, type, List.of(tags), Fields.getBytes(buffer, buffer.getInt()));
+  }
+
+  /** The record must be whole. */
+  boolean matches(List<QueryItem> query) {
+    String type = Fields.getText(buffer.position(after(STREAM_AT)));
+    return QueryItem.matches(query, type, Fields.getTagsOfBody(buffer));
+  }
+
+  /** Just after the id. */
+  private int remainsAt() {
+    return after(after(STREAM_AT)) + 2 * Long.BYTES;
   }
 
   void encode(Event event, Placement placement) {
@@ -74,8 +146,9 @@ final class StoredRecord {
     if (length() != length || computeCrc(length) != buffer.getInt(0)) {
       throw new Unreadable("its CRC does not match");
     }
-    if (buffer.get(VERSION_AT) != VERSION) {
-      throw StorageException.wrongVersion("record " + position, buffer.get(VERSION_AT), VERSION);
+    if (buffer.get(VERSION_AT) != VERSION && !isRemains()) {
+      throw StorageException.wrongVersion(
+          "record " + position, buffer.get(VERSION_AT), REMAINS_VERSION);
     }
     if (buffer.getLong(POSITION_AT) != position) {
       throw new Unreadable("position " + buffer.getLong(POSITION_AT) + " is in its place");
@@ -91,6 +164,7 @@ final class StoredRecord {
     return buffer.getInt(LENGTH_AT);
   }
 
+  /** The record must be whole. */
   Event event() {
     String stream = Fields.getText(buffer.position(STREAM_AT));
     NewEvent body = Fields.getBody(buffer, Fields.getText(buffer));

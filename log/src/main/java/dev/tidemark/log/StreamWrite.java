@@ -2,7 +2,7 @@ package dev.tidemark.log;
 
 import java.util.List;
 
-/** The part of an append that goes to one stream. */
+/** The part of an append that goes to one stream. With no events, it is only a check. */
 public record StreamWrite(String stream, Expectation expectation, List<NewEvent> events) {
   public StreamWrite {
     events = List.copyOf(events);

@@ -16,6 +16,7 @@ final class Tail {
   private final int[] sizes = new int[SLOTS];
   private final int maxBytes;
   private volatile long oldest;
+  private volatile long forgotten;
   private long next;
   private long bytes;
 
@@ -46,8 +47,14 @@ final class Tail {
 
   @Nullable Event get(long position) {
     // Looking at a slot for an older event would cost a cache miss.
-    Event event = position < oldest ? null : ring.getAcquire(slot(position));
+    Event event =
+        position < oldest || position <= forgotten ? null : ring.getAcquire(slot(position));
     return event != null && event.position() == position ? event : null;
+  }
+
+  /** Any thread. Events through this position are read from their segments from now on. */
+  void forgetThrough(long position) {
+    forgotten = Math.max(forgotten, position);
   }
 
   private void evict() {

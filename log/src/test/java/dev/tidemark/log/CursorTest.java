@@ -121,7 +121,7 @@ class CursorTest {
 
   @Test
   void boundsTheWorkOfAPageButSkipsAnyDistanceWhileParked() {
-    var none = new Filter(List.of(), List.of(), List.of("Unused"));
+    var none = new Filter(List.of(), List.of("unindexed"), List.of());
     Cursor parked = log.follow(none, 0, wakes::incrementAndGet);
     parked.next(1, ANY_SIZE);
     for (int batch = 0; batch < 8; batch++) {

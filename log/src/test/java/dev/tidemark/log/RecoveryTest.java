@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import net.openhft.chronicle.queue.ChronicleQueue;
 import net.openhft.chronicle.queue.ExcerptTailer;
@@ -97,15 +98,22 @@ class RecoveryTest {
   @Test
   void stopsOnAnIndexThatTurnsOutDamagedAndRebuildsItAtTheNextStart() throws IOException {
     log = EventLog.open(dir, sealed);
+    List<String> streams = IntStream.range(0, 1000).mapToObj(i -> "s" + i).toList();
+    streams.forEach(stream -> commit(log, to(stream, 1)));
+    List<Segment> more = log.seal();
+    log.sync(more);
     for (Path file : Disk.list(dir.resolve("index"))) {
-      if (file.toString().endsWith(".sst")) {
-        DamageTest.flip(file, 10, 0);
+      if (file.toString().endsWith(".sst") && Files.size(file) > 20_000) {
+        DamageTest.flip(file, 10_000, 0); // Among the streams' heads, which opening does not read.
       }
     }
-    assertThatThrownBy(() -> log.lastRevision("a")).hasMessageContaining("a restart rebuilds it");
+    log.close();
+    log = EventLog.open(dir, more);
+    assertThatThrownBy(() -> streams.forEach(log::lastRevision))
+        .hasMessageContaining("a restart rebuilds it");
     log.close();
 
-    log = EventLog.open(dir, sealed);
+    log = EventLog.open(dir, more);
 
     assertThat(log.lastRevision("a")).isEqualTo(1);
   }

@@ -1,0 +1,74 @@
+package dev.tidemark.log;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Events to add as a set union: each is written alone and in order, unless its stream has its id.
+ *
+ * @param spooled a node accepted them without a quorum
+ */
+public record Merge(List<Entry> entries, boolean spooled) {
+  /** How many missing revisions one merge fills in. */
+  public static final int MAX_FILLERS = 10_000;
+
+  /**
+   * One event.
+   *
+   * @param revision where it is to go if its stream has not come that far; -1 for the next
+   */
+  public record Entry(String stream, long revision, NewEvent event) {}
+
+  /**
+   * What became of an entry.
+   *
+   * @param position 0 if it is refused
+   */
+  public record Outcome(Kind kind, long position, long revision) {}
+
+  /** Whether an entry is in the log. */
+  public enum Kind {
+    WRITTEN,
+    PRESENT,
+    /** Its stream is tombstoned. */
+    REFUSED
+  }
+
+  public Merge {
+    entries = List.copyOf(entries);
+  }
+
+  /** Exactly what {@link #encode} writes. */
+  public int encodedBytes() {
+    int bytes = 1 + Short.BYTES;
+    for (Entry entry : entries) {
+      bytes +=
+          Fields.textBytes(entry.stream())
+              + Long.BYTES
+              + Fields.textBytes(entry.event().type())
+              + Fields.bodyBytes(entry.event());
+    }
+    return bytes;
+  }
+
+  /** Encodes a merge that has passed {@link Limits#check(Merge)}. */
+  public void encode(ByteBuffer out) {
+    out.put((byte) (spooled ? 1 : 0)).putShort((short) entries.size());
+    for (Entry entry : entries) {
+      Fields.putText(out, entry.stream());
+      Fields.putText(out.putLong(entry.revision()), entry.event().type());
+      Fields.putBody(out, entry.event());
+    }
+  }
+
+  /** Reads one merge and leaves the buffer just after it. */
+  public static Merge decode(ByteBuffer in) {
+    boolean spooled = in.get() != 0;
+    var entries = new Entry[in.getChar()];
+    Arrays.setAll(
+        entries,
+        i -> new Entry(Fields.getText(in), in.getLong(), Fields.getBody(in, Fields.getText(in))));
+    return new Merge(List.of(entries), spooled);
+  }
+}

@@ -1,0 +1,20 @@
+package dev.tidemark.log;
+
+import java.util.List;
+
+/**
+ * All that the index is made from, and so all that is kept of a removed event beside its id.
+ *
+ * @param order see {@link SystemEvents#orderIn}
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+record Outline(Place place, String type, List<Term> tags, byte[] order) {
+  static Outline of(Event event) {
+    NewEvent body = event.body();
+    return new Outline(
+        Place.of(event),
+        body.type(),
+        body.tags().isEmpty() ? List.of() : body.tags().stream().map(Term::tag).toList(),
+        SystemEvents.orderIn(event.stream(), body));
+  }
+}

@@ -1,0 +1,186 @@
+package dev.tidemark.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.ToLongFunction;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+import org.rocksdb.WriteBatch;
+
+/**
+ * The part of the {@link Index} that the {@link SystemEvents} make. It keeps every past state, so
+ * that it can answer for any position. Only the log's writer writes.
+ */
+final class RemovalIndex {
+  // Every key of these kinds ends in a position.
+  static final byte COMPACTION = 'c';
+  static final byte ERASURE = 'e';
+  static final byte RETENTION = 'm';
+
+  private static final int HINT_BITS = 1 << 22;
+
+  /** A prefix is compacted from {@code start}, for events through {@code stop}. */
+  private record Spell(String prefix, long start, long stop) {}
+
+  private final IndexStore store;
+
+  /** A bit for the hash of each stream that has had metadata, which spares most a look-up. */
+  private final AtomicLongArray hints = new AtomicLongArray(HINT_BITS / Long.SIZE);
+
+  private volatile boolean anyRetention;
+  private volatile List<Spell> spells = List.of();
+
+  RemovalIndex(IndexStore store) {
+    this.store = store;
+    load();
+  }
+
+  /** Throws if {@link #load} would meet damage. */
+  static boolean isReadable(RocksDB db) throws RocksDBException {
+    try (RocksIterator entries = db.newIterator()) {
+      for (byte[] kind : new byte[][] {{COMPACTION}, {RETENTION}}) {
+        entries.seek(kind);
+        while (IndexStore.isAt(entries, kind, 1)) {
+          entries.next();
+        }
+      }
+      return true;
+    }
+  }
+
+  /** Reads what is kept in memory from the store. */
+  void load() {
+    store.scan(
+        new byte[] {RETENTION},
+        (key, value) -> hint(new String(key, 1, key.length - 2 - Long.BYTES, UTF_8)));
+    var loaded = new ArrayList<Spell>();
+    store.scan(
+        new byte[] {COMPACTION},
+        (key, value) ->
+            amend(
+                loaded,
+                value[0] != 0,
+                new String(value, 1, value.length - 1, UTF_8),
+                IndexStore.positionAtEnd(key)));
+    spells = List.copyOf(loaded);
+  }
+
+  /** Adds a control event. All earlier events are in the store. */
+  void fill(WriteBatch batch, Outline order, ToLongFunction<String> lastRevision)
+      throws RocksDBException {
+    Place at = order.place();
+    if (at.stream().equals(SystemEvents.COMPACTION_STREAM)) {
+      boolean starts = order.type().equals(SystemEvents.COMPACTION_STARTED);
+      batch.put(
+          key(COMPACTION, at.position()),
+          ByteBuffer.allocate(1 + order.order().length)
+              .put((byte) (starts ? 1 : 0))
+              .put(order.order())
+              .array());
+      var amended = new ArrayList<>(spells);
+      amend(amended, starts, new String(order.order(), UTF_8), at.position());
+      spells = List.copyOf(amended);
+      return;
+    }
+    String stream = SystemEvents.subjectOf(at.stream());
+    Retention next =
+        retention(stream, at.position()).after(order, lastRevision.applyAsLong(stream));
+    batch.put(retentionKey(stream, at.position()), next.encode());
+    hint(stream);
+    if (order.type().equals(SystemEvents.ERASED)) {
+      batch.put(key(ERASURE, at.position()), stream.getBytes(UTF_8));
+    }
+  }
+
+  private static void amend(List<Spell> spells, boolean starts, String prefix, long position) {
+    spells.replaceAll(
+        spell ->
+            spell.prefix().equals(prefix) && spell.stop() == Long.MAX_VALUE
+                ? new Spell(prefix, spell.start(), position)
+                : spell);
+    if (starts) {
+      spells.add(new Spell(prefix, position, Long.MAX_VALUE));
+    }
+  }
+
+  boolean isEmpty() {
+    return !anyRetention && spells.isEmpty();
+  }
+
+  /** False only if nothing in the stream was ever hidden. */
+  boolean mayAffect(String stream) {
+    return !spells.isEmpty() || mayCut(stream);
+  }
+
+  /** False only if the stream never had a {@link Retention}. */
+  boolean mayCut(String stream) {
+    if (!anyRetention) {
+      return false;
+    }
+    int bit = bitOf(stream);
+    return (hints.get(bit / Long.SIZE) & (1L << bit)) != 0
+        || stream.startsWith(SystemEvents.METADATA_PREFIX);
+  }
+
+  Retention retention(String stream, long asOf) {
+    if (stream.startsWith(SystemEvents.METADATA_PREFIX)) {
+      return Retention.NEWEST_ONLY;
+    }
+    byte[] value = mayCut(stream) ? store.lastThrough(retentionKey(stream, asOf)) : null;
+    return value == null ? Retention.NONE : Retention.decode(value);
+  }
+
+  /** The stream's events through this position supersede earlier ones. 0 if none do. */
+  long compactedThrough(String stream, long asOf) {
+    long through = 0;
+    for (Spell spell : spells) {
+      if (spell.start() <= asOf && stream.startsWith(spell.prefix())) {
+        through = Math.max(through, Math.min(asOf, spell.stop()));
+      }
+    }
+    return through;
+  }
+
+  List<String> compactedPrefixes(long asOf) {
+    return spells.stream()
+        .filter(spell -> spell.start() <= asOf && spell.stop() > asOf)
+        .map(Spell::prefix)
+        .sorted()
+        .toList();
+  }
+
+  List<Erasure> erasures(long after, long through) {
+    var found = new ArrayList<Erasure>();
+    store.scan(
+        key(ERASURE, after + 1),
+        1,
+        (key, value) -> {
+          long position = IndexStore.positionAtEnd(key);
+          return position <= through && found.add(new Erasure(position, new String(value, UTF_8)));
+        });
+    return found;
+  }
+
+  private void hint(String stream) {
+    int bit = bitOf(stream);
+    hints.accumulateAndGet(bit / Long.SIZE, 1L << bit, (word, mask) -> word | mask);
+    anyRetention = true;
+  }
+
+  private static int bitOf(String stream) {
+    return (stream.hashCode() * 0x9E3779B9) >>> (Integer.numberOfLeadingZeros(HINT_BITS) + 1);
+  }
+
+  private static byte[] key(byte kind, long position) {
+    return ByteBuffer.allocate(1 + Long.BYTES).put(kind).putLong(position).array();
+  }
+
+  private static byte[] retentionKey(String stream, long position) {
+    return Index.key(RETENTION, stream, Long.BYTES).putLong(position).array();
+  }
+}

@@ -1,0 +1,99 @@
+package dev.tidemark.log;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * What hides a stream's events, from one of its metadata events until the next. Each change keeps
+ * hidden what was hidden before, so no answer depends on whether a payload is still on disk.
+ *
+ * @param floor lower revisions are hidden, whatever the limits say
+ * @param expiredBeforeMicros so are events committed earlier
+ * @param restartedAt see {@link StreamState}
+ */
+record Retention(
+    Ending ending, long floor, long expiredBeforeMicros, long restartedAt, StreamMetadata limits) {
+  /** The order is stored. */
+  enum Ending {
+    NONE,
+    DELETED,
+    TOMBSTONED
+  }
+
+  static final Retention NONE =
+      new Retention(Ending.NONE, 0, Long.MIN_VALUE, 0, StreamMetadata.NONE);
+
+  /** Of a metadata stream, only the newest event shows. */
+  static final Retention NEWEST_ONLY =
+      new Retention(Ending.NONE, 0, Long.MIN_VALUE, 0, new StreamMetadata(1, 0, 0, "{}"));
+
+  /** What a metadata event makes of this, in a stream that has come to that revision. */
+  Retention after(Outline order, long lastRevision) {
+    long end = lastRevision + 1;
+    long expired = expiredBefore(order.place().commitTimeMicros());
+    if (ending == Ending.TOMBSTONED) {
+      return this;
+    } else if (order.type().equals(SystemEvents.TOMBSTONE)) {
+      // The stream's last event is the marker that came with the tombstone, and it shows.
+      return new Retention(
+          Ending.TOMBSTONED, Math.max(floor, lastRevision), expired, 0, StreamMetadata.NONE);
+    }
+    StreamMetadata next =
+        order.type().equals(SystemEvents.ERASED)
+            ? StreamMetadata.DELETED
+            : StreamMetadata.parse(order.order());
+    return next.deletes()
+        ? new Retention(Ending.DELETED, end, expired, end, next.withTruncateBefore(0))
+        : new Retention(
+            Ending.NONE,
+            Math.min(end, hiddenBelow(lastRevision)),
+            expired,
+            state(lastRevision).kind() == StreamState.Kind.DELETED ? end : 0,
+            next);
+  }
+
+  long hiddenBelow(long lastRevision) {
+    long fixed = Math.max(floor, limits.truncateBefore());
+    return limits.maxCount() == 0 ? fixed : Math.max(fixed, lastRevision - limits.maxCount() + 1);
+  }
+
+  long expiredBefore(long nowMicros) {
+    long ageMicros = TimeUnit.SECONDS.toMicros(limits.maxAgeSeconds());
+    return ageMicros == 0 || ageMicros > nowMicros
+        ? expiredBeforeMicros
+        : Math.max(expiredBeforeMicros, nowMicros - ageMicros);
+  }
+
+  StreamState state(long lastRevision) {
+    StreamState.Kind kind = lastRevision < 0 ? StreamState.Kind.ABSENT : StreamState.Kind.PRESENT;
+    if (ending == Ending.TOMBSTONED) {
+      kind = StreamState.Kind.TOMBSTONED;
+    } else if (ending == Ending.DELETED && lastRevision < floor) {
+      kind = StreamState.Kind.DELETED;
+    }
+    return new StreamState(kind, lastRevision, restartedAt);
+  }
+
+  byte[] encode() {
+    return ByteBuffer.allocate(1 + 6 * Long.BYTES)
+        .put((byte) Arrays.asList(Ending.values()).indexOf(ending))
+        .putLong(floor)
+        .putLong(expiredBeforeMicros)
+        .putLong(restartedAt)
+        .putLong(limits.maxCount())
+        .putLong(limits.maxAgeSeconds())
+        .putLong(limits.truncateBefore())
+        .array();
+  }
+
+  static Retention decode(byte[] bytes) {
+    ByteBuffer in = ByteBuffer.wrap(bytes);
+    return new Retention(
+        Ending.values()[in.get()],
+        in.getLong(),
+        in.getLong(),
+        in.getLong(),
+        new StreamMetadata(in.getLong(), in.getLong(), in.getLong(), "{}"));
+  }
+}

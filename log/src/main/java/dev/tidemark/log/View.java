@@ -1,0 +1,44 @@
+package dev.tidemark.log;
+
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The moment at which a reader judges what is hidden. Later events are never hidden from it.
+ *
+ * @param asOf deletions and limits up to this position count
+ * @param nowMicros what ages are measured against
+ * @param compactedAsOf an event is hidden if it had been superseded by this position
+ */
+public record View(Purpose purpose, long asOf, long nowMicros, long compactedAsOf) {
+  /** What becomes of an event that the view shows, but whose payload has gone since. */
+  public enum Purpose {
+    /**
+     * It is left out, unless that would leave a key with no event: then {@link RemovedException} is
+     * thrown. The events that delete keys are hidden too.
+     */
+    READ,
+    /** It is left out. */
+    FOLLOW,
+    /** {@link RemovedException} is thrown, since every node must see the same. */
+    FOLD
+  }
+
+  /** For a read that begins now. */
+  public static View reading(long head, long compactedAsOf) {
+    return new View(Purpose.READ, head, wallMicros(), Math.min(head, compactedAsOf));
+  }
+
+  /** For a subscriber that has come this far. */
+  public static View following(long head, long compactedAsOf) {
+    return new View(Purpose.FOLLOW, head, wallMicros(), Math.min(head, compactedAsOf));
+  }
+
+  /** Depends on nothing but the log. */
+  public static View folding(long asOf, long nowMicros) {
+    return new View(Purpose.FOLD, asOf, nowMicros, asOf);
+  }
+
+  private static long wallMicros() {
+    return TimeUnit.MILLISECONDS.toMicros(System.currentTimeMillis());
+  }
+}

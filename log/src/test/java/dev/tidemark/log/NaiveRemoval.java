@@ -1,0 +1,170 @@
+package dev.tidemark.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Queries and removal, as plainly as possible: after every step it marks what is hidden, and a mark
+ * is never taken back.
+ */
+final class NaiveRemoval {
+  final List<Event> events = new ArrayList<>();
+  final Set<Long> cut = new HashSet<>();
+  final Set<Long> superseded = new HashSet<>();
+  private final Set<Long> deletingKeys = new HashSet<>();
+  private final Map<String, StreamMetadata> limits = new HashMap<>();
+  private final Set<String> deleted = new HashSet<>();
+  private final Set<String> tombstoned = new HashSet<>();
+  private final Set<String> compacted = new HashSet<>();
+
+  /** Null if it is written. */
+  AppendResult append(Append append, long time) {
+    settle(time);
+    for (StreamWrite write : append.writes()) {
+      String stream = write.stream();
+      String subject = SystemEvents.subjectOf(stream);
+      long last = stream(stream).size() - 1L;
+      boolean present = last >= 0 && !deleted.contains(stream);
+      Expectation expected = write.expectation();
+      boolean erases = write.events().stream().anyMatch(event -> event.type().equals("$erased"));
+      if (tombstoned.contains(subject) && !erases) {
+        return new AppendResult.Deleted(subject, true);
+      } else if (deleted.contains(stream) && expected.equals(Expectation.EXISTS)) {
+        return new AppendResult.Deleted(stream, false);
+      } else if ((expected.equals(Expectation.NONE) && present)
+          || (expected.equals(Expectation.EXISTS) && !present)
+          || (expected.isRevision() && expected.code() != last)) {
+        return new AppendResult.Conflict(stream, expected, last);
+      }
+    }
+    Condition condition = append.condition();
+    for (Event event : condition == null ? List.<Event>of() : read()) {
+      if (event.position() > condition.after() && matches(condition.query(), event)) {
+        return new AppendResult.Unmet(event.position(), event.stream(), event.revision());
+      }
+    }
+    append
+        .writes()
+        .forEach(write -> write.events().forEach(body -> add(write.stream(), body, time)));
+    return null;
+  }
+
+  void merge(Merge.Entry entry, long time) {
+    settle(time);
+    boolean known =
+        stream(entry.stream()).stream()
+            .anyMatch(event -> event.body().id().equals(entry.event().id()));
+    if (!known && !tombstoned.contains(entry.stream())) {
+      while (stream(entry.stream()).size() < entry.revision()) {
+        add(entry.stream(), SystemEvents.filler(stream(entry.stream()).size()), time);
+        cut.add((long) events.size());
+      }
+      add(entry.stream(), entry.event(), time);
+    }
+  }
+
+  private void add(String stream, NewEvent body, long time) {
+    String subject = SystemEvents.subjectOf(stream);
+    if (!subject.equals(stream)) {
+      stream(stream).stream()
+          .filter(old -> !old.body().type().equals("$tombstone"))
+          .forEach(this::cut);
+      order(subject, body);
+    } else if (body.type().equals("$compactionStarted")) {
+      compacted.add(new String(body.data(), UTF_8));
+    } else if (body.type().equals("$compactionStopped")) {
+      compacted.remove(new String(body.data(), UTF_8));
+    } else {
+      deleted.remove(stream);
+    }
+    events.add(new Event(events.size() + 1L, stream, stream(stream).size(), time, body));
+    // A tombstone's marker is spared, and only the event after it says that it is one.
+    if (!body.type().equals("$streamDeleted")) {
+      settle(time);
+    }
+  }
+
+  private void order(String stream, NewEvent body) {
+    if (tombstoned.contains(stream)) {
+      return;
+    }
+    StreamMetadata given =
+        body.type().equals("$metadata")
+            ? StreamMetadata.parse(body.data())
+            : StreamMetadata.DELETED;
+    List<Event> all = stream(stream);
+    limits.remove(stream);
+    deleted.remove(stream);
+    if (body.type().equals("$tombstone")) {
+      tombstoned.add(stream);
+      all.subList(0, all.size() - 1).forEach(this::cut);
+    } else if (given.truncateBefore() == Long.MAX_VALUE) {
+      deleted.add(stream);
+      all.forEach(this::cut);
+    } else {
+      limits.put(stream, given);
+    }
+  }
+
+  void settle(long time) {
+    limits.forEach(
+        (stream, limit) -> {
+          List<Event> all = stream(stream);
+          for (Event event : all) {
+            if (event.revision() < limit.truncateBefore()
+                || (limit.maxCount() > 0 && all.size() - event.revision() > limit.maxCount())
+                || (limit.maxAgeSeconds() > 0
+                    && time - event.commitTimeMicros() > limit.maxAgeSeconds() * 1_000_000)) {
+              cut(event);
+            }
+          }
+        });
+    var latest = new HashMap<List<String>, Long>();
+    for (Event event : events) {
+      Optional<String> key =
+          event.body().tags().stream().filter(tag -> tag.startsWith("key:")).findFirst();
+      if (key.isPresent() && compacted.stream().anyMatch(event.stream()::startsWith)) {
+        Optional.ofNullable(latest.put(List.of(event.stream(), key.get()), event.position()))
+            .ifPresent(superseded::add);
+        if (event.body().type().equals("$keyDeleted")) {
+          deletingKeys.add(event.position());
+        }
+      }
+    }
+  }
+
+  private void cut(Event event) {
+    cut.add(event.position());
+  }
+
+  List<Event> stream(String name) {
+    return events.stream().filter(event -> event.stream().equals(name)).toList();
+  }
+
+  /** What a subscriber gets. */
+  List<Event> followed() {
+    return events.stream()
+        .filter(event -> !cut.contains(event.position()) && !superseded.contains(event.position()))
+        .toList();
+  }
+
+  List<Event> read() {
+    return followed().stream().filter(event -> !deletingKeys.contains(event.position())).toList();
+  }
+
+  static boolean matches(List<QueryItem> query, Event event) {
+    return query.isEmpty()
+        || query.stream()
+            .anyMatch(
+                item ->
+                    (item.types().isEmpty() || item.types().contains(event.body().type()))
+                        && item.tags().stream().allMatch(event.body().tags()::contains));
+  }
+}
