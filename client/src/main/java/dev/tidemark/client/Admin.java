@@ -126,7 +126,12 @@ public final class Admin {
             .setUrl(url)
             .setSecret(secret)
             .setAfter(after);
-    call(SubscriptionsGrpc.getPutWebhookMethod(), request.setOnError(onError).build());
+    putWebhook(request.setOnError(onError).build());
+  }
+
+  /** As above, with all options. */
+  public void putWebhook(PutWebhookRequest request) {
+    call(SubscriptionsGrpc.getPutWebhookMethod(), request);
   }
 
   /** Every projection, named subscription and webhook, with its state and progress. */

@@ -1,6 +1,7 @@
 package dev.tidemark.client;
 
 import dev.tidemark.v1.AppendRequest;
+import dev.tidemark.v1.Condition;
 import dev.tidemark.v1.StreamWrite;
 import java.io.Serializable;
 import java.time.Duration;
@@ -45,6 +46,31 @@ public final class Append implements Serializable {
   /** Also writes to another stream. All streams are written, or none. */
   public Append and(String stream, Expect expect, List<NewEvent> events) {
     return new Append(message.toBuilder().addWrites(write(stream, expect, events)), inDoubt);
+  }
+
+  /** Is rejected if any event matches. It replaces an earlier condition. */
+  public Append failIf(Match match) {
+    return failIf(match, 0);
+  }
+
+  /**
+   * Is rejected if an event after this position matches. Give the {@link EventReader#head} of the
+   * read that the append was decided on.
+   */
+  public Append failIf(Match match, long after) {
+    return new Append(
+        message.toBuilder()
+            .setCondition(Condition.newBuilder().addAllQuery(match.items).setAfter(after)),
+        inDoubt);
+  }
+
+  /**
+   * Lets a node that has no leader keep the events on its own disk and merge them later. The
+   * outcome is then {@code ACCEPTED}, with no position. There can be no expectation, condition or
+   * policy.
+   */
+  public Append withLocalAck() {
+    return new Append(message.toBuilder().setAck(AppendRequest.Ack.LOCAL), inDoubt);
   }
 
   /**

@@ -14,6 +14,11 @@ public final class Expect {
     this.message = message.build();
   }
 
+  /** For a request that is built by hand. */
+  public Expectation message() {
+    return message;
+  }
+
   /** No check: concurrent writers all succeed. */
   public static Expect any() {
     return ANY;

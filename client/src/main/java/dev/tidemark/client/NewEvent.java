@@ -33,6 +33,11 @@ public final class NewEvent {
     return of(type, contentType, ByteString.copyFrom(data));
   }
 
+  /** The event that removes a key from a compacted stream. */
+  public static NewEvent keyDeleted(String key) {
+    return json("$keyDeleted", "{}").withKey(key);
+  }
+
   private static NewEvent of(String type, String contentType, ByteString data) {
     return new NewEvent(
         dev.tidemark.v1.NewEvent.newBuilder()
@@ -62,7 +67,15 @@ public final class NewEvent {
     return new NewEvent(message.toBuilder().setMetadata(ByteString.copyFrom(metadata)));
   }
 
-  /** A copy with exactly these tags. */
+  /**
+   * A copy with the tag {@code key:KEY} before its others. Compaction keeps a key's latest event.
+   */
+  public NewEvent withKey(String key) {
+    return new NewEvent(
+        message.toBuilder().clearTags().addTags("key:" + key).addAllTags(message.getTagsList()));
+  }
+
+  /** A copy with exactly these tags, so with no earlier {@link #withKey key}. */
   public NewEvent withTags(String... tags) {
     return new NewEvent(message.toBuilder().clearTags().addAllTags(List.of(tags)));
   }

@@ -27,7 +27,10 @@ final class Nodes {
 
   private final Loop loop;
   private final List<Probe> probes = new ArrayList<>();
-  private final int given;
+
+  /** Those that the client was made with. Any thread may read the list. */
+  final List<Endpoint> given;
+
   private final boolean followsLeader;
   private Probe current;
 
@@ -42,7 +45,7 @@ final class Nodes {
     for (String address : addresses) {
       probes.add(new Probe(new Endpoint(address, loop), this::answered));
     }
-    given = probes.size();
+    given = probes.stream().map(probe -> probe.endpoint).toList();
     current = probes.get(0);
   }
 
@@ -175,8 +178,9 @@ final class Nodes {
     if (hostOf(address) == null || (isLocal(address) && !isLocal(current.endpoint.address))) {
       return null;
     }
-    if (probes.size() == given + MAX_LEARNED) {
-      Probe oldest = probes.get(probes.get(given) == current ? given + 1 : given);
+    if (probes.size() == given.size() + MAX_LEARNED) {
+      int first = given.size();
+      Probe oldest = probes.get(probes.get(first) == current ? first + 1 : first);
       probes.remove(oldest);
       oldest.abandon(oldest.endpoint.address + " no longer leads");
     }

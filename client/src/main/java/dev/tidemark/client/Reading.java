@@ -60,7 +60,7 @@ final class Reading implements Transport.Operation, Call.Listener<ReadResponse> 
     }
     var rest = request.toBuilder();
     if (head >= 0) {
-      rest.setFreshness(Freshness.newBuilder().setMinPosition(head));
+      rest.setFreshness(Freshness.newBuilder().setMinPosition(head)).setResumedHead(head);
       // Events past the head may come first, so the limit is kept here.
       rest.setLimit(request.getLimit() == 0 || received == 0 ? 0 : request.getLimit() - received);
     }

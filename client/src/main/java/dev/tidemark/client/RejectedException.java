@@ -13,9 +13,11 @@ public class RejectedException extends TidemarkException {
   }
 
   static RejectedException of(Error error) {
-    return error.getReason() == Error.Reason.CONFLICT
-        ? new ConflictException(error)
-        : new RejectedException(error);
+    return switch (error.getReason()) {
+      case CONFLICT -> new ConflictException(error);
+      case CONDITION_FAILED -> new ConditionFailedException(error);
+      default -> new RejectedException(error);
+    };
   }
 
   /** The kind of refusal. Unspecified if it came from something between client and server. */

@@ -2,9 +2,12 @@ package dev.tidemark.client;
 
 import dev.tidemark.v1.AwaitRequest;
 import dev.tidemark.v1.Event;
+import dev.tidemark.v1.ImportRequest;
+import dev.tidemark.v1.ImportResponse;
 import dev.tidemark.v1.ProjectionsGrpc;
 import dev.tidemark.v1.QueryResponse;
 import dev.tidemark.v1.Receipt;
+import dev.tidemark.v1.StreamsGrpc;
 import dev.tidemark.v1.WatchResponse;
 import java.sql.Connection;
 import java.time.Duration;
@@ -77,6 +80,24 @@ public final class TidemarkClient implements AutoCloseable {
    */
   public CompletableFuture<Receipt> appendAsync(Append append) {
     return appender.appendAsync(append);
+  }
+
+  /**
+   * Sends an append, {@link Append#withLocalAck with a local acknowledgement}, to all the servers
+   * that the client was made with. It returns once it is committed, or so many nodes have accepted
+   * it; {@code accepted_by} then lists them, with commas.
+   *
+   * @throws UnknownOutcomeException if fewer did. Those will still merge it.
+   */
+  public Receipt appendToNodes(Append append, int copies) {
+    return Spread.append(transport, append, copies);
+  }
+
+  /**
+   * Adds events in order, leaving out those whose streams have their ids. It waits for no policy.
+   */
+  public ImportResponse importEvents(ImportRequest request) {
+    return Retention.join(Unary.call(transport, StreamsGrpc.getImportMethod(), request));
   }
 
   /**
@@ -190,6 +211,11 @@ public final class TidemarkClient implements AutoCloseable {
   /** The calls that define and operate policies and propagators. */
   public Admin admin() {
     return admin;
+  }
+
+  /** The calls that remove events. */
+  public Retention retention() {
+    return new Retention(transport);
   }
 
   /** Closes the subscriptions. Then every unanswered call, and every later one, fails. */

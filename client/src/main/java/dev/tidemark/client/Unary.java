@@ -4,6 +4,7 @@ import io.grpc.CallOptions;
 import io.grpc.MethodDescriptor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,13 +21,20 @@ final class Unary<Q, A> implements Transport.Operation, Call.Listener<A> {
   private final MethodDescriptor<Q, A> method;
   private final Q request;
   private final long deadlineNanos;
+  private final Supplier<Endpoint> node;
   private @Nullable Call<Q, A> call;
   private @Nullable A answer;
   private @Nullable Failure lastFailure;
   private int failures;
 
-  private Unary(Transport transport, MethodDescriptor<Q, A> method, Q request, long withinNanos) {
+  private Unary(
+      Transport transport,
+      MethodDescriptor<Q, A> method,
+      Q request,
+      long withinNanos,
+      Supplier<Endpoint> node) {
     this.transport = transport;
+    this.node = node;
     this.method = method;
     this.request = request;
     this.deadlineNanos = System.nanoTime() + withinNanos;
@@ -38,8 +46,17 @@ final class Unary<Q, A> implements Transport.Operation, Call.Listener<A> {
 
   static <Q, A> Unary<Q, A> call(
       Transport transport, MethodDescriptor<Q, A> method, Q request, long withinNanos) {
-    var unary = new Unary<>(transport, method, request, withinNanos);
-    transport.start(unary);
+    return start(new Unary<>(transport, method, request, withinNanos, transport.nodes::current));
+  }
+
+  /** Every attempt goes to one node. */
+  static <Q, A> Unary<Q, A> callAt(
+      Endpoint node, Transport transport, MethodDescriptor<Q, A> method, Q request) {
+    return start(new Unary<>(transport, method, request, transport.deadlineNanos, () -> node));
+  }
+
+  private static <Q, A> Unary<Q, A> start(Unary<Q, A> unary) {
+    unary.transport.start(unary);
     return unary;
   }
 
@@ -50,7 +67,7 @@ final class Unary<Q, A> implements Transport.Operation, Call.Listener<A> {
     }
     long remaining = deadlineNanos - System.nanoTime();
     var options = CallOptions.DEFAULT.withDeadlineAfter(remaining, TimeUnit.NANOSECONDS);
-    call = new Call<>(transport.nodes.current(), method, options, this);
+    call = new Call<>(node.get(), method, options, this);
     call.request(2);
     call.send(request);
     call.halfClose();

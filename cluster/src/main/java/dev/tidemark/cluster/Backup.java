@@ -11,6 +11,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -51,22 +52,40 @@ public final class Backup {
       if (lock.tryLock() == null) {
         throw new IOException(root + " is locked: another backup is writing to it");
       }
-      Manifest manifest = source.snapshot();
-      BackupRecord record = claimFor(manifest);
+      return copy(source);
+    }
+  }
+
+  /** A node may remove payloads meanwhile, because of events that only a later snapshot has. */
+  private Result copy(Source source) throws IOException {
+    var sound = new HashSet<Segment>();
+    int fetched = 0;
+    long bytes = 0;
+    long needed = 0;
+    Manifest manifest;
+    BackupRecord record;
+    do {
+      manifest = source.snapshot();
+      record = claimFor(manifest);
+      if (Manifests.head(manifest) < needed) {
+        throw new IOException(
+            root + " lacks payloads that the server shows: keep it, and use another directory");
+      }
       Directories.create(root.resolve("segments"));
-      int fetched = 0;
-      long bytes = 0;
       for (Segment segment : Manifests.segments(manifest)) {
-        if (!isSound(segment)) {
-          bytes += fetch(segment, source);
+        long removedAsOf = sound.add(segment) ? verify(segment) : 0;
+        if (removedAsOf < 0) {
+          removedAsOf = fetch(segment, source);
+          bytes += Files.size(fileOf(segment));
           fetched++;
         }
+        needed = Math.max(needed, removedAsOf);
       }
-      // A run that was killed may have renamed a segment without syncing its name.
-      StoredFile.sync(root.resolve("segments"));
-      StoredFile.write(recordFile(), record.toBuilder().setManifest(manifest).build());
-      return new Result(manifest, fetched, bytes);
-    }
+    } while (Manifests.head(manifest) < needed);
+    // A run that was killed may have renamed a segment without syncing its name.
+    StoredFile.sync(root.resolve("segments"));
+    StoredFile.write(recordFile(), record.toBuilder().setManifest(manifest).build());
+    return new Result(manifest, fetched, bytes);
   }
 
   /** Refuses a snapshot that does not continue what is here. */
@@ -91,24 +110,25 @@ public final class Backup {
     return record;
   }
 
-  private boolean isSound(Segment segment) throws IOException {
+  /** As {@link SegmentArchive#verify}, or -1 if the segment is missing or damaged. */
+  private long verify(Segment segment) throws IOException {
     try {
-      archive(segment).verify();
-      return true;
+      return archive(segment).verify();
     } catch (DamagedRecordException missingOrDamaged) {
-      return false;
+      return -1;
     }
   }
 
   private long fetch(Segment segment, Source source) throws IOException {
     Path partial = root.resolve("segments/partial");
     try {
-      new SegmentArchive(segment, partial).write(position -> source.read(segment, position));
+      long removedAsOf =
+          new SegmentArchive(segment, partial).write(position -> source.read(segment, position));
       StoredFile.publish(partial, fileOf(segment));
+      return removedAsOf;
     } finally {
       Files.deleteIfExists(partial);
     }
-    return Files.size(fileOf(segment));
   }
 
   boolean exists() {

@@ -2,6 +2,7 @@ package dev.tidemark.cluster;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.tidemark.log.Append;
+import dev.tidemark.log.Merge;
 import dev.tidemark.policy.proto.Change;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -29,6 +30,8 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
   private static final byte BARRIER = 3;
   private static final byte SEAL = 4;
   private static final byte EMIT = 5;
+  private static final byte UNITE = 6;
+  private static final byte PAD = 7;
 
   /** Takes the sum of the commands' sizes, which the caller already has. */
   ByteBuffer encode(int commandBytes) {
@@ -48,6 +51,10 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
         byte[] change = emit.change().toByteArray();
         out.put(EMIT).putInt(change.length).put(change).putInt(emit.appends().size());
         emit.appends().forEach(append -> append.encode(out));
+      } else if (command instanceof Command.Unite unite) {
+        unite.merge().encode(out.put(UNITE));
+      } else if (command instanceof Command.Pad pad) {
+        out.put(PAD).putInt(pad.zeros()).position(out.position() + pad.zeros());
       } else {
         out.put(command instanceof Command.Seal ? SEAL : BARRIER);
       }
@@ -98,6 +105,8 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
         }
         yield new Command.Emit(change, appends);
       }
+      case UNITE -> new Command.Unite(Merge.decode(in));
+      case PAD -> new Command.Pad(take(in, in.getInt()).length);
       case BARRIER -> new Command.Barrier();
       case SEAL -> new Command.Seal();
       default ->

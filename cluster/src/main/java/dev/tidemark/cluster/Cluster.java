@@ -1,5 +1,6 @@
 package dev.tidemark.cluster;
 
+import com.google.protobuf.BoolValue;
 import com.google.protobuf.Empty;
 import com.google.protobuf.MessageLite;
 import dev.tidemark.cluster.peer.Addresses;
@@ -15,6 +16,7 @@ import dev.tidemark.cluster.proto.Memory;
 import dev.tidemark.log.Append;
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Merge;
 import dev.tidemark.log.StorageException;
 import dev.tidemark.policy.Refusal;
 import dev.tidemark.policy.proto.Catalog;
@@ -35,6 +37,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongFunction;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
@@ -70,6 +73,7 @@ public final class Cluster implements AutoCloseable {
   private final Ledger ledger;
   private final Snapshots snapshots;
   private final Committer committer;
+  private final Sealing sealing;
   private final RaftStateMachine machine;
   private final RaftServer server;
   private final RaftServer.Division division;
@@ -110,6 +114,7 @@ public final class Cluster implements AutoCloseable {
     ledger = new Ledger(log, manifest, listener::catalogChanged);
     snapshots = new Snapshots(directory, manifest, log, ledger, peers, transfer, this::fail);
     committer = new Committer(config.segmentBytes());
+    sealing = new Sealing(config, this::commit);
     machine = new RaftStateMachine(ledger, committer, snapshots, files, identity, new RaftEvents());
     ExitUtils.disableSystemExit();
     server =
@@ -161,6 +166,10 @@ public final class Cluster implements AutoCloseable {
     peers.handle(Call.BARRIER, Empty.parser(), request -> confirmLeadership(leaderCallDeadline()));
     peers.handle(
         Call.PROPOSE, Change.parser(), change -> proposeAsLeader(change, leaderCallDeadline()));
+    peers.handle(
+        Call.SEAL,
+        BoolValue.parser(),
+        padded -> sealing.seal(padded.getValue(), leaderCallDeadline()));
     committer.start(division);
     try {
       server.start();
@@ -248,6 +257,50 @@ public final class Cluster implements AutoCloseable {
   /** On the leader: commits and applies an append. */
   public CompletableFuture<AppendOutcome> append(Append append, String policy, long deadlineNanos) {
     return commit(new Command.Write(append, policy), deadlineNanos);
+  }
+
+  /** On the leader: commits and applies a merge. */
+  public CompletableFuture<List<Merge.Outcome>> merge(Merge merge, long deadlineNanos) {
+    return commit(new Command.Unite(merge), deadlineNanos);
+  }
+
+  /** On any node: has every node take a snapshot. See {@link Sealing#seal}. */
+  public CompletableFuture<Applied> seal(boolean padded, long deadlineNanos) {
+    return viaLeader(
+        Call.SEAL,
+        BoolValue.of(padded),
+        until -> sealing.seal(padded, until),
+        () -> {},
+        deadlineNanos);
+  }
+
+  /** This node's latest snapshot that is durable. */
+  public Manifest durable() {
+    return snapshots.durable();
+  }
+
+  /** The commit clock. It moves with each entry, and no later event has an earlier time. */
+  public long timeMicros() {
+    return ledger.timeMicros();
+  }
+
+  /** On the leader: moves the commit clock, even if the log is idle. */
+  public CompletableFuture<Applied> moveClock(long deadlineNanos) {
+    return commit(new Command.Barrier(), deadlineNanos);
+  }
+
+  /**
+   * Tells, when asked, whether the Raft log has lost every entry up to the latest erasure so far.
+   */
+  public BooleanSupplier raftLogErased() {
+    long index = ledger.erasureIndex();
+    return () -> {
+      try {
+        return index == 0 || files.isRidOf(index);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    };
   }
 
   /** On the leader: commits a change and, if it is accepted, the appends, with no policy. */

@@ -1,6 +1,7 @@
 package dev.tidemark.cluster;
 
 import dev.tidemark.log.Append;
+import dev.tidemark.log.Merge;
 import dev.tidemark.policy.proto.Change;
 import java.util.List;
 
@@ -14,6 +15,14 @@ sealed interface Command {
     @Override
     public int sizeBytes() {
       return 3 + 3 * policy.length() + append.encodedBytes();
+    }
+  }
+
+  /** Its outcome is a list of {@link Merge.Outcome}. */
+  record Unite(Merge merge) implements Command {
+    @Override
+    public int sizeBytes() {
+      return 1 + merge.encodedBytes();
     }
   }
 
@@ -38,6 +47,14 @@ sealed interface Command {
     @Override
     public int sizeBytes() {
       return 1;
+    }
+  }
+
+  /** Changes nothing. It fills a Raft file, since Ratis deletes only those that are full. */
+  record Pad(int zeros) implements Command {
+    @Override
+    public int sizeBytes() {
+      return 5 + zeros;
     }
   }
 

@@ -79,7 +79,12 @@ final class Committer {
       throw new IllegalArgumentException(
           "the request is too large to replicate: " + pending.sizeBytes() + " bytes");
     }
-    int factor = command instanceof Command.Write || command instanceof Command.Emit ? 1 : HEADROOM;
+    int factor =
+        command instanceof Command.Write
+                || command instanceof Command.Emit
+                || command instanceof Command.Unite
+            ? 1
+            : HEADROOM;
     synchronized (this) {
       if (closed) {
         return CompletableFuture.failedFuture(new UnavailableException("this node is stopping"));

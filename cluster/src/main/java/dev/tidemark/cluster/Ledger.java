@@ -6,7 +6,9 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.Append;
 import dev.tidemark.log.AppendResult;
 import dev.tidemark.log.EventLog;
+import dev.tidemark.log.NewEvent;
 import dev.tidemark.log.StreamWrite;
+import dev.tidemark.log.SystemEvents;
 import dev.tidemark.policy.ChangeResult;
 import dev.tidemark.policy.Changes;
 import dev.tidemark.policy.Policies;
@@ -36,7 +38,8 @@ final class Ledger {
   private volatile Catalog catalog;
   private volatile Lineage lineage;
   private long index;
-  private long timeMicros;
+  private volatile long timeMicros;
+  private volatile long erasureIndex;
   private long unsealedBytes;
 
   /** The log must stand at the manifest. */
@@ -47,6 +50,17 @@ final class Ledger {
     lineage = manifest.getLineage();
     index = manifest.getRaftIndex();
     timeMicros = manifest.getCommitTimeMicros();
+    erasureIndex = manifest.getErasureIndex();
+  }
+
+  /** No later event has an earlier commit time. */
+  long timeMicros() {
+    return timeMicros;
+  }
+
+  /** See {@link Manifest#getErasureIndex}. It is set before the erasure is published. */
+  long erasureIndex() {
+    return erasureIndex;
   }
 
   Catalog catalog() {
@@ -76,6 +90,12 @@ final class Ledger {
     for (Command command : batch.commands()) {
       if (command instanceof Command.Write write) {
         outcomes.add(write(write));
+      } else if (command instanceof Command.Unite unite) {
+        unite
+            .merge()
+            .entries()
+            .forEach(entry -> noteErasure(entry.stream(), List.of(entry.event())));
+        outcomes.add(log.merge(unite.merge(), timeMicros));
       } else if (command instanceof Command.Alter alter) {
         outcomes.add(alter(alter.change()));
       } else if (command instanceof Command.Emit emit) {
@@ -91,12 +111,22 @@ final class Ledger {
 
   private AppendOutcome write(Command.Write write) {
     List<Policy> policies = policiesFor(catalog, write.policy(), write.append());
+    for (StreamWrite part : write.append().writes()) {
+      noteErasure(part.stream(), part.events());
+    }
     // A repeat is recognised before any refusal, even if its policy has gone.
     AppendResult result =
         policies == null
             ? log.findStagedRepeat(write.append())
             : log.append(write.append(), timeMicros);
     return new AppendOutcome(result, policies);
+  }
+
+  private void noteErasure(String stream, List<NewEvent> events) {
+    if (stream.startsWith(SystemEvents.METADATA_PREFIX)
+        && events.stream().anyMatch(event -> event.type().equals(SystemEvents.ERASED))) {
+      erasureIndex = index;
+    }
   }
 
   static @Nullable List<Policy> policiesFor(Catalog catalog, String named, Append append) {
@@ -119,7 +149,7 @@ final class Ledger {
   }
 
   private Applied alter(Change change) {
-    ChangeResult result = Changes.apply(catalog, change, log.stagedHead());
+    ChangeResult result = Changes.apply(catalog, change, log.stagedHead(), timeMicros);
     if (result.catalog().getVersion() != catalog.getVersion()) {
       catalog = result.catalog();
       onCatalog.accept(catalog);
@@ -146,6 +176,7 @@ final class Ledger {
         .setCommitTimeMicros(timeMicros)
         .addAllSegments(log.seal().stream().map(Manifests::sealed).toList())
         .setCatalog(catalog)
+        .setErasureIndex(erasureIndex)
         .build();
   }
 
@@ -158,6 +189,7 @@ final class Ledger {
     timeMicros = manifest.getCommitTimeMicros();
     lineage = manifest.getLineage();
     unsealedBytes = 0;
+    erasureIndex = manifest.getErasureIndex();
     catalog = manifest.getCatalog();
     onCatalog.accept(catalog);
     log.adopt(Manifests.segments(manifest));

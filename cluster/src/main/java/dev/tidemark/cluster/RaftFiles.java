@@ -136,6 +136,16 @@ final class RaftFiles {
     }
   }
 
+  /** Whether no file has this entry or an earlier one, and a crash cannot bring one back. */
+  boolean isRidOf(long index) throws IOException {
+    boolean rid =
+        RaftSegmentFile.list(current).stream().allMatch(file -> file.firstIndex() > index);
+    if (rid) {
+      syncNames();
+    }
+    return rid;
+  }
+
   /** Once Ratis has made its directories. */
   void syncTree() throws IOException {
     for (Path directory : List.of(current, current.resolve(".."), root, root.resolve(".."))) {

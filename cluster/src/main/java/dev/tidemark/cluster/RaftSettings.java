@@ -38,7 +38,7 @@ final class RaftSettings {
     RaftServerConfigKeys.RetryCache.setExpiryTime(properties, millis(1000));
 
     // Only whole files are purged, and whole files are cached on the heap.
-    long fileBytes = Math.max(64 << 10, Math.min(8 << 20, config.segmentBytes() / 2));
+    int fileBytes = fileBytes(config);
     RaftServerConfigKeys.Log.setSegmentSizeMax(properties, SizeInBytes.valueOf(fileBytes));
     RaftServerConfigKeys.Log.setPreallocatedSize(
         properties, SizeInBytes.valueOf(Math.min(fileBytes, 1 << 20)));
@@ -47,6 +47,10 @@ final class RaftSettings {
     RaftServerConfigKeys.Log.setPurgeGap(properties, 1);
     RaftServerConfigKeys.Log.Appender.setInstallSnapshotEnabled(properties, false);
     return properties;
+  }
+
+  static int fileBytes(ClusterConfig config) {
+    return Math.max(64 << 10, Math.min(8 << 20, config.segmentBytes() / 2));
   }
 
   private static TimeDuration millis(long millis) {

@@ -79,6 +79,7 @@ public final class Restore {
     return saved.toBuilder()
         .setRaftTerm(1)
         .setRaftIndex(1)
+        .clearErasureIndex()
         .setLineage(lineage)
         .setCatalog(withoutConsumers(saved.getCatalog(), head, clockMicros))
         .build();

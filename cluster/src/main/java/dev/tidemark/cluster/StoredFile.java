@@ -22,7 +22,7 @@ public final class StoredFile {
   private static final int CRC_BYTES = 4;
 
   /** The file is not what was written. */
-  static final class DamagedException extends IOException {
+  public static final class DamagedException extends IOException {
     private static final long serialVersionUID = 1;
 
     private final transient Path file;
@@ -73,7 +73,7 @@ public final class StoredFile {
   }
 
   /** Syncs a file or a directory. */
-  static void sync(Path path) throws IOException {
+  public static void sync(Path path) throws IOException {
     try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
       channel.force(true);
     }

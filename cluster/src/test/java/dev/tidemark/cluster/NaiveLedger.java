@@ -63,7 +63,8 @@ final class NaiveLedger {
       if (command instanceof Command.Write write) {
         outcomes.add(write(write));
       } else if (command instanceof Command.Alter alter) {
-        ChangeResult result = Changes.apply(catalog, alter.change(), events.size());
+        ChangeResult result =
+            Changes.apply(catalog, alter.change(), events.size(), manifest.getCommitTimeMicros());
         catalog = result.catalog();
         outcomes.add(result.refusal() == null ? "" : result.refusal().message());
       } else {

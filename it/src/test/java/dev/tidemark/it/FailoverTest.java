@@ -15,6 +15,7 @@ import static dev.tidemark.it.Fixtures.subscription;
 import static dev.tidemark.it.Fixtures.unique;
 import static dev.tidemark.it.Fixtures.unsatisfied;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.client.Append;
@@ -27,9 +28,7 @@ import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.ConsumeRequest;
 import dev.tidemark.v1.ConsumeResponse;
-import dev.tidemark.v1.Error;
 import dev.tidemark.v1.Receipt;
-import io.grpc.Status;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -146,8 +145,9 @@ class FailoverTest {
 
         old.send(finished);
         rig.network().heal();
-        Error error = Raw.failure(Status.Code.ABORTED, Error.class, () -> old.next(any -> false));
-        assertThat(error.getReason()).isEqualTo(Error.Reason.DETACHED);
+        // Its node either learns of the new epoch, or has given up on the leader before that.
+        assertThatThrownBy(() -> old.next(any -> false))
+            .hasMessageFindingMatch("ABORTED: detached|UNAVAILABLE: this node has lost touch");
         unsatisfied(
             Receipt.Reason.TIMED_OUT, () -> leader.client().await(passed.withTimeout(BRIEF)));
 

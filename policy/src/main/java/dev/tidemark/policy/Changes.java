@@ -16,10 +16,11 @@ public final class Changes {
    * Validates and applies one change. It never throws.
    *
    * @param head the position of the last event before this change in the Raft log
+   * @param timeMicros the commit time that an event would get in its place
    */
-  public static ChangeResult apply(Catalog catalog, Change change, long head) {
+  public static ChangeResult apply(Catalog catalog, Change change, long head, long timeMicros) {
     try {
-      Catalog next = decide(catalog, change, head);
+      Catalog next = decide(catalog, change, head, timeMicros);
       return new ChangeResult(
           next.equals(catalog)
               ? catalog
@@ -30,8 +31,8 @@ public final class Changes {
     }
   }
 
-  private static Catalog decide(Catalog catalog, Change change, long head) {
-    var propagators = new PropagatorRules(catalog, head);
+  private static Catalog decide(Catalog catalog, Change change, long head, long timeMicros) {
+    var propagators = new PropagatorRules(catalog, head, timeMicros);
     var versions = new VersionRules(propagators, head);
     var consumers = new ConsumerRules(head);
     return switch (change.getKindCase()) {
@@ -82,6 +83,9 @@ public final class Changes {
               catalog,
               change.getPromote().getName(),
               p -> versions.promote(p, change.getPromote()));
+      case REBASE ->
+          update(
+              catalog, change.getRebase().getName(), p -> versions.rebase(p, change.getRebase()));
       case KIND_NOT_SET ->
           throw invalid(
               "change", "the change is empty, or of a kind that this version does not know");

@@ -13,6 +13,7 @@ import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Consumption;
 import dev.tidemark.policy.proto.Emission;
+import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Subscription;
@@ -20,7 +21,7 @@ import java.util.List;
 import java.util.Set;
 
 /** How propagators are defined and operated, for one change to {@code catalog} at {@code head}. */
-record PropagatorRules(Catalog catalog, long head) {
+record PropagatorRules(Catalog catalog, long head, long timeMicros) {
 
   Catalog put(Change.PutPropagator put) {
     checkDefinition(put);
@@ -232,17 +233,23 @@ record PropagatorRules(Catalog catalog, long head) {
     return redefined.setNext(version.setParkOnError(put.getParkOnError()));
   }
 
-  private static List<Set<String>> selection(Subscription filter) {
+  Horizon.Builder horizon() {
+    return Horizon.newBuilder().setAsOf(head).setTimeMicros(timeMicros);
+  }
+
+  private static List<Set<?>> selection(Subscription filter) {
     return List.of(
         Set.copyOf(filter.getStreamsList()),
         Set.copyOf(filter.getStreamPrefixesList()),
-        Set.copyOf(filter.getTypesList()));
+        Set.copyOf(filter.getTypesList()),
+        Set.copyOf(filter.getQueryList()));
   }
 
   private Propagator.Builder restart(Propagator.Builder propagator) {
     return propagator
         .setGeneration(catalog.getVersion() + 1)
         .setGenerationHead(head)
+        .setHorizon(horizon())
         .clearFault()
         .clearUnapplied();
   }

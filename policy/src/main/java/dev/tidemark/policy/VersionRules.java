@@ -50,6 +50,22 @@ record VersionRules(PropagatorRules rules, long head) {
     return serving.toBuilder().setNext(version).build();
   }
 
+  Propagator rebase(Propagator propagator, Change.Rebase rebase) {
+    Propagator.Builder whole = propagator.toBuilder();
+    Propagator.Builder version =
+        propagator.hasNext() && propagator.getNext().getGeneration() == rebase.getGeneration()
+            ? whole.getNextBuilder()
+            : whole;
+    if (!version.hasProjection()
+        || version.getGeneration() != rebase.getGeneration()
+        || version.getHorizon().getSequence() != rebase.getSequence()) {
+      throw wrongState(rebase.getName(), "projection \"" + rebase.getName() + "\" has moved on");
+    }
+    version.setHorizon(
+        rules.horizon().setSequence(rebase.getSequence() + 1).setAfter(rebase.getAfter()));
+    return whole.build();
+  }
+
   private static boolean hasNotApplied(Propagator serving, long position) {
     return Unapplied.indexOf(serving, position) >= 0
         || (serving.hasFault() && serving.getFault().getPosition() <= position);

@@ -39,7 +39,7 @@ final class Leader {
   }
 
   Refusal offer(Change change) {
-    ChangeResult result = Changes.apply(catalog, change, HEAD);
+    ChangeResult result = Changes.apply(catalog, change, HEAD, 0);
     catalog = result.catalog();
     collect(tracker.catalogChanged(catalog, now));
     return result.refusal();

@@ -160,7 +160,7 @@ final class Simulation {
 
   private void commit(Change change) {
     Catalog before = committed;
-    committed = Changes.apply(before, change, head).catalog();
+    committed = Changes.apply(before, change, head, 0).catalog();
     before
         .getPropagatorsMap()
         .forEach(

@@ -6,6 +6,9 @@ import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Page;
+import dev.tidemark.log.RemovedException;
+import dev.tidemark.log.View;
+import dev.tidemark.policy.proto.Horizon;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,7 +71,9 @@ final class Fold implements AutoCloseable {
     readThrough = progress.position();
     batchOrders = orders;
     draft = new Draft(model.base(cache));
-    cursor = services.log().follow(handlers.filter(orders), readThrough, wake);
+    Horizon horizon = orders.projection().getHorizon();
+    View view = View.folding(horizon.getAsOf(), horizon.getTimeMicros());
+    cursor = log.follow(handlers.filter(orders), readThrough, head -> view, wake);
   }
 
   /** False after a rebuild has begun, or if a held batch was made under other orders. */
@@ -126,7 +131,7 @@ final class Fold implements AutoCloseable {
   /** Applies a batch of the events read. Follow it with {@link #settle}, even after a failure. */
   @Nullable Failed apply(Orders orders, Mark mark, BooleanSupplier ordersStand) {
     Failed failed = null;
-    DamagedRecordException damage = null;
+    RuntimeException unreadable = null;
     long limit = orders.limit();
     long startNanos = System.nanoTime();
     long emittedBytes = 0;
@@ -141,10 +146,10 @@ final class Fold implements AutoCloseable {
         emittedBytes += orders.isUnapplied(event.position()) ? 0 : applyOne(event, orders, mark);
       } catch (ScriptFailure failure) {
         failed = new Failed(event, failure);
-      } catch (DamagedRecordException e) {
-        damage = e;
+      } catch (DamagedRecordException | RemovedException e) {
+        unreadable = e;
       }
-      if (failed != null || damage != null || blocked) {
+      if (failed != null || unreadable != null || blocked) {
         draft.undo();
         break;
       }
@@ -158,7 +163,7 @@ final class Fold implements AutoCloseable {
         pages++;
         try {
           read();
-        } catch (DamagedRecordException e) {
+        } catch (DamagedRecordException | RemovedException e) {
           break; // What came before is stored, and the next read meets it again.
         }
       }
@@ -167,9 +172,9 @@ final class Fold implements AutoCloseable {
     // By the time the rest is applied, the log may have grown.
     readToEnd &= next == null;
     batchThrough = Math.min(limit, next == null ? readThrough : next.position() - 1);
-    if (damage != null) {
+    if (unreadable != null) {
       settle(mark);
-      throw damage;
+      throw unreadable;
     }
     return failed;
   }
@@ -216,7 +221,8 @@ final class Fold implements AutoCloseable {
             Math.max(
                 Math.max(progress.catalogVersion(), markVersion),
                 passedOver == 0 ? 0 : orders.catalogVersion()),
-            progress.transformed() || (shape != null && shape.hasRowTable()));
+            progress.transformed() || (shape != null && shape.hasRowTable()),
+            progress.horizon());
     model.advance(build, draft, shape == null ? Indexes.NONE : shape.indexes(), progress);
     draft.edits().values().forEach(edit -> cache.put(edit.update()));
     draft.clear();

@@ -3,6 +3,7 @@ package dev.tidemark.projections;
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.Filter;
+import dev.tidemark.log.RemovedException;
 import dev.tidemark.log.StorageException;
 import dev.tidemark.policy.proto.Propagator;
 import java.io.UncheckedIOException;
@@ -23,7 +24,7 @@ final class Handlers implements AutoCloseable {
   private @Nullable Script script;
 
   // It outlasts the script, since every load gives the same.
-  private @Nullable Shape shape;
+  private volatile @Nullable Shape shape;
   private long heapAlarmsAtLoad;
 
   private volatile @Nullable Event running;
@@ -67,7 +68,10 @@ final class Handlers implements AutoCloseable {
     try {
       return new Reducer(projection.getName(), orders.origin(), loaded, history)
           .apply(event, draft);
-    } catch (UncheckedIOException | StorageException | DamagedRecordException e) {
+    } catch (UncheckedIOException
+        | StorageException
+        | DamagedRecordException
+        | RemovedException e) {
       throw e;
     } catch (RuntimeException e) {
       // A script that replaces built-ins can give answers of any shape. It must not stop the node.

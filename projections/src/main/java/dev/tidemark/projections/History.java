@@ -1,29 +1,18 @@
 package dev.tidemark.projections;
 
 import dev.tidemark.log.Event;
-import dev.tidemark.log.EventLog;
-import dev.tidemark.log.Filter;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The earlier events that a projection may look up: a link's target, or a window's members. */
+/**
+ * The earlier events that a projection may look up: a link's target, or a window's members. Each is
+ * looked up while handling a later event, and is null if it had been removed by then.
+ */
 public interface History {
-  @Nullable Event at(long position);
+  @Nullable Event at(long position, Event handled);
 
-  @Nullable Event at(String stream, long revision);
+  /** Also null if there is no such event. */
+  @Nullable Event at(String stream, long revision, Event handled);
 
-  static History of(EventLog log) {
-    return new History() {
-      @Override
-      public @Nullable Event at(long position) {
-        return log.eventAt(position);
-      }
-
-      @Override
-      public @Nullable Event at(String stream, long revision) {
-        List<Event> found = log.readStream(stream, revision, false, Filter.ALL).next(1, 1).events();
-        return found.isEmpty() ? null : found.get(0);
-      }
-    };
-  }
+  /** Whether the stream had come to that revision before the handled event. */
+  boolean had(String stream, long revision, Event handled);
 }

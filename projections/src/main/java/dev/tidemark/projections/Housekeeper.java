@@ -27,6 +27,7 @@ final class Housekeeper implements AutoCloseable {
     this.services = services;
     every(SWEEP_SECONDS, () -> sweep(inUse.get()));
     every(FLUSH_SECONDS, services.store()::flush);
+    every(FLUSH_SECONDS, services.store().lender()::expire);
   }
 
   private void every(long seconds, Runnable chore) {

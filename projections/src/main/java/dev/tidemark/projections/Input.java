@@ -6,6 +6,7 @@ import dev.tidemark.log.Event;
 import dev.tidemark.log.NewEvent;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An event on its way to a handler.
@@ -18,19 +19,20 @@ record Input(Event source, Event event) {
 
   private static final Pattern TARGET = Pattern.compile("(\\d{1,18})@(.{1,255})", Pattern.DOTALL);
 
-  static Input of(Event source, History history) throws ScriptFailure {
+  /** Null for a link whose target has been removed. */
+  static @Nullable Input of(Event source, History history, Event handled) throws ScriptFailure {
     if (!source.body().type().equals(LINK)) {
       return new Input(source, source);
     }
     String text = new String(source.body().data(), UTF_8);
     Matcher link = TARGET.matcher(text);
-    Event target = link.matches() ? history.at(link.group(2), Long.parseLong(link.group(1))) : null;
     // A later target would be found by a rebuild, and not by the first build.
-    if (target == null || target.position() >= source.position()) {
+    if (!link.matches() || !history.had(link.group(2), Long.parseLong(link.group(1)), source)) {
       throw ScriptFailure.everywhere(
           "the link does not name an earlier event as REVISION@STREAM: " + text, 0);
     }
-    return new Input(source, target);
+    Event target = history.at(link.group(2), Long.parseLong(link.group(1)), handled);
+    return target == null ? null : new Input(source, target);
   }
 
   boolean isLink() {

@@ -45,6 +45,7 @@ public final class Projections implements AutoCloseable {
       EventLog log,
       Coordinator coordinator,
       Publisher publisher,
+      OtherNodes otherNodes,
       Consumer<Throwable> onStorageFailure,
       Budget budget)
       throws IOException {
@@ -54,6 +55,7 @@ public final class Projections implements AutoCloseable {
             log,
             coordinator,
             publisher,
+            otherNodes,
             new StateStore(dir.resolve("state")),
             new Watchdog(budget),
             markerDir,
@@ -73,8 +75,9 @@ public final class Projections implements AutoCloseable {
       EventLog log,
       Coordinator coordinator,
       Publisher publisher,
+      OtherNodes otherNodes,
       Consumer<Throwable> onStorageFailure) {
-    return open(dir, log, coordinator, publisher, onStorageFailure, Budget.standard());
+    return open(dir, log, coordinator, publisher, otherNodes, onStorageFailure, Budget.standard());
   }
 
   static Projections open(
@@ -82,10 +85,12 @@ public final class Projections implements AutoCloseable {
       EventLog log,
       Coordinator coordinator,
       Publisher publisher,
+      OtherNodes otherNodes,
       Consumer<Throwable> onStorageFailure,
       Budget budget) {
     try {
-      return new Projections(dir, log, coordinator, publisher, onStorageFailure, budget);
+      return new Projections(
+          dir, log, coordinator, publisher, otherNodes, onStorageFailure, budget);
     } catch (IOException e) {
       throw new UncheckedIOException("cannot open " + dir, e);
     }
@@ -202,6 +207,31 @@ public final class Projections implements AutoCloseable {
     return runner == null
         ? CompletableFuture.failedFuture(ProjectionBehindException.gone(name))
         : runner.whenPassed(position);
+  }
+
+  /** Every copy that runs here, new versions included. */
+  public List<Reader> readers() {
+    return runners.values().stream().map(Runner::asReader).toList();
+  }
+
+  /** Why copies here cannot go on for want of removed events. */
+  public List<String> obstacles() {
+    return runners.values().stream().map(Runner::obstacle).filter(text -> !text.isEmpty()).toList();
+  }
+
+  /** After this, a restart goes back no further than the {@link #readers} had come. Slow. */
+  public void flush() {
+    services.store().flush();
+  }
+
+  /** Answers {@link OtherNodes#ask}. It reads the store. */
+  public byte[] lend(byte[] request) {
+    Loan.Request asked = Loan.Request.decode(request);
+    return services
+        .store()
+        .lender()
+        .answer(asked, runners.get(asked.model().generation()))
+        .encode();
   }
 
   /** Its progress on this node, or 0 if there is no such projection. */

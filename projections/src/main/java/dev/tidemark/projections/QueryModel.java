@@ -1,5 +1,6 @@
 package dev.tidemark.projections;
 
+import dev.tidemark.policy.proto.Horizon;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -124,6 +125,37 @@ final class QueryModel {
   synchronized void storeProgress() {
     if (!progress.equals(store.checkpoint(id))) {
       store.write(id, progress);
+    }
+  }
+
+  /** Takes the horizon of a rebase that goes on from this copy. */
+  synchronized void rebase(Horizon horizon, long catalogVersion) {
+    progress = progress.under(horizon, catalogVersion);
+    storeProgress();
+  }
+
+  /**
+   * Makes room for another node's copy, which has come that far. Returns the build to copy into.
+   */
+  synchronized int beginCopy(long position) {
+    rebuild(Long.MAX_VALUE);
+    promised = Math.max(promised, position);
+    progress = Checkpoint.PARTIAL;
+    storeProgress();
+    return build;
+  }
+
+  /** Stores keys and values, which come in turn. */
+  synchronized void copy(int ofBuild, List<byte[]> entries) {
+    if (ofBuild == build) {
+      store.putAll(entries);
+    }
+  }
+
+  synchronized void endCopy(int ofBuild, Checkpoint copied) {
+    if (ofBuild == build) {
+      progress = copied;
+      storeProgress();
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.tidemark.projections;
 
 import dev.tidemark.log.Event;
+import dev.tidemark.log.NewEvent;
+import dev.tidemark.log.SystemEvents;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +38,30 @@ record Reducer(String name, long origin, Script script, History history) {
     return emissions;
   }
 
+  /** A soft delete is in the metadata stream, and comes to {@code $deleted} as a tombstone does. */
+  private Event asDeletion(Event source) {
+    if (!script.shape().types().contains(SystemEvents.STREAM_DELETED)
+        || !SystemEvents.isSoftDelete(source)) {
+      return source;
+    }
+    NewEvent body = source.body();
+    return new Event(
+        source.position(),
+        SystemEvents.subjectOf(source.stream()),
+        source.revision(),
+        source.commitTimeMicros(),
+        new NewEvent(
+            body.id(),
+            SystemEvents.STREAM_DELETED,
+            body.data(),
+            body.metadata(),
+            List.of(),
+            NewEvent.JSON,
+            NewEvent.NO_TIME));
+  }
+
   private void foldKeys(Event source, Draft draft) throws ScriptFailure {
-    Input input = handled(source);
+    Input input = handled(asDeletion(source));
     if (input == null) {
       return;
     }
@@ -78,7 +102,9 @@ record Reducer(String name, long origin, Script script, History history) {
     if (!script.shape().feedsOn(source.stream(), source.body().type())) {
       return null;
     }
-    Input input = Input.of(source, history);
-    return !input.isLink() || script.shape().handles(input.event().body().type()) ? input : null;
+    Input input = Input.of(source, history, source);
+    return input == null || !input.isLink() || script.shape().handles(input.event().body().type())
+        ? input
+        : null;
   }
 }

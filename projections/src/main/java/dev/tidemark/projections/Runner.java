@@ -2,7 +2,10 @@ package dev.tidemark.projections;
 
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
+import dev.tidemark.log.Filter;
+import dev.tidemark.log.RemovedException;
 import dev.tidemark.policy.Progress;
+import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Propagator;
 import java.util.concurrent.CompletableFuture;
@@ -31,6 +34,7 @@ final class Runner {
   private final Watchdog.Watch watch;
   private final Pace pace;
   private final LeaderDuties duties;
+  private final Rescue rescue;
 
   private volatile Orders orders;
   private volatile Mark mark;
@@ -40,6 +44,7 @@ final class Runner {
 
   // The thread's own.
   private @Nullable Fold fold;
+  private Horizon foldHorizon = Horizon.getDefaultInstance();
   private @Nullable FailureReport failure;
 
   Runner(Services services, Orders orders, Mark mark) {
@@ -50,6 +55,7 @@ final class Runner {
     model = new QueryModel(name, ModelId.of(orders.projection()), services.store());
     pace = new Pace(model.progress().position(), services.log().head());
     duties = new LeaderDuties(services, this::wake);
+    rescue = new Rescue(services, model, () -> stopped);
     thread = Daemons.of("projection-" + name, this::run);
     watch = services.watchdog().watch(thread, this::reportStuck);
   }
@@ -76,6 +82,23 @@ final class Runner {
       mark = next;
       wake();
     }
+  }
+
+  boolean isStuckUnder(long horizon) {
+    return rescue.isStuckUnder(horizon);
+  }
+
+  String obstacle() {
+    return rescue.obstacle();
+  }
+
+  /** Its progress is made ready to be flushed. */
+  Reader asReader() {
+    Handlers loaded = handlers;
+    Shape shape = loaded == null ? null : loaded.shape();
+    long position = model.progress().position();
+    model.storeProgress();
+    return new Reader(name, position, shape == null ? Filter.ALL : shape.filter());
   }
 
   Build build() {
@@ -156,7 +179,11 @@ final class Runner {
       var marker =
           new CrashMarker(services.markerDir().resolve(Long.toString(model.id().generation())));
       try (var loaded =
-          new Handlers(orders.projection(), watch, marker, History.of(services.log()))) {
+          new Handlers(
+              orders.projection(),
+              watch,
+              marker,
+              new LogHistory(services.log(), () -> foldHorizon))) {
         handlers = loaded;
         while (!stopped) {
           turn(loaded, marker);
@@ -173,8 +200,9 @@ final class Runner {
 
   private void turn(Handlers loaded, CrashMarker marker) throws InterruptedException {
     boolean more = false;
+    Orders now = orders;
     try {
-      more = work(loaded, marker);
+      more = work(now, loaded, marker);
       pace.sample(model.progress().position(), services.log().head());
       report();
       settleWaiters();
@@ -182,6 +210,15 @@ final class Runner {
       // The log has told the node, which repairs it. The cursor has not moved.
       caughtUp = false;
       report();
+    } catch (RemovedException e) {
+      caughtUp = false;
+      report();
+      settleWaiters();
+      more = fold != null && fold.isHeld(); // What came before is written first.
+      if (!more) {
+        closeFold();
+        rescue.stuck(now);
+      }
     } catch (OutOfMemoryError e) {
       // Any projection may be to blame. The store is whole, so go on from there.
       loaded.unload();
@@ -193,15 +230,20 @@ final class Runner {
   }
 
   /** Stores at most one batch. Returns whether there is more to do at once. */
-  private boolean work(Handlers loaded, CrashMarker marker) {
+  private boolean work(Orders now, Handlers loaded, CrashMarker marker) {
     loaded.unloadIfHeapIsFilling();
-    Orders now = orders;
     Propagator projection = now.projection();
     if (projection.hasFault()) {
       marker.faulted(projection.getFault().getPosition(), now.catalogVersion());
     }
     if (fold != null && !fold.isCurrent(now)) {
       closeFold();
+    }
+    if (model.progress().horizon() != projection.getHorizon().getSequence()) {
+      closeFold();
+      if (!rescue.align(now)) {
+        return idle();
+      }
     }
     if (failure != null && !failure.settle(now)) {
       return false;
@@ -215,14 +257,18 @@ final class Runner {
       LOG.warn("Rebuilding {}: this node applied an event that the cluster has set aside", name);
       model.rebuild(Long.MAX_VALUE);
       closeFold();
+      return true;
     }
     if (model.progress().position() >= now.limit()) {
       return idle();
     }
     if (fold == null) {
+      foldHorizon = projection.getHorizon();
       fold = new Fold(services, model, loaded, now, this::wake);
     }
-    return advance(fold, now);
+    boolean more = advance(fold, now);
+    rescue.moving();
+    return more;
   }
 
   @SuppressWarnings("ReferenceEquality") // Orders are replaced only when they change.

@@ -19,6 +19,7 @@ record Services(
     EventLog log,
     Coordinator coordinator,
     Publisher publisher,
+    OtherNodes otherNodes,
     StateStore store,
     Watchdog watchdog,
     Path markerDir,

@@ -3,6 +3,7 @@ package dev.tidemark.projections;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.InvalidInputException;
 import dev.tidemark.log.Limits;
+import dev.tidemark.log.SystemEvents;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -163,6 +164,14 @@ record Shape(
       Limits.check(byStream);
     } catch (InvalidInputException e) {
       throw ScriptFailure.everywhere("the streams cannot be selected: " + e.getMessage(), 0);
+    }
+    if (types.contains(SystemEvents.STREAM_DELETED)) {
+      types.addAll(List.of(SystemEvents.METADATA, SystemEvents.ERASED));
+      if (!selected.equals(Filter.ALL)) {
+        var prefixes = new ArrayList<>(selected.streamPrefixes());
+        prefixes.add(SystemEvents.METADATA_PREFIX);
+        byStream = new Filter(streams, prefixes, List.of());
+      }
     }
     return it.any() ? byStream : narrow(byStream, types);
   }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.projections.ModelId.Table;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -23,9 +24,25 @@ final class StateStore implements AutoCloseable {
 
   private final Map<ModelId, Checkpoint> checkpoints = new ConcurrentHashMap<>();
   private final Database database;
+  private final Lender lender;
 
   StateStore(Path dir) {
     database = new Database(dir, this::loadCheckpoints);
+    lender = new Lender(database);
+  }
+
+  Lender lender() {
+    return lender;
+  }
+
+  /** Keys and values come in turn. */
+  void putAll(List<byte[]> entries) {
+    database.write(
+        batch -> {
+          for (int i = 0; i < entries.size(); i += 2) {
+            batch.put(entries.get(i), entries.get(i + 1));
+          }
+        });
   }
 
   private boolean loadCheckpoints(RocksDB db) throws RocksDBException {
@@ -154,6 +171,7 @@ final class StateStore implements AutoCloseable {
 
   @Override
   public void close() {
+    lender.close();
     database.close();
   }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.projections;
 
+import dev.tidemark.log.Event;
 import dev.tidemark.policy.CatalogLimits;
 import dev.tidemark.projections.WindowNotes.Member;
 import dev.tidemark.projections.WindowNotes.Timer;
@@ -161,7 +162,10 @@ final class Windows {
     return window.folded(script.fold(input, window.key(), window.state(), null).update());
   }
 
-  /** States cannot be merged, so the window's events are read from the log and folded afresh. */
+  /**
+   * States cannot be merged, so the window's events are read from the log and folded afresh, apart
+   * from any that have been removed.
+   */
   private Window refold(Window window, Input last) throws ScriptFailure {
     List<Member> members =
         notes.members(window.key(), window.start(), window.end(), MAX_REFOLDED_EVENTS + 1);
@@ -175,12 +179,12 @@ final class Windows {
     members.sort(Comparator.comparingLong(Member::position));
     Window folded = window.folded(Update.plain(window.key(), null));
     for (Member member : members) {
-      folded =
-          fold(
-              folded,
-              member.position() == last.source().position()
-                  ? last
-                  : Input.of(Objects.requireNonNull(history.at(member.position())), history));
+      Event source = history.at(member.position(), last.source());
+      Input input =
+          member.position() == last.source().position()
+              ? last
+              : source == null ? null : Input.of(source, history, last.source());
+      folded = input == null ? folded : fold(folded, input);
     }
     return folded;
   }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.entry;
 
 import dev.tidemark.log.Event;
 import dev.tidemark.log.NewEvent;
+import dev.tidemark.policy.proto.Horizon;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -106,7 +107,7 @@ class ContainmentTest extends NodeFixture {
                 orders.projection(),
                 watch,
                 new CrashMarker(node.dir.resolve("marker")),
-                History.of(node.log))) {
+                new LogHistory(node.log, Horizon::getDefaultInstance))) {
       Draft.Base store =
           new Draft.Base() {
             @Override

@@ -18,7 +18,7 @@ class EmitTest extends NodeFixture {
   void aProjectionPassesAnEventOnlyOnceItsDerivedEventsAreWritten() {
     node.coordinator.cutOff = true;
     node.coordinator.install(
-        Changes.apply(node.coordinator.catalog(), TestNode.putting("p", ECHO, false).build(), 0)
+        Changes.apply(node.coordinator.catalog(), TestNode.putting("p", ECHO, false).build(), 0, 0)
             .catalog());
     node.append("in-1", "A", "1");
     var passed = node.whenPassed("p", 1);

@@ -59,7 +59,7 @@ final class MemoryCoordinator implements Coordinator, Publisher {
       lostProposals.incrementAndGet();
       return CompletableFuture.failedFuture(new TimeoutException());
     }
-    ChangeResult result = Changes.apply(catalog, change, log.get().head());
+    ChangeResult result = Changes.apply(catalog, change, log.get().head(), TestNode.COMMIT_MICROS);
     install(result.catalog());
     return CompletableFuture.completedFuture(Optional.ofNullable(result.refusal()));
   }

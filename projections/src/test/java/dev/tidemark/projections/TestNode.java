@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import org.awaitility.Awaitility;
@@ -41,6 +42,7 @@ final class TestNode implements AutoCloseable {
   final Path dir;
   final MemoryCoordinator coordinator;
   final List<Throwable> storageFailures = new CopyOnWriteArrayList<>();
+  final Map<String, TestNode> others = new ConcurrentHashMap<>();
   volatile EventLog log;
   volatile Projections projections;
   Budget budget;
@@ -82,9 +84,24 @@ final class TestNode implements AutoCloseable {
             log,
             coordinator,
             coordinator,
+            otherNodes(),
             storageFailures::add,
             budget);
     projections.catalogChanged(coordinator.catalog());
+  }
+
+  private OtherNodes otherNodes() {
+    return new OtherNodes() {
+      @Override
+      public List<String> ids() {
+        return List.copyOf(others.keySet());
+      }
+
+      @Override
+      public byte[] ask(String id, byte[] request) {
+        return others.get(id).projections.lend(request);
+      }
+    };
   }
 
   void restart() {

@@ -41,7 +41,7 @@ public final class Node implements AutoCloseable {
     GrpcServer grpc = null;
     MetricsServer http = null;
     try {
-      operations = new Operations(config.cluster(), config.webhookTargets(), meters, onFailure);
+      operations = new Operations(config, meters, onFailure);
       grpc = new GrpcServer(config.listen(), operations);
       http = config.http() == null ? null : new MetricsServer(config.http(), meters);
       var address =

@@ -1,6 +1,8 @@
 package dev.tidemark.server;
 
 import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.server.removal.SweepSettings;
+import dev.tidemark.server.spool.SpoolSettings;
 import dev.tidemark.server.webhook.AllowList;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
@@ -17,4 +19,6 @@ public record NodeConfig(
     InetSocketAddress listen,
     @Nullable InetSocketAddress advertise,
     @Nullable InetSocketAddress http,
-    AllowList webhookTargets) {}
+    AllowList webhookTargets,
+    SweepSettings sweep,
+    SpoolSettings spool) {}

@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
-import dev.tidemark.log.Filter;
 import dev.tidemark.log.Page;
 import dev.tidemark.policy.Policies;
 import dev.tidemark.policy.Progress;
@@ -15,7 +14,6 @@ import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Consumption;
 import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Propagator;
-import dev.tidemark.policy.proto.Subscription;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +59,7 @@ final class Attachment {
       ConsumerOutlet outlet,
       long nowNanos) {
     Consumption consumption = entry.getConsumption();
-    Subscription selected = entry.getSubscription();
+
     long after = consumption.getCheckpoint();
     this.context = context;
     this.pump = pump;
@@ -75,11 +73,9 @@ final class Attachment {
             .build();
     this.feed =
         context.feed(
-            new Filter(
-                selected.getStreamsList(),
-                selected.getStreamPrefixesList(),
-                selected.getTypesList()),
+            Filters.of(entry.getSubscription()),
             after,
+            entry.getHorizon().getAsOf(),
             pump,
             nowNanos);
     this.window = new Window(after, consumption.getSinglyAfter(), consumption.getSinglyThrough());
@@ -233,12 +229,17 @@ final class Attachment {
 
   /** A replay goes out alone, so that a death during it is a strike on it and on nothing else. */
   private void replay(long position, long replayedBefore, long nowNanos) {
-    Event event =
+    Page found =
         window.isEmpty() && window.replayed() == replayedBefore
-            ? feed.eventAt(position, nowNanos)
+            ? feed.only(position, nowNanos)
             : null;
-    if (event != null && window.addReplay(position)) {
-      outlet.replay(event);
+    if (found != null && window.addReplay(position)) {
+      if (found.events().isEmpty()) {
+        window.finishReplay(position); // It has been removed, so nothing is left to apply.
+        pump.wake();
+      } else {
+        outlet.replay(found.events().get(0));
+      }
     }
     deliver(0, nowNanos);
   }

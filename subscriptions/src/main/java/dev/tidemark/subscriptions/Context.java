@@ -2,6 +2,7 @@ package dev.tidemark.subscriptions;
 
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
+import dev.tidemark.log.View;
 import dev.tidemark.policy.Coordinator;
 import dev.tidemark.policy.proto.Catalog;
 import java.time.Duration;
@@ -20,7 +21,15 @@ record Context(
     Supplier<Catalog> catalog,
     Executor threads,
     Duration repairPatience) {
-  Feed feed(Filter filter, long after, Pump pump, long nowNanos) {
-    return new Feed(log, filter, after, pump, repairPatience, nowNanos);
+  /** Events that were superseded after {@code compactedAsOf} are delivered all the same. */
+  Feed feed(Filter filter, long after, long compactedAsOf, Pump pump, long nowNanos) {
+    return new Feed(
+        log,
+        filter,
+        after,
+        head -> View.following(head, compactedAsOf),
+        pump,
+        repairPatience,
+        nowNanos);
   }
 }

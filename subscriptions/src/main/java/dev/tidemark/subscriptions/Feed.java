@@ -6,9 +6,10 @@ import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.Page;
+import dev.tidemark.log.View;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ final class Feed implements AutoCloseable {
   private final EventLog log;
   private final Pump pump;
   private final Filter filter;
+  private final LongFunction<View> viewAt;
   private final Duration repairPatience;
 
   private Cursor cursor;
@@ -29,11 +31,19 @@ final class Feed implements AutoCloseable {
   private long heartbeatNanos;
   private @Nullable Long damagedSinceNanos;
 
-  Feed(EventLog log, Filter filter, long after, Pump pump, Duration repairPatience, long nowNanos) {
+  Feed(
+      EventLog log,
+      Filter filter,
+      long after,
+      LongFunction<View> viewAt,
+      Pump pump,
+      Duration repairPatience,
+      long nowNanos) {
     this.log = log;
     this.pump = pump;
     this.filter = filter;
-    this.cursor = log.follow(filter, after, pump::wake);
+    this.viewAt = viewAt;
+    this.cursor = log.follow(filter, after, viewAt, pump::wake);
     this.repairPatience = repairPatience;
     this.through = after;
     this.heartbeatNanos = nowNanos + Pump.HEARTBEAT_NANOS;
@@ -50,7 +60,7 @@ final class Feed implements AutoCloseable {
    */
   Page read(int maxEvents, long lastPosition, long nowNanos) {
     int wanted = Math.min(maxEvents, MAX_PAGE_EVENTS);
-    Page page = patiently(() -> Optional.of(cursor.next(wanted, MAX_PAGE_BYTES)), nowNanos);
+    Page page = patiently(() -> cursor.next(wanted, MAX_PAGE_BYTES), nowNanos);
     if (page == null) {
       return standStill();
     }
@@ -67,7 +77,7 @@ final class Feed implements AutoCloseable {
   /** Cuts the page short, and winds reading back to the cut. */
   private Page endAt(long position, Page page) {
     cursor.close();
-    cursor = log.follow(filter, position, pump::wake);
+    cursor = log.follow(filter, position, viewAt, pump::wake);
     cursor.wakeOnEveryAppend(wakesOnEveryAppend);
     List<Event> kept =
         page.events().stream().filter(event -> event.position() <= position).toList();
@@ -79,9 +89,14 @@ final class Feed implements AutoCloseable {
     return new Page(List.of(), through, through >= log.head());
   }
 
-  /** Null while a damaged record awaits its repair. */
-  @Nullable Event eventAt(long position, long nowNanos) {
-    return patiently(() -> Optional.ofNullable(log.eventAt(position)), nowNanos);
+  /** One event, or none if it is hidden. Null while a damaged record awaits its repair. */
+  @Nullable Page only(long position, long nowNanos) {
+    return patiently(
+        () -> {
+          Event event = log.eventAt(position, viewAt.apply(log.head()));
+          return new Page(event == null ? List.of() : List.of(event), position, false);
+        },
+        nowNanos);
   }
 
   /**
@@ -109,9 +124,9 @@ final class Feed implements AutoCloseable {
     cursor.close();
   }
 
-  private <V> @Nullable V patiently(Supplier<Optional<V>> read, long nowNanos) {
+  private @Nullable Page patiently(Supplier<Page> read, long nowNanos) {
     try {
-      V value = read.get().orElse(null);
+      Page value = read.get();
       damagedSinceNanos = null;
       return value;
     } catch (DamagedRecordException e) {

@@ -42,7 +42,7 @@ final class UnnamedSubscriber extends Pump {
       end(cause);
     } else if (outlet.isReady()) {
       if (feed == null) {
-        feed = context.feed(filter, after, this, nowNanos);
+        feed = context.feed(filter, after, Long.MAX_VALUE, this, nowNanos);
       }
       Page page = feed.read(Feed.MAX_PAGE_EVENTS, Long.MAX_VALUE, nowNanos);
       if (feed.claimsSending(page, nowNanos)) {

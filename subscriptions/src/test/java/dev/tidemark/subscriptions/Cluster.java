@@ -188,7 +188,7 @@ final class Cluster implements AutoCloseable {
   }
 
   private synchronized Optional<Refusal> apply(Change change) {
-    ChangeResult result = Changes.apply(catalog, change, log.head());
+    ChangeResult result = Changes.apply(catalog, change, log.head(), 0);
     catalog = result.catalog();
     release(tracker.catalogChanged(catalog, now));
     nodes.forEach(node -> node.subscriptions.catalogChanged(catalog));

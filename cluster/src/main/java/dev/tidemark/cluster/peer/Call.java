@@ -18,7 +18,11 @@ public enum Call {
   QUERY(14),
   STATUS(15),
   MEMBERSHIP(16),
-  SNAPSHOT(17);
+  SNAPSHOT(17),
+  SEAL(18),
+  MERGE(19),
+  STORAGE(20),
+  LEND(21);
 
   /** What goes on the wire. */
   final int code;

@@ -69,6 +69,7 @@ public final class Bench implements Callable<Integer> {
     new OneNode(method, report).run();
     new ThreeNodes(method, report).run();
     new LargeLog(method, report, events).run();
+    new Conditions(method, report, events).run();
     new Rebuild(method, report, events / 10).run();
     new QueryModels(method, report, events / 10).run();
     return 0;

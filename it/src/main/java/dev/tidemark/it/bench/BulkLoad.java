@@ -9,6 +9,7 @@ import dev.tidemark.v1.Receipt;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Fills a log quickly, with a hundred events in each append. */
@@ -19,11 +20,17 @@ final class BulkLoad implements Consumer<Workload.Turn>, AutoCloseable {
   private static final int APPENDS_IN_FLIGHT = 8;
 
   private final TidemarkClient client;
+  private final Function<Workload.Turn, NewEvent> eventOf;
   private final ArrayDeque<CompletableFuture<Receipt>> inFlight = new ArrayDeque<>();
   private @Nullable Append append;
   private int events;
 
   BulkLoad(TidemarkClient client) {
+    this(client, turn -> NewEvent.json(Workload.EVENT_TYPE, turn.data()));
+  }
+
+  BulkLoad(TidemarkClient client, Function<Workload.Turn, NewEvent> eventOf) {
+    this.eventOf = eventOf;
     this.client = client;
   }
 
@@ -38,7 +45,7 @@ final class BulkLoad implements Consumer<Workload.Turn>, AutoCloseable {
 
   @Override
   public void accept(Workload.Turn turn) {
-    NewEvent event = NewEvent.json(Workload.EVENT_TYPE, turn.data());
+    NewEvent event = eventOf.apply(turn);
     append =
         append == null
             ? Append.to(turn.stream(), Expect.any(), event)

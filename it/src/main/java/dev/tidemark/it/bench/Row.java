@@ -11,6 +11,7 @@ enum Row {
   SQL(Program.POSTGRES),
   LATENCY,
   HELD,
+  CONDITION,
   CROWD,
   CLUSTER(Program.ETCD, Program.NATS),
   FOLLOWER,

@@ -49,6 +49,12 @@ public final class Main implements Callable<Integer> {
       description = "Run without power cuts and full disks, which need root and loop devices.")
   private boolean noVolumes;
 
+  @Option(
+      names = "--removal",
+      description =
+          "Instead of those kinds: crashes in compaction and erasure, and local writes in a partition.")
+  private boolean removal;
+
   @Option(names = "--sqlite", description = "Give the SQL sinks SQLite instead of PostgreSQL.")
   private boolean sqlite;
 
@@ -93,7 +99,7 @@ public final class Main implements Callable<Integer> {
       throw new IllegalArgumentException("--no-volumes rules out power cuts and full disks");
     } else if (sqlite && faults.contains(Fault.DATABASE_CRASH)) {
       throw new IllegalArgumentException("--sqlite rules out " + Fault.DATABASE_CRASH);
-    } else if (!sqlite && !PostgresServer.isAvailable()) {
+    } else if (!sqlite && !removal && !PostgresServer.isAvailable()) {
       throw new IllegalArgumentException("there is no initdb: install PostgreSQL, or add --sqlite");
     }
     var plan =
@@ -106,7 +112,7 @@ public final class Main implements Callable<Integer> {
             sqlite,
             parent);
     var out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
-    out.println(plan.command());
-    return new FaultRun(plan, out).run() ? 0 : 1;
+    out.println(plan.command() + (removal ? " --removal" : ""));
+    return (removal ? new RemovalRun(plan, out).run() : new FaultRun(plan, out).run()) ? 0 : 1;
   }
 }

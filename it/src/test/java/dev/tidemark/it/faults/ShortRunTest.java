@@ -6,12 +6,26 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The harness itself, on the faults that need no root. */
 class ShortRunTest {
+  @Test
+  void removalAndLocalWritesOutlastCrashes(@TempDir Path parent) throws IOException {
+    var output = new StringWriter();
+    var run =
+        new RemovalRun(
+            new Plan(1, Duration.ZERO, 1, List.of(), false, true, parent), new PrintWriter(output));
+
+    assertThat(run.run()).as(output::toString).isTrue();
+
+    assertThat(run.crashesInRewrites).as(output::toString).isPositive();
+  }
+
   @Test
   void everyGuaranteeHolds() throws IOException {
     var parent = Files.createTempDirectory("tidemark-short-run-");

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.client.Append;
 import dev.tidemark.client.Expect;
+import dev.tidemark.client.Match;
 import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.TidemarkException;
@@ -71,9 +72,41 @@ final class AppendCommand extends ClientCommand {
   @Option(names = "--content-type", paramLabel = "TYPE", description = "Default: application/json.")
   String contentType = "";
 
+  @Option(
+      names = "--key",
+      paramLabel = "KEY",
+      description = "Its key in a compacted stream. The type $keyDeleted removes the key.")
+  @Nullable String key;
+
+  @Option(
+      names = "--fail-if",
+      paramLabel = MatchItem.LABEL,
+      converter = MatchItem.class,
+      description =
+          "Reject it if an event has any of these types and all of these tags. Repeat it for OR.")
+  List<Match> failIf = new ArrayList<>();
+
+  @Option(
+      names = "--after",
+      paramLabel = "POSITION",
+      description = "Only later events count for --fail-if. See read --head.")
+  @Nullable Long after;
+
+  @Option(
+      names = "--ack",
+      paramLabel = "quorum|local",
+      description = "With local, a node without a leader accepts it alone. Default: quorum.")
+  String ack = "quorum";
+
+  @Option(
+      names = "--copies",
+      paramLabel = "W",
+      description = "With --ack local: send it to every server, and wait for W to accept it.")
+  @Nullable Integer copies;
+
   @Override
   void run(TidemarkClient client) {
-    Expect expectation = expectation();
+    Expect expectation = expectation(expect);
     NewEvent event = event();
     id = event.id().toString();
     Append append =
@@ -81,7 +114,8 @@ final class AppendCommand extends ClientCommand {
             .withPolicy(policy)
             .withCausedBy(wait.causedBy(terminal()));
     Receipt receipt =
-        client.append(wait.timeout == null ? append : append.withTimeout(wait.timeout));
+        send(client, guarded(wait.timeout == null ? append : append.withTimeout(wait.timeout)));
+    exit = receipt.getOutcome() == Receipt.Outcome.ACCEPTED ? Exit.ACCEPTED : Exit.OK;
     print(Outcomes.json(receipt).put("id", id), Outcomes.text(receipt));
   }
 
@@ -95,18 +129,28 @@ final class AppendCommand extends ClientCommand {
     }
   }
 
-  private Expect expectation() {
-    return switch (expect) {
-      case "any" -> Expect.any();
-      case "none" -> Expect.none();
-      case "exists" -> Expect.exists();
-      default -> {
-        if (!expect.matches("[0-9]{1,18}")) {
-          throw usage("--expect takes any, none, exists or a revision, not '" + expect + "'");
-        }
-        yield Expect.revision(Long.parseLong(expect));
-      }
-    };
+  private Append guarded(Append append) {
+    if (after != null && failIf.isEmpty()) {
+      throw usage("--after goes with --fail-if");
+    }
+    long from = after == null ? 0 : atLeast(0, "--after", after);
+    return failIf.stream()
+        .reduce(Match::or)
+        .map(match -> append.failIf(match, from))
+        .orElse(append);
+  }
+
+  private Receipt send(TidemarkClient client, Append append) {
+    if (!ack.equals("local") && (!ack.equals("quorum") || copies != null)) {
+      throw usage("--ack takes quorum or local, and --copies goes with local");
+    }
+    try {
+      return copies != null
+          ? client.appendToNodes(append, copies)
+          : client.append(ack.equals("local") ? append.withLocalAck() : append);
+    } catch (IllegalArgumentException invalid) {
+      throw usage("--" + invalid.getMessage());
+    }
   }
 
   private NewEvent event() {
@@ -114,6 +158,9 @@ final class AppendCommand extends ClientCommand {
         NewEvent.of(type, contentType, data.equals("-") ? input() : data.getBytes(UTF_8))
             .withTags(tags.toArray(String[]::new))
             .withMetadata(metadata.getBytes(UTF_8));
+    if (key != null) {
+      event = event.withKey(key);
+    }
     if (id != null) {
       // UUID.fromString alone would take 1-2-3-4-5.
       if (!id.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {

@@ -1,5 +1,6 @@
 package dev.tidemark.server.cli;
 
+import dev.tidemark.client.Expect;
 import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.TidemarkException;
@@ -43,6 +44,9 @@ abstract class ClientCommand implements Callable<Integer> {
       description = "How long to keep trying. Default: 30s, or more for a longer policy timeout.")
   @Nullable Duration deadline;
 
+  /** A command that ends without a failure may still set another code. */
+  int exit = Exit.OK;
+
   /** Does the command's work. Failures are thrown, and reported here. */
   abstract void run(TidemarkClient client);
 
@@ -54,7 +58,6 @@ abstract class ClientCommand implements Callable<Integer> {
   @Override
   public final Integer call() {
     GRPC_LOGGER.setLevel(Level.OFF); // It logs a stack trace for a host name that is unknown.
-    int exit = Exit.OK;
     try {
       try (TidemarkClient client = connect()) {
         run(client);
@@ -136,6 +139,20 @@ abstract class ClientCommand implements Callable<Integer> {
 
   final ParameterException usage(String problem) {
     return new ParameterException(spec.commandLine(), problem);
+  }
+
+  final Expect expectation(String text) {
+    return switch (text) {
+      case "any" -> Expect.any();
+      case "none" -> Expect.none();
+      case "exists" -> Expect.exists();
+      default -> {
+        if (!text.matches("[0-9]{1,18}")) {
+          throw usage("--expect takes any, none, exists or a revision, not '" + text + "'");
+        }
+        yield Expect.revision(Long.parseLong(text));
+      }
+    };
   }
 
   final long atLeast(long least, String what, long value) {

@@ -7,6 +7,7 @@ final class Exit {
   static final int USAGE = 2;
   static final int UNSATISFIED = 3;
   static final int UNKNOWN = 4;
+  static final int ACCEPTED = 5;
 
   static final String HELP =
       """
@@ -15,8 +16,9 @@ final class Exit {
         0  done
         1  rejected: nothing changed
         2  usage error
-        3  unsatisfied: written, but the policy was not met
-        4  unknown: no answer; repeat an append with the same --id\
+        3  unsatisfied: written, but the policy was not met, or a node is not done
+        4  unknown: no answer; repeat an append with the same --id
+        5  accepted: on one node, with --ack local\
       """;
 
   private Exit() {}

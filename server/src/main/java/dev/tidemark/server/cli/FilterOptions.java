@@ -1,5 +1,6 @@
 package dev.tidemark.server.cli;
 
+import dev.tidemark.client.Match;
 import dev.tidemark.v1.Filter;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,8 +17,19 @@ final class FilterOptions {
   @Option(names = "--type", paramLabel = "TYPE", description = "Only events of this type.")
   List<String> types = new ArrayList<>();
 
+  @Option(
+      names = "--match",
+      paramLabel = MatchItem.LABEL,
+      converter = MatchItem.class,
+      description = "Only events with any of these types and all of these tags. Repeat it for OR.")
+  List<Match> query = new ArrayList<>();
+
   Filter filter() {
-    return Filter.newBuilder()
+    return query.stream()
+        .reduce(Match::or)
+        .map(Match::filter)
+        .orElse(Filter.getDefaultInstance())
+        .toBuilder()
         .addAllStreams(streams)
         .addAllStreamPrefixes(prefixes)
         .addAllTypes(types)

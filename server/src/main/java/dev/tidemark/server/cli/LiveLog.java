@@ -1,15 +1,18 @@
 package dev.tidemark.server.cli;
 
-import com.google.protobuf.Timestamp;
 import dev.tidemark.client.EventReader;
 import dev.tidemark.client.Read;
+import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.NewEvent;
 import dev.tidemark.projections.History;
 import dev.tidemark.server.json.EventJson;
-import java.util.List;
+import dev.tidemark.server.ops.Wire;
+import dev.tidemark.v1.Error.Reason;
+import dev.tidemark.v1.StreamInfo;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -29,18 +32,39 @@ record LiveLog(TidemarkClient client) implements History {
   }
 
   @Override
-  public @Nullable Event at(long position) {
-    return first(Read.all().from(position));
+  public @Nullable Event at(long position, Event handled) {
+    return first(Read.all().from(position))
+        .filter(found -> found.position() == position)
+        .orElse(null);
   }
 
   @Override
-  public @Nullable Event at(String stream, long revision) {
-    return first(Read.stream(stream).from(revision));
+  public @Nullable Event at(String stream, long revision, Event handled) {
+    try {
+      return first(Read.stream(stream).from(revision))
+          .filter(found -> found.revision() == revision)
+          .orElse(null);
+    } catch (RejectedException e) {
+      if (e.reason() == Reason.STREAM_DELETED) {
+        return null;
+      }
+      throw e;
+    }
   }
 
-  private @Nullable Event first(Read read) {
-    List<dev.tidemark.v1.Event> found = client.read(read.withLimit(1));
-    return found.isEmpty() ? null : stored(found.get(0));
+  /** A removed event's position cannot be had, so it is taken to be an earlier one. */
+  @Override
+  public boolean had(String stream, long revision, Event handled) {
+    Event found = at(stream, revision, handled);
+    if (found != null) {
+      return found.position() < handled.position();
+    }
+    StreamInfo info = client.retention().describe(stream);
+    return info.hasLastRevision() && info.getLastRevision() >= revision;
+  }
+
+  private Optional<Event> first(Read read) {
+    return client.read(read.withLimit(1)).stream().findFirst().map(LiveLog::stored);
   }
 
   private static Event stored(dev.tidemark.v1.Event event) {
@@ -52,16 +76,12 @@ record LiveLog(TidemarkClient client) implements History {
             event.getMetadata().toByteArray(),
             event.getTagsList(),
             EventJson.contentType(event),
-            event.hasEventTime() ? micros(event.getEventTime()) : NewEvent.NO_TIME);
+            event.hasEventTime() ? Wire.micros(event.getEventTime()) : NewEvent.NO_TIME);
     return new Event(
         event.getPosition(),
         event.getStream(),
         event.getRevision(),
-        micros(event.getCommitTime()),
+        Wire.micros(event.getCommitTime()),
         body);
-  }
-
-  private static long micros(Timestamp time) {
-    return time.getSeconds() * 1_000_000 + time.getNanos() / 1000;
   }
 }

@@ -13,6 +13,12 @@ final class Outcomes {
   private Outcomes() {}
 
   static Json json(Receipt receipt) {
+    if (receipt.getOutcome() == Receipt.Outcome.ACCEPTED) {
+      return new Json()
+          .put("outcome", "accepted")
+          .put("position", (String) null)
+          .put("accepted_by", List.of(receipt.getAcceptedBy().split(",", -1)));
+    }
     var json =
         new Json()
             .put("outcome", Words.of(receipt.getOutcome()))
@@ -50,6 +56,11 @@ final class Outcomes {
 
   /** For a receipt that is committed or satisfied. An unsatisfied one brings its own message. */
   static String text(Receipt receipt) {
+    if (receipt.getOutcome() == Receipt.Outcome.ACCEPTED) {
+      return "accepted by "
+          + receipt.getAcceptedBy()
+          + " without a quorum; it gets a position once there is a leader";
+    }
     var text = new StringBuilder(receipt.getReplayed() ? "already committed" : "committed");
     text.append(" at position ").append(receipt.getPosition());
     if (receipt.getRevisionsCount() > 0) {
@@ -80,7 +91,9 @@ final class Outcomes {
     }
     switch (error.getReason()) {
       case CONFLICT -> json.put("conflict", json(error.getConflict()));
-      case LIMIT_EXCEEDED -> json.put("limit", error.getLimit());
+      case CONDITION_FAILED ->
+          json.put("at", error.getPosition()).putOrNull("id", error.getEventId());
+      case LIMIT_EXCEEDED, SPOOL_FULL -> json.put("limit", error.getLimit());
       case PARTIAL_REPEAT, DUPLICATE_ID -> json.put("id", error.getEventId());
       case BAD_SCRIPT -> json.put("line", error.getLine());
       case POSITION_PAST_HEAD -> json.put("head", error.getHead());

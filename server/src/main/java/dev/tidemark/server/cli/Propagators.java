@@ -36,7 +36,16 @@ final class Propagators {
           .put("epoch", propagator.getEpoch())
           .put("streams", propagator.getFilter().getStreamsList())
           .put("stream_prefixes", propagator.getFilter().getStreamPrefixesList())
-          .put("types", propagator.getFilter().getTypesList());
+          .put("types", propagator.getFilter().getTypesList())
+          .put(
+              "query",
+              propagator.getFilter().getQueryList().stream()
+                  .map(
+                      item ->
+                          new Json()
+                              .put("types", item.getTypesList())
+                              .put("tags", item.getTagsList()))
+                  .toList());
     }
     return json;
   }

@@ -4,6 +4,7 @@ import dev.tidemark.client.EventReader;
 import dev.tidemark.client.Read;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.server.json.EventJson;
+import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.Event;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -31,6 +32,11 @@ final class ReadCommand extends ClientCommand {
   @Option(names = "--limit", paramLabel = "N", description = "The most events to print.")
   @Nullable Long limit;
 
+  @Option(
+      names = "--head",
+      description = "End with the head that the read saw, for append --after.")
+  boolean head;
+
   @Mixin FilterOptions filter = new FilterOptions();
   @Mixin FreshnessOptions freshness = new FreshnessOptions();
 
@@ -46,6 +52,9 @@ final class ReadCommand extends ClientCommand {
       for (Event event : events) {
         any = true;
         terminal().print(json ? EventJson.of(event).toString() : Events.text(event));
+      }
+      if (head) {
+        print(new Json().put("head", events.head()), "head " + events.head());
       }
     }
     if (!any && !json) {

@@ -4,6 +4,8 @@ import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.Node;
 import dev.tidemark.server.NodeConfig;
+import dev.tidemark.server.removal.SweepSettings;
+import dev.tidemark.server.spool.SpoolSettings;
 import dev.tidemark.server.webhook.AllowList;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -49,7 +51,15 @@ final class Rehearsal {
             data, "n1", any, Map.of(), false, false, ClusterConfig.MIN_SEGMENT_BYTES, 0);
     try (Node node =
         Node.start(
-            new NodeConfig(cluster, any, null, any, new AllowList(List.of())), failure -> {})) {
+            new NodeConfig(
+                cluster,
+                any,
+                null,
+                any,
+                new AllowList(List.of()),
+                SweepSettings.DEFAULT,
+                SpoolSettings.DEFAULT),
+            failure -> {})) {
       var environment = Map.of(ClientCommand.SERVER_VARIABLE, Addresses.format(node.address()));
       for (String command : COMMANDS) {
         var in = new ByteArrayInputStream(SOURCE.getBytes(StandardCharsets.UTF_8));

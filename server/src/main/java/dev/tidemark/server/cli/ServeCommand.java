@@ -5,14 +5,18 @@ import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.Node;
 import dev.tidemark.server.NodeConfig;
+import dev.tidemark.server.removal.SweepSettings;
+import dev.tidemark.server.spool.SpoolSettings;
 import dev.tidemark.server.webhook.AllowList;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -118,6 +122,33 @@ final class ServeCommand implements Callable<Integer> {
           "Let webhooks post to this URL, and to paths below it. May be repeated; give every node the same.")
   private List<String> webhookTargets = new ArrayList<>();
 
+  @Option(
+      names = "--reclaim-rate",
+      paramLabel = "SIZE",
+      converter = Size.class,
+      description =
+          "How much is read in a second to give space back, or to erase (default: 32MiB).")
+  private long reclaimRate = SweepSettings.DEFAULT.bytesPerSecond();
+
+  @Option(
+      names = "--reclaim-every",
+      paramLabel = "DURATION",
+      description = "The least time between two looks for space to give back (default: 1m).")
+  private Duration reclaimInterval = SweepSettings.DEFAULT.interval();
+
+  @Option(
+      names = "--spool-size",
+      paramLabel = "SIZE",
+      converter = Size.class,
+      description = "How much is accepted without a quorum (default: 256MiB).")
+  private long spoolBytes = SpoolSettings.DEFAULT.limitBytes();
+
+  @Option(
+      names = "--spool-full",
+      paramLabel = "refuse|drop-oldest",
+      description = "What a full spool does (default: refuse).")
+  private String spoolFull = "refuse";
+
   @Override
   public Integer call() throws InterruptedException {
     NodeConfig config = config();
@@ -177,6 +208,10 @@ final class ServeCommand implements Callable<Integer> {
 
   private NodeConfig config() {
     try {
+      if (!Set.of("refuse", "drop-oldest").contains(spoolFull)) {
+        throw new IllegalArgumentException(
+            "--spool-full takes refuse or drop-oldest, not '" + spoolFull + "'");
+      }
       var addresses = new HashMap<String, InetSocketAddress>();
       for (Named peer : peers) {
         if (addresses.put(peer.id(), peer.address()) != null) {
@@ -198,7 +233,9 @@ final class ServeCommand implements Callable<Integer> {
           listen,
           advertise,
           http == null && listen.equals(DEFAULT_LISTEN) ? DEFAULT_HTTP : http,
-          new AllowList(webhookTargets));
+          new AllowList(webhookTargets),
+          new SweepSettings(reclaimRate, reclaimInterval),
+          new SpoolSettings(spoolBytes, spoolFull.equals("drop-oldest")));
     } catch (IllegalArgumentException e) {
       throw new ParameterException(spec.commandLine(), e.getMessage(), e);
     }

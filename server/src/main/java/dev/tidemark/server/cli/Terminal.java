@@ -3,6 +3,7 @@ package dev.tidemark.server.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.tidemark.server.json.Json;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -109,7 +110,7 @@ final class Terminal {
 
   /** Uses JSON's escapes, so a line of compact JSON keeps its meaning. */
   static String escape(String text) {
-    if (text.chars().noneMatch(Terminal::isUnsafe)) {
+    if (text.chars().noneMatch(Json::isUnsafe)) {
       return text;
     }
     var escaped = new StringBuilder();
@@ -117,19 +118,12 @@ final class Terminal {
       char c = text.charAt(i);
       if (c == '\n') {
         escaped.append("\\n");
-      } else if (isUnsafe(c)) {
+      } else if (Json.isUnsafe(c)) {
         escaped.append("\\u").append(HexFormat.of().toHexDigits(c));
       } else {
         escaped.append(c);
       }
     }
     return escaped.toString();
-  }
-
-  /** Controls, line separators, and the marks that reorder the text around them. */
-  private static boolean isUnsafe(int c) {
-    return Character.isISOControl(c)
-        || (c >= 0x2028 && c <= 0x202e)
-        || (c >= 0x2066 && c <= 0x2069);
   }
 }

@@ -1,6 +1,7 @@
 package dev.tidemark.server.cli;
 
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.v1.PutWebhookRequest;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -42,6 +43,12 @@ final class WebhookCommand {
         description = "Where a new webhook begins. Default: 0, the start of the log.")
     long after;
 
+    @Option(
+        names = "--without-quorum",
+        description =
+            "Also post events as soon as a node accepts them with --ack local, so perhaps twice.")
+    boolean withoutQuorum;
+
     @Mixin FilterOptions filter = new FilterOptions();
 
     @Override
@@ -52,7 +59,16 @@ final class WebhookCommand {
       }
       client
           .admin()
-          .putWebhook(name, filter.filter(), url, secret, atLeast(0, "--after", after), onError());
+          .putWebhook(
+              PutWebhookRequest.newBuilder()
+                  .setName(name)
+                  .setFilter(filter.filter())
+                  .setUrl(url)
+                  .setSecret(secret)
+                  .setAfter(atLeast(0, "--after", after))
+                  .setOnError(onError())
+                  .setWithoutQuorum(withoutQuorum)
+                  .build());
       stored();
     }
   }

@@ -1,9 +1,7 @@
 package dev.tidemark.server.cli;
 
-import com.google.protobuf.Timestamp;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -12,7 +10,7 @@ import picocli.CommandLine.TypeConversionException;
 /** How the command line spells states, durations and times. */
 final class Words {
   private static final Pattern DURATION =
-      Pattern.compile("([0-9]{1,6}(?:\\.[0-9]{1,9})?)(ms|s|m|h)");
+      Pattern.compile("([0-9]{1,6}(?:\\.[0-9]{1,9})?)(ms|s|m|h|d)");
 
   private Words() {}
 
@@ -28,8 +26,12 @@ final class Words {
         : BigDecimal.valueOf(millis, 3).stripTrailingZeros().toPlainString() + "s";
   }
 
-  static String of(Timestamp time) {
-    return Instant.ofEpochSecond(time.getSeconds(), time.getNanos()).toString();
+  static String size(long bytes) {
+    int unit = Math.min(4, (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10);
+    return unit == 0
+        ? bytes + " B"
+        : String.format(
+            Locale.ROOT, "%.1f %ciB", bytes / Math.pow(1024, unit), "KMGT".charAt(unit - 1));
   }
 
   static long millis(com.google.protobuf.Duration duration) {
@@ -46,10 +48,11 @@ final class Words {
           case "ms" -> 1;
           case "s" -> 1_000;
           case "m" -> 60_000;
-          default -> 3_600_000;
+          case "h" -> 3_600_000;
+          default -> 86_400_000;
         };
     var nanos =
         new BigDecimal(matcher.group(1)).multiply(BigDecimal.valueOf(unitMillis * 1_000_000));
-    return Duration.ofNanos(nanos.longValue());
+    return Duration.ofNanos(nanos.min(BigDecimal.valueOf(Long.MAX_VALUE)).longValue());
   }
 }

@@ -1,10 +1,15 @@
 package dev.tidemark.server.grpc;
 
+import dev.tidemark.cluster.Futures;
+import dev.tidemark.cluster.OverloadedException;
 import dev.tidemark.server.ops.Appends;
 import dev.tidemark.v1.AppendRequest;
+import dev.tidemark.v1.ImportRequest;
+import dev.tidemark.v1.ImportResponse;
 import dev.tidemark.v1.Receipt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 
 /**
  * Bounds the appends that this node has taken and not yet seen committed, whether they wait for its
@@ -38,6 +43,22 @@ final class Admission {
           takenBytes.addAndGet(-cost);
           onCommitted.run();
         });
+  }
+
+  /**
+   * Imports share the bound. A repeat is refused like any other, since it is safe to make again.
+   */
+  CompletableFuture<ImportResponse> importEvents(
+      ImportRequest request, Supplier<CompletableFuture<ImportResponse>> start) {
+    long cost = request.getSerializedSize() + (long) request.getEntriesCount() * OVERHEAD_BYTES;
+    return Futures.attempt(
+            () -> {
+              if (takenBytes.getAndAdd(cost) > MAX_BYTES) {
+                throw new OverloadedException("too many appends are waiting to be committed");
+              }
+              return start.get();
+            })
+        .whenComplete((response, failure) -> takenBytes.addAndGet(-cost));
   }
 
   private static long cost(AppendRequest request) {

@@ -51,6 +51,7 @@ public final class GrpcServer implements AutoCloseable {
             .addService(Inbound.bounded(new PropagatorsService(operations)))
             .addService(Inbound.bounded(new ClusterService(operations)))
             .addService(Inbound.bounded(new BackupsService(operations)))
+            .addService(Inbound.bounded(new RetentionService(operations)))
             .addService(health.getHealthService())
             .addService(ProtoReflectionServiceV1.newInstance())
             .addService(io.grpc.protobuf.services.ProtoReflectionService.newInstance())

@@ -3,6 +3,8 @@ package dev.tidemark.server.grpc;
 import dev.tidemark.cluster.Futures;
 import dev.tidemark.server.ops.Operations;
 import dev.tidemark.v1.AppendRequest;
+import dev.tidemark.v1.ImportRequest;
+import dev.tidemark.v1.ImportResponse;
 import dev.tidemark.v1.PipelineRequest;
 import dev.tidemark.v1.PipelineResponse;
 import dev.tidemark.v1.ReadRequest;
@@ -31,6 +33,15 @@ final class StreamsService extends StreamsGrpc.StreamsImplBase {
   @Override
   public StreamObserver<PipelineRequest> appendPipeline(StreamObserver<PipelineResponse> caller) {
     return new Pipeline(operations, admission, caller);
+  }
+
+  @Override
+  public void import_(ImportRequest request, StreamObserver<ImportResponse> caller) {
+    Unary.answer(
+        caller,
+        deadline ->
+            admission.importEvents(
+                request, () -> operations.merges().importEvents(request, deadline)));
   }
 
   @Override

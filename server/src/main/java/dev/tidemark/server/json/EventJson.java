@@ -11,34 +11,54 @@ public final class EventJson {
   private EventJson() {}
 
   public static Json of(Event event) {
+    return of(event, false);
+  }
+
+  /** Like {@link #of}, in a form from which the very same bytes can be read back. */
+  public static Json exact(Event event) {
+    return of(event, true);
+  }
+
+  private static Json of(Event event, boolean exact) {
+    // An event in a spool has no place yet.
+    boolean placed = event.getPosition() > 0;
     var json =
         new Json()
-            .put("position", event.getPosition())
+            .putInline("position", placed ? Long.toString(event.getPosition()) : "null")
             .put("stream", event.getStream())
-            .put("revision", event.getRevision())
+            .putInline("revision", placed ? Long.toString(event.getRevision()) : "null")
             .put("id", event.getId())
             .put("type", event.getType());
-    putBytes(json, "data", event.getData(), hasJsonData(event));
+    putBytes(json, "data", event.getData(), hasJsonData(event), exact);
     if (!event.getMetadata().isEmpty()) {
-      putBytes(json, "metadata", event.getMetadata(), isJson(event.getMetadata()));
+      putBytes(json, "metadata", event.getMetadata(), isJson(event.getMetadata()), exact);
     }
     json.put("tags", event.getTagsList()).put("content_type", contentType(event));
     if (event.hasEventTime()) {
       json.put("event_time", iso(event.getEventTime()));
     }
-    return json.put("commit_time", iso(event.getCommitTime()));
+    return json.put("commit_time", placed ? iso(event.getCommitTime()) : null);
   }
 
   private static String iso(Timestamp time) {
     return Instant.ofEpochSecond(time.getSeconds(), time.getNanos()).toString();
   }
 
-  private static void putBytes(Json json, String name, ByteString bytes, boolean inline) {
-    if (inline) {
+  private static void putBytes(
+      Json json, String name, ByteString bytes, boolean isJson, boolean exact) {
+    if (isJson && !exact) {
       json.putInline(name, bytes.toStringUtf8());
+    } else if (isJson && survivesInALine(bytes.toStringUtf8())) {
+      json.putRaw(name, bytes.toStringUtf8());
     } else {
       json.put(name + "_base64", Base64.getEncoder().encodeToString(bytes.toByteArray()));
     }
+  }
+
+  private static boolean survivesInALine(String json) {
+    return json.equals(json.strip())
+        && json.charAt(0) != 0xfeff
+        && json.chars().noneMatch(Json::isUnsafe);
   }
 
   public static String contentType(Event event) {

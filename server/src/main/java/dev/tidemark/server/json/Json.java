@@ -47,6 +47,18 @@ public final class Json {
     return field(name, compact(json));
   }
 
+  /** Like {@link #putInline}, keeping its white space. */
+  Json putRaw(String name, String json) {
+    return field(name, json);
+  }
+
+  /** What is not printed as it is: controls, line separators, and the marks that reorder text. */
+  public static boolean isUnsafe(int c) {
+    return Character.isISOControl(c)
+        || (c >= 0x2028 && c <= 0x202e)
+        || (c >= 0x2066 && c <= 0x2069);
+  }
+
   private Json field(String name, String value) {
     text.append(text.length() > 1 ? ",\"" : "\"").append(name).append("\":").append(value);
     return this;

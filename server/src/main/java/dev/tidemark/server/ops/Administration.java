@@ -130,7 +130,8 @@ public final class Administration {
     put.getSubscriptionBuilder()
         .getWebhookBuilder()
         .setUrl(request.getUrl())
-        .setSecret(request.getSecret());
+        .setSecret(request.getSecret())
+        .setWithoutQuorum(request.getWithoutQuorum());
     return change(Change.newBuilder().setPutPropagator(put), deadlineNanos);
   }
 
@@ -140,7 +141,7 @@ public final class Administration {
     var change = Change.newBuilder().setPutPropagator(put);
     // Against an empty catalog only the name and the size can be at fault, and no script runs for
     // those.
-    Refusal malformed = Changes.apply(Catalog.getDefaultInstance(), change.build(), 0).refusal();
+    Refusal malformed = Changes.apply(Catalog.getDefaultInstance(), change.build(), 0, 0).refusal();
     if (malformed != null) {
       throw new ApiException(Errors.of(malformed));
     }

@@ -7,6 +7,7 @@ import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.log.Append;
 import dev.tidemark.log.AppendResult;
 import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Limits;
 import dev.tidemark.policy.Verdict;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.server.ops.Commits.Committed;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -39,16 +41,24 @@ public final class Appends {
   private final Reads reads;
   private final Commits commits;
   private final Waits waits;
+  private final LocalAppends local;
   private final LeaderCall<AppendRequest, CommitReply> forwarded;
   private final Map<Receipt.Outcome, Counter> written = new EnumMap<>(Receipt.Outcome.class);
   private final Counter rejected;
   private final Counter unknown;
 
-  Appends(Cluster cluster, EventLog log, Leadership leadership, Reads reads, MeterRegistry meters) {
+  Appends(
+      Cluster cluster,
+      EventLog log,
+      Leadership leadership,
+      Reads reads,
+      LocalAppends local,
+      MeterRegistry meters) {
+    this.local = local;
     this.cluster = cluster;
     this.log = log;
     this.reads = reads;
-    commits = new Commits(cluster, log, leadership);
+    commits = new Commits(cluster, log, leadership, reads);
     waits = new Waits(cluster, leadership, meters);
     forwarded =
         new LeaderCall<>(
@@ -59,13 +69,19 @@ public final class Appends {
             (request, deadline) ->
                 commits
                     .commit(
-                        Wire.append(request), request.getPolicy(), request.getCausedBy(), deadline)
+                        checked(request, Limits::checkSystem),
+                        request.getPolicy(),
+                        request.getCausedBy(),
+                        deadline)
                     .thenApply(Committed::toMessage));
     Function<String, Counter> counter =
         outcome -> meters.counter("tidemark.appends", "outcome", outcome);
     for (var outcome :
         List.of(
-            Receipt.Outcome.COMMITTED, Receipt.Outcome.SATISFIED, Receipt.Outcome.UNSATISFIED)) {
+            Receipt.Outcome.COMMITTED,
+            Receipt.Outcome.SATISFIED,
+            Receipt.Outcome.UNSATISFIED,
+            Receipt.Outcome.ACCEPTED)) {
       written.put(outcome, counter.apply(outcome.name().toLowerCase(Locale.ROOT)));
     }
     rejected = counter.apply("rejected");
@@ -79,7 +95,26 @@ public final class Appends {
    */
   public CompletableFuture<Receipt> append(
       AppendRequest request, long deadlineNanos, Runnable onCommitted) {
-    return answer(request, deadlineNanos, onCommitted, () -> commit(request, deadlineNanos));
+    if (request.getAck() == AppendRequest.Ack.QUORUM) {
+      return answer(
+          request, deadlineNanos, onCommitted, () -> commit(request, Limits::check, deadlineNanos));
+    }
+    var answer = new CompletableFuture<Receipt>();
+    Futures.then(
+        Futures.attempt(() -> local.append(request, checked(request, Limits::check), deadlineNanos))
+            .whenComplete((receipt, failure) -> onCommitted.run()),
+        receipt -> succeed(answer, receipt),
+        failure -> fail(answer, failure));
+    return answer;
+  }
+
+  /** For an append that the server has put together, which may go to its own streams. */
+  CompletableFuture<Receipt> appendSystem(AppendRequest request, long deadlineNanos) {
+    return answer(
+        request,
+        deadlineNanos,
+        () -> {},
+        () -> commit(request, Limits::checkSystem, deadlineNanos));
   }
 
   private CompletableFuture<Receipt> answer(
@@ -107,10 +142,7 @@ public final class Appends {
                             causedBy,
                             timeout == null ? -1 : Wire.nanos(timeout),
                             deadlineNanos),
-                        receipt -> {
-                          Objects.requireNonNull(written.get(receipt.getOutcome())).increment();
-                          answer.complete(receipt);
-                        },
+                        receipt -> succeed(answer, receipt),
                         late -> fail(answer, late));
                   }
                 });
@@ -126,9 +158,14 @@ public final class Appends {
         () ->
             CompletableFuture.completedFuture(
                 commits.repeatOrRefuse(
-                    checked(request),
+                    checked(request, Limits::check),
                     request.getPolicy(),
                     new OverloadedException("too many appends are waiting to be committed"))));
+  }
+
+  private void succeed(CompletableFuture<Receipt> answer, Receipt receipt) {
+    Objects.requireNonNull(written.get(receipt.getOutcome())).increment();
+    answer.complete(receipt);
   }
 
   private void fail(CompletableFuture<Receipt> answer, Throwable failure) {
@@ -137,17 +174,20 @@ public final class Appends {
     answer.completeExceptionally(new ApiException(error.toBuilder()));
   }
 
-  private static Append checked(AppendRequest request) {
+  private static Append checked(AppendRequest request, Consumer<Append> limits) {
     if (request.hasTimeout()) {
       Wire.timeoutNanos(request.getTimeout());
     }
     checkName("policy", request.getPolicy());
     checkName("caused_by", request.getCausedBy());
-    return Wire.append(request);
+    Append append = Wire.append(request);
+    limits.accept(append);
+    return append;
   }
 
-  private CompletableFuture<Committed> commit(AppendRequest request, long callerDeadlineNanos) {
-    Append append = checked(request);
+  private CompletableFuture<Committed> commit(
+      AppendRequest request, Consumer<Append> limits, long callerDeadlineNanos) {
+    Append append = checked(request, limits);
     long deadlineNanos = Deadlines.atMost(callerDeadlineNanos, Cluster.COMMIT_TIME);
     var attempts = new AtomicInteger();
     return cluster

@@ -6,12 +6,14 @@ import dev.tidemark.cluster.OverloadedException;
 import dev.tidemark.log.Append;
 import dev.tidemark.log.AppendResult;
 import dev.tidemark.log.EventLog;
+import dev.tidemark.log.SystemEvents;
 import dev.tidemark.policy.Refusal;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.server.proto.CommitReply;
 import dev.tidemark.v1.Error.Reason;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -44,8 +46,10 @@ final class Commits {
   private final Cluster cluster;
   private final EventLog log;
   private final Leadership leadership;
+  private final Reads reads;
 
-  Commits(Cluster cluster, EventLog log, Leadership leadership) {
+  Commits(Cluster cluster, EventLog log, Leadership leadership, Reads reads) {
+    this.reads = reads;
     this.cluster = cluster;
     this.log = log;
     this.leadership = leadership;
@@ -55,14 +59,9 @@ final class Commits {
       Append append, String policy, String causedBy, long deadlineNanos) {
     Reign reign = leadership.require();
     List<Policy> policies = cluster.policiesFor(policy, append);
-    if (cluster.isBelowReserve()) {
-      return refuseUnlessRepeat(
-          append,
-          policy,
-          deadlineNanos,
-          Errors.error(
-              Reason.DISK_FULL,
-              "the leader's free disk space is below its reserve: appends are refused until there is more"));
+    // Deleting is how space is freed.
+    if (cluster.isBelowReserve() && !removes(append)) {
+      return refuseUnlessRepeat(append, policy, deadlineNanos, diskFull());
     }
     Refusal refusal =
         policies == null || policies.isEmpty() ? null : reign.admit(policies, causedBy);
@@ -72,10 +71,33 @@ final class Commits {
     try {
       return cluster
           .append(append, policy, deadlineNanos)
-          .thenApply(outcome -> committed(outcome, policy));
+          .thenCompose(
+              outcome ->
+                  outcome.result() instanceof AppendResult.Unmet unmet
+                      ? naming(unmet)
+                      : CompletableFuture.completedFuture(committed(outcome, policy)));
     } catch (OverloadedException e) {
       return CompletableFuture.completedFuture(repeatOrRefuse(append, policy, e));
     }
+  }
+
+  static dev.tidemark.v1.Error.Builder diskFull() {
+    return Errors.error(
+        Reason.DISK_FULL,
+        "the leader's free disk space is below its reserve: appends are refused until there is more");
+  }
+
+  private static boolean removes(Append append) {
+    return append.writes().stream().anyMatch(write -> SystemEvents.isControl(write.stream()));
+  }
+
+  private CompletableFuture<Committed> naming(AppendResult.Unmet unmet) {
+    return reads
+        .despiteDamage(() -> Optional.ofNullable(log.eventAt(unmet.position())))
+        .handle(
+            (event, unreadable) -> {
+              throw Errors.of(unmet, unreadable == null ? event.orElse(null) : null);
+            });
   }
 
   /** On any node. There is no barrier here: it would wait behind the very queue that is full. */
@@ -110,6 +132,10 @@ final class Commits {
       throw Errors.of(conflict);
     } else if (result instanceof AppendResult.PartialRepeat repeat) {
       throw Errors.of(repeat);
+    } else if (result instanceof AppendResult.Deleted deleted) {
+      throw Errors.of(deleted);
+    } else if (result instanceof AppendResult.PastHead past) {
+      throw Errors.pastHead(past.after(), past.head());
     }
     throw Errors.unknownPolicy(policy);
   }

@@ -77,6 +77,15 @@ final class Definitions {
         .addAllStreams(filter.streams())
         .addAllStreamPrefixes(filter.streamPrefixes())
         .addAllTypes(filter.types())
+        .addAllQuery(
+            filter.query().stream()
+                .map(
+                    item ->
+                        dev.tidemark.policy.proto.QueryItem.newBuilder()
+                            .addAllTypes(item.types())
+                            .addAllTags(item.tags())
+                            .build())
+                .toList())
         .build();
   }
 
@@ -110,7 +119,16 @@ final class Definitions {
         .getFilterBuilder()
         .addAllStreams(subscription.getStreamsList())
         .addAllStreamPrefixes(subscription.getStreamPrefixesList())
-        .addAllTypes(subscription.getTypesList());
+        .addAllTypes(subscription.getTypesList())
+        .addAllQuery(
+            subscription.getQueryList().stream()
+                .map(
+                    item ->
+                        dev.tidemark.v1.QueryItem.newBuilder()
+                            .addAllTypes(item.getTypesList())
+                            .addAllTags(item.getTagsList())
+                            .build())
+                .toList());
     return message
         .setKind(
             subscription.hasWebhook()

@@ -5,11 +5,14 @@ import dev.tidemark.cluster.OverloadedException;
 import dev.tidemark.cluster.peer.UnavailableException;
 import dev.tidemark.log.AppendResult;
 import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.Event;
 import dev.tidemark.log.InvalidInputException;
+import dev.tidemark.log.RemovedException;
 import dev.tidemark.policy.Refusal;
 import dev.tidemark.projections.BadScriptException;
 import dev.tidemark.projections.ProjectionBehindException;
 import dev.tidemark.projections.WatchEndedException;
+import dev.tidemark.server.spool.SpoolFullException;
 import dev.tidemark.subscriptions.SubscriptionException;
 import dev.tidemark.v1.Conflict;
 import dev.tidemark.v1.Error;
@@ -102,6 +105,30 @@ public final class Errors {
             .setConflict(detail));
   }
 
+  static ApiException of(AppendResult.Deleted deleted) {
+    String state =
+        deleted.tombstoned() ? "is deleted for good" : "is deleted, and was expected to exist";
+    return new ApiException(
+        error(Reason.STREAM_DELETED, "stream \"" + deleted.stream() + "\" " + state)
+            .setName(deleted.stream()));
+  }
+
+  /** The event is null if it can no longer be read. */
+  static ApiException of(AppendResult.Unmet unmet, @Nullable Event event) {
+    String message =
+        "the condition failed: the event at position %d (%s%s@%d) matches it. Nothing was written."
+            .formatted(
+                unmet.position(),
+                event == null ? "" : event.body().type() + ", ",
+                unmet.stream(),
+                unmet.revision());
+    return new ApiException(
+        error(Reason.CONDITION_FAILED, message)
+            .setPosition(unmet.position())
+            .setName(unmet.stream())
+            .setEventId(event == null ? "" : event.body().id().toString()));
+  }
+
   static ApiException of(AppendResult.PartialRepeat repeat) {
     return new ApiException(
         error(
@@ -141,6 +168,15 @@ public final class Errors {
     } else if (failure instanceof DamagedRecordException e) {
       return error(Reason.DAMAGED, message)
           .setName(e.file().toString())
+          .setPosition(e.position())
+          .build();
+    } else if (failure instanceof SpoolFullException e) {
+      return error(Reason.SPOOL_FULL, message)
+          .setLimit(e.limitBytes())
+          .setProvisional(true)
+          .build();
+    } else if (failure instanceof RemovedException e) {
+      return error(Reason.READ_OVERTAKEN, message + " since the read began: read again")
           .setPosition(e.position())
           .build();
     } else if (failure instanceof BadScriptException e) {

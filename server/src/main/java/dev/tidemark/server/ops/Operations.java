@@ -4,11 +4,18 @@ import dev.tidemark.cluster.Cluster;
 import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.cluster.ClusterListener;
 import dev.tidemark.cluster.LogOpener;
+import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.projections.Projections;
+import dev.tidemark.server.NodeConfig;
+import dev.tidemark.server.removal.Sweeper;
+import dev.tidemark.server.spool.Drain;
+import dev.tidemark.server.spool.Spool;
+import dev.tidemark.server.webhook.Alerts;
 import dev.tidemark.server.webhook.AllowList;
+import dev.tidemark.server.webhook.Courier;
 import dev.tidemark.subscriptions.Subscriptions;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -36,18 +43,22 @@ public final class Operations implements AutoCloseable {
   private final Overview overview;
   private final Topology topology;
   private final Backups backups;
+  private final Merges merges;
+  private final Removals removals;
+  private final Storage storage;
+  private final Sweeper sweeper;
+  private final Drain drain;
+  private final Alerts alerts;
   private final Consumer<Throwable> onFailure;
 
   /** Last opened, first closed. */
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
 
   /** {@code onFailure} must stop the node: it can no longer be trusted to match the others. */
-  public Operations(
-      ClusterConfig config,
-      AllowList webhookTargets,
-      MeterRegistry meters,
-      Consumer<Throwable> onFailure)
+  public Operations(NodeConfig node, MeterRegistry meters, Consumer<Throwable> onFailure)
       throws IOException {
+    ClusterConfig config = node.cluster();
+    AllowList webhookTargets = node.webhookTargets();
     this.onFailure = onFailure;
     try {
       var directory = keep(dev.tidemark.cluster.DataDirectory.lock(config.dataDir()));
@@ -65,17 +76,43 @@ public final class Operations implements AutoCloseable {
               log,
               leadership,
               new ClusterPublisher(cluster, leadership),
+              new ClusterNodes(cluster),
               onFailure);
       propagators.push(projections);
       subscriptions = new Subscriptions(log, leadership);
       opened.push(subscriptions);
       reads = new Reads(cluster, log);
       propagators.push(reads::close);
-      appends = new Appends(cluster, log, leadership, reads, meters);
+      cluster
+          .peers()
+          .handleBytes(Call.LEND, request -> reads.despiteDamage(() -> projections.lend(request)));
+      var courier = new Courier(webhookTargets, () -> cluster.lineage().getLogId());
+      var spool =
+          keep(
+              new Spool(
+                  directory.root().resolve("spool"),
+                  node.spool(),
+                  cluster::isBelowReserve,
+                  this::spooled));
+      alerts = keep(new Alerts(spool, cluster::catalog, courier));
+      merges = new Merges(cluster);
+      drain =
+          keep(new Drain(spool, request -> merges.merge(request, Cluster.leaderCallDeadline())));
+      appends =
+          new Appends(
+              cluster,
+              log,
+              leadership,
+              reads,
+              new LocalAppends(cluster, log, merges, spool),
+              meters);
+      removals = new Removals(cluster, log, reads, appends, projections);
+      sweeper = keep(new Sweeper(cluster, log, projections, node.sweep()));
+      storage = new Storage(cluster, log, sweeper, spool);
       queries = new Queries(cluster, leadership, projections, reads);
       watches = new Watches(cluster, queries, projections, reads);
       opened.push(watches::close);
-      webhooks = new Webhooks(cluster, leadership, subscriptions, webhookTargets);
+      webhooks = new Webhooks(cluster, leadership, subscriptions, courier, log);
       opened.push(webhooks::close);
       feeds = new Feeds(cluster, log, subscriptions);
       administration = new Administration(cluster, log, reads, projections, webhookTargets);
@@ -102,6 +139,25 @@ public final class Operations implements AutoCloseable {
     projections.catalogChanged(cluster.catalog());
     subscriptions.catalogChanged(cluster.catalog());
     cluster.start(clientAddress);
+    sweeper.start();
+    drain.start();
+    alerts.review();
+  }
+
+  private void spooled() {
+    alerts.review();
+  }
+
+  public Merges merges() {
+    return merges;
+  }
+
+  public Removals removals() {
+    return removals;
+  }
+
+  public Storage storage() {
+    return storage;
   }
 
   public Appends appends() {
@@ -179,6 +235,7 @@ public final class Operations implements AutoCloseable {
       projections.catalogChanged(catalog);
       subscriptions.catalogChanged(catalog);
       webhooks.review();
+      alerts.review();
     }
 
     @Override

@@ -3,12 +3,15 @@ package dev.tidemark.server.ops;
 import dev.tidemark.cluster.Cluster;
 import dev.tidemark.cluster.Futures;
 import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.log.AppendResult;
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.Limits;
 import dev.tidemark.log.Page;
 import dev.tidemark.log.Scan;
+import dev.tidemark.log.StreamState;
+import dev.tidemark.log.View;
 import dev.tidemark.v1.Freshness;
 import dev.tidemark.v1.ReadRequest;
 import dev.tidemark.v1.ReadResponse;
@@ -84,15 +87,20 @@ public final class Reads {
     return fresh(request.getFreshness(), deadlineNanos)
         .thenApply(
             head -> {
+              View view =
+                  View.reading(head, request.hasResumedHead() ? request.getResumedHead() : head);
               if (!stream.isEmpty()) {
+                if (log.stateOf(stream, head).kind() == StreamState.Kind.TOMBSTONED) {
+                  throw Errors.of(new AppendResult.Deleted(stream, true));
+                }
                 return new Reading(
-                    log.readStream(stream, from, request.getBackwards(), filter), limit);
+                    log.readStream(stream, from, request.getBackwards(), filter, view), limit);
               }
               // Just past the head is where a reader who has everything goes on from.
               if (request.hasFrom() && from - 1 > head && !request.getFreshness().getAllowStale()) {
                 throw Errors.pastHead(from, head);
               }
-              return new Reading(log.readAll(from, request.getBackwards(), filter), limit);
+              return new Reading(log.readAll(from, request.getBackwards(), filter, view), limit);
             });
   }
 

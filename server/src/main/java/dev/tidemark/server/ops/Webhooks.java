@@ -3,10 +3,10 @@ package dev.tidemark.server.ops;
 import dev.tidemark.cluster.Cluster;
 import dev.tidemark.cluster.Futures;
 import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.proto.Consumption;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Webhook;
-import dev.tidemark.server.webhook.AllowList;
 import dev.tidemark.server.webhook.Courier;
 import dev.tidemark.server.webhook.Sink;
 import dev.tidemark.subscriptions.Subscriptions;
@@ -26,19 +26,29 @@ final class Webhooks {
   private final Leadership leadership;
   private final Subscriptions subscriptions;
   private final Courier courier;
+  private final EventLog log;
   private final Map<String, Running> running = new HashMap<>();
   private boolean closed;
 
-  Webhooks(Cluster cluster, Leadership leadership, Subscriptions subscriptions, AllowList targets) {
+  Webhooks(
+      Cluster cluster,
+      Leadership leadership,
+      Subscriptions subscriptions,
+      Courier courier,
+      EventLog log) {
+    this.log = log;
     this.cluster = cluster;
     this.leadership = leadership;
     this.subscriptions = subscriptions;
-    courier = new Courier(targets, () -> cluster.lineage().getLogId());
+    this.courier = courier;
   }
 
   /** Must follow each change of the catalog or of this node's leadership. */
   synchronized void review() {
     Reign reign = closed ? null : leadership.current();
+    if (reign == null && running.isEmpty()) {
+      return;
+    }
     var wanted = new HashMap<String, Duty>();
     for (Propagator entry : cluster.catalog().getPropagatorsMap().values()) {
       if (reign != null && entry.getSubscription().hasWebhook()) {
@@ -66,6 +76,7 @@ final class Webhooks {
             duty.definition(),
             subscriptions,
             courier,
+            log::wasSpooled,
             epoch -> mayAct(name, duty.reign(), epoch));
     Threads.start("webhook-" + name, sink::run);
     return new Running(duty, sink);

@@ -3,14 +3,18 @@ package dev.tidemark.server.ops;
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.tidemark.log.Append;
+import dev.tidemark.log.Condition;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.Expectation;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.Limits;
+import dev.tidemark.log.Merge;
 import dev.tidemark.log.NewEvent;
+import dev.tidemark.log.QueryItem;
 import dev.tidemark.log.StreamWrite;
 import dev.tidemark.policy.Policies;
 import dev.tidemark.v1.AppendRequest;
+import dev.tidemark.v1.ImportRequest;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,29 +33,59 @@ public final class Wire {
 
   private Wire() {}
 
+  /** The caller checks it against the limits. */
   static Append append(AppendRequest request) {
     var writes = new ArrayList<StreamWrite>(request.getWritesCount());
     for (var write : request.getWritesList()) {
       var events = new ArrayList<NewEvent>(write.getEventsCount());
       for (var event : write.getEventsList()) {
-        events.add(
-            new NewEvent(
-                id(event.getId()),
-                event.getType(),
-                event.getData().toByteArray(),
-                event.getMetadata().toByteArray(),
-                event.getTagsCount() == 0 ? List.of() : List.copyOf(event.getTagsList()),
-                event.getContentType().isEmpty() ? NewEvent.JSON : event.getContentType(),
-                event.hasEventTime() ? micros(event.getEventTime()) : NewEvent.NO_TIME));
+        events.add(newEvent(event));
       }
       writes.add(new StreamWrite(write.getStream(), expectation(write.getExpectation()), events));
     }
-    var append = new Append(writes);
-    Limits.check(append);
-    return append;
+    var condition = request.getCondition();
+    return new Append(
+        writes,
+        request.hasCondition()
+            ? new Condition(query(condition.getQueryList()), condition.getAfter())
+            : null);
   }
 
-  private static UUID id(String text) {
+  /** Checked against the limits. */
+  public static Merge merge(List<ImportRequest.Entry> entries, boolean spooled) {
+    var merge =
+        new Merge(
+            entries.stream()
+                .map(
+                    entry ->
+                        new Merge.Entry(
+                            entry.getStream(),
+                            entry.hasRevision() ? notNegative("revision", entry.getRevision()) : -1,
+                            newEvent(entry.getEvent())))
+                .toList(),
+            spooled);
+    Limits.check(merge);
+    return merge;
+  }
+
+  public static NewEvent newEvent(dev.tidemark.v1.NewEvent event) {
+    return new NewEvent(
+        id(event.getId()),
+        event.getType(),
+        event.getData().toByteArray(),
+        event.getMetadata().toByteArray(),
+        event.getTagsCount() == 0 ? List.of() : List.copyOf(event.getTagsList()),
+        event.getContentType().isEmpty() ? NewEvent.JSON : event.getContentType(),
+        event.hasEventTime() ? micros(event.getEventTime()) : NewEvent.NO_TIME);
+  }
+
+  private static List<QueryItem> query(List<dev.tidemark.v1.QueryItem> items) {
+    return items.stream()
+        .map(item -> new QueryItem(item.getTypesList(), item.getTagsList()))
+        .toList();
+  }
+
+  static UUID id(String text) {
     try {
       // Alone, fromString also takes shortened forms.
       if (text.length() == UUID_CHARS) {
@@ -63,7 +97,7 @@ public final class Wire {
     throw Errors.invalid("id", "event id \"" + Errors.cut(text) + "\" is not a UUID");
   }
 
-  private static long micros(Timestamp time) {
+  public static long micros(Timestamp time) {
     if (time.getSeconds() < FIRST_SECOND
         || time.getSeconds() > LAST_SECOND
         || time.getNanos() < 0
@@ -101,7 +135,8 @@ public final class Wire {
         new Filter(
             List.copyOf(message.getStreamsList()),
             List.copyOf(message.getStreamPrefixesList()),
-            List.copyOf(message.getTypesList()));
+            List.copyOf(message.getTypesList()),
+            query(message.getQueryList()));
     Limits.check(filter);
     return filter;
   }
@@ -129,7 +164,7 @@ public final class Wire {
         : message.setEventTime(timestamp(body.eventTimeMicros()));
   }
 
-  static Timestamp timestamp(long micros) {
+  public static Timestamp timestamp(long micros) {
     return Timestamp.newBuilder()
         .setSeconds(Math.floorDiv(micros, MICROS_PER_SECOND))
         .setNanos((int) Math.floorMod(micros, MICROS_PER_SECOND) * 1000)

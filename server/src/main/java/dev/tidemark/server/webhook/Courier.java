@@ -44,8 +44,12 @@ public final class Courier {
     this.logId = logId;
   }
 
-  /** Blocks for at most ten seconds. */
-  Answer post(String name, Webhook webhook, long epoch, Event event) throws InterruptedException {
+  /**
+   * Blocks for at most ten seconds. An event that may be posted {@code early} has a key without its
+   * position.
+   */
+  Answer post(String name, Webhook webhook, long epoch, Event event, boolean early)
+      throws InterruptedException {
     // The node that took the definition may have had another list.
     String refusal = targets.refusal(webhook.getUrl());
     if (refusal != null) {
@@ -63,7 +67,9 @@ public final class Courier {
     HttpRequest request =
         HttpRequest.newBuilder(URI.create(webhook.getUrl()))
             .header("Content-Type", "application/json")
-            .header("Idempotency-Key", name + ":" + event.getPosition() + ":" + event.getId())
+            .header(
+                "Idempotency-Key",
+                name + ":" + (early ? 0 : event.getPosition()) + ":" + event.getId())
             .header("Tidemark-Signature", signature(webhook.getSecret(), body))
             .POST(HttpRequest.BodyPublishers.ofByteArray(body))
             .build();

@@ -1,5 +1,6 @@
 package dev.tidemark.server.webhook;
 
+import dev.tidemark.log.Event;
 import dev.tidemark.policy.proto.Webhook;
 import dev.tidemark.server.ops.Wire;
 import dev.tidemark.subscriptions.Consumer;
@@ -9,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
+import java.util.function.Predicate;
 
 /**
  * The consumer of one webhook's subscription. It posts one event at a time, in order, and so has a
@@ -25,6 +27,7 @@ public final class Sink {
   private final Webhook webhook;
   private final Subscriptions subscriptions;
   private final Courier courier;
+  private final Predicate<Event> wasSpooled;
   private final LongFunction<CompletableFuture<Boolean>> mayAct;
   private final CountDownLatch stopped = new CountDownLatch(1);
   private volatile Inbox inbox = new Inbox();
@@ -40,12 +43,14 @@ public final class Sink {
       Webhook webhook,
       Subscriptions subscriptions,
       Courier courier,
+      Predicate<Event> wasSpooled,
       LongFunction<CompletableFuture<Boolean>> mayAct) {
     this.name = name;
     this.webhook = webhook;
     this.subscriptions = subscriptions;
     this.courier = courier;
     this.mayAct = mayAct;
+    this.wasSpooled = wasSpooled;
   }
 
   public String deliveryError() {
@@ -91,9 +96,10 @@ public final class Sink {
   private boolean deliver(Inbox.Item item, Inbox from, Consumer consumer)
       throws InterruptedException {
     long position = item.event().position();
+    boolean early = webhook.getWithoutQuorum() && wasSpooled.test(item.event());
     var event =
         Wire.event(item.event())
-            .setPossibleDuplicate(item.possibleDuplicate())
+            .setPossibleDuplicate(item.possibleDuplicate() || early)
             .setRetried(item.retried());
     if (tried != position) {
       tried = position;
@@ -104,7 +110,7 @@ public final class Sink {
         backoffMillis = FIRST_BACKOFF_MILLIS;
         continue;
       }
-      Courier.Answer answer = courier.post(name, webhook, from.epoch(), event.build());
+      Courier.Answer answer = courier.post(name, webhook, from.epoch(), event.build(), early);
       if (answer.outcome() == Courier.Outcome.DELIVERED) {
         deliveryError = "";
         finish(item, consumer);

@@ -1,0 +1,137 @@
+package dev.tidemark.it.bench;
+
+import dev.tidemark.client.Append;
+import dev.tidemark.client.Expect;
+import dev.tidemark.client.Match;
+import dev.tidemark.client.NewEvent;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.bench.Report.Side;
+import dev.tidemark.it.bench.Report.Target;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.server.bench.Load;
+import dev.tidemark.server.bench.Measurement;
+import dev.tidemark.server.bench.Workload;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+
+/**
+ * The rows of appends under a condition: against a log a tenth the size, and an expected revision.
+ */
+record Conditions(Rounds rounds, Report report, int events) {
+  private static final int IN_FLIGHT = 64;
+
+  /** Every event is tagged with its stream's name, and each condition is about that tag. */
+  private static final class Tagged {
+    private final TidemarkClient client;
+    private final Workload workload;
+
+    Tagged(TidemarkClient client, int events) {
+      this.client = client;
+      workload = new Workload(events / 10);
+      try (var loader = new BulkLoad(client, Tagged::event)) {
+        BulkLoad.feed(workload, events, loader);
+      }
+    }
+
+    private static NewEvent event(Workload.Turn turn) {
+      return NewEvent.json(Workload.EVENT_TYPE, turn.data()).withTags(turn.stream());
+    }
+
+    private static Append under(Workload.Turn turn, Match match, long after) {
+      return Append.to(turn.stream(), Expect.any(), event(turn)).failIf(match, after);
+    }
+
+    /** Just after a read, as a decision usually is. */
+    Rounds.Contender recent() {
+      var head = new AtomicLong();
+      return load -> {
+        head.set(client.admin().status().getHead());
+        return write(load, head, turn -> under(turn, own(turn), head.get()));
+      };
+    }
+
+    /** With no position, so the index has to show that the tag is new. */
+    Rounds.Contender unique() {
+      return load ->
+          write(
+              load,
+              new AtomicLong(),
+              turn -> under(turn, Match.tags(turn.stream() + "/" + turn.revision()), 0));
+    }
+
+    Rounds.Contender expecting() {
+      return load ->
+          write(
+              load,
+              new AtomicLong(),
+              turn -> Append.to(turn.stream(), Expect.revision(turn.revision() - 1), event(turn)));
+    }
+
+    private static Match own(Workload.Turn turn) {
+      return Match.types(Workload.EVENT_TYPE).withTags(turn.stream());
+    }
+
+    private Measurement write(Load load, AtomicLong head, Function<Workload.Turn, Append> append) {
+      return load.keepInFlight(
+          IN_FLIGHT,
+          () -> {
+            Workload.Turn turn = workload.take();
+            return client
+                .appendAsync(append.apply(turn))
+                .thenAccept(
+                    receipt -> {
+                      head.accumulateAndGet(receipt.getPosition(), Math::max);
+                      workload.acknowledge(turn);
+                    });
+          });
+    }
+  }
+
+  void run() {
+    if (!report.wants(Row.CONDITION)) {
+      return;
+    }
+    try (Rig largeRig = Shop.nodes(1);
+        Rig smallRig = Shop.nodes(1)) {
+      var large = new Tagged(largeRig.client(), events);
+      var small = new Tagged(smallRig.client(), events / 10);
+      for (Rounds.Contender each :
+          List.of(
+              large.recent(),
+              large.unique(),
+              large.expecting(),
+              small.recent(),
+              small.unique(),
+              small.expecting())) {
+        rounds.warm("conditions", each);
+      }
+      long smallHead = smallRig.client().admin().status().getHead();
+      List<Runs> runs =
+          rounds.interleave(
+              "conditions",
+              large.recent(),
+              small.recent(),
+              large.unique(),
+              small.unique(),
+              large.expecting());
+      List<String> kinds = List.of("after a recent position", "with no position");
+      for (int i = 0; i < kinds.size(); i++) {
+        String work =
+            String.format(
+                Locale.ROOT, "Tag condition %s, %,d events, 64 in flight", kinds.get(i), events);
+        Side ours = Side.rate(runs.get(2 * i));
+        report.compare(
+            work,
+            ours,
+            String.format(
+                Locale.ROOT, "a tenth of the events, grown to %,d by its warm-up", smallHead),
+            Side.rate(runs.get(2 * i + 1)),
+            Target.atLeast(0.8));
+        report.compare(
+            work, ours, "an expected revision", Side.rate(runs.get(4)), Target.atLeast(0.7));
+      }
+    }
+  }
+}

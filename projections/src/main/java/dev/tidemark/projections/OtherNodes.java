@@ -1,0 +1,14 @@
+package dev.tidemark.projections;
+
+import java.util.List;
+
+/** How a node's projections reach the other nodes' copies. */
+public interface OtherNodes {
+  /** Every other member of the cluster. */
+  List<String> ids();
+
+  /**
+   * Gives what {@link Projections#lend} answers there. It blocks, and throws if there is no answer.
+   */
+  byte[] ask(String id, byte[] request);
+}

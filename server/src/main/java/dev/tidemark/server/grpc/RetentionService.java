@@ -1,0 +1,65 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.server.ops.Operations;
+import dev.tidemark.server.ops.Removals;
+import dev.tidemark.server.ops.Storage;
+import dev.tidemark.v1.DeleteStreamRequest;
+import dev.tidemark.v1.DescribeStreamRequest;
+import dev.tidemark.v1.EraseRequest;
+import dev.tidemark.v1.EraseResponse;
+import dev.tidemark.v1.Receipt;
+import dev.tidemark.v1.ReclaimRequest;
+import dev.tidemark.v1.RetentionGrpc;
+import dev.tidemark.v1.SetCompactionRequest;
+import dev.tidemark.v1.SetMetadataRequest;
+import dev.tidemark.v1.StorageRequest;
+import dev.tidemark.v1.StorageStatus;
+import dev.tidemark.v1.StreamInfo;
+import io.grpc.stub.StreamObserver;
+
+/** Deleting, compacting and erasing. */
+final class RetentionService extends RetentionGrpc.RetentionImplBase {
+  private final Removals removals;
+  private final Storage storage;
+
+  RetentionService(Operations operations) {
+    removals = operations.removals();
+    storage = operations.storage();
+  }
+
+  @Override
+  public void describeStream(DescribeStreamRequest request, StreamObserver<StreamInfo> caller) {
+    Unary.answer(caller, deadline -> removals.describe(request.getStream(), deadline));
+  }
+
+  @Override
+  public void setMetadata(SetMetadataRequest request, StreamObserver<Receipt> caller) {
+    Unary.answer(caller, deadline -> removals.setMetadata(request, deadline));
+  }
+
+  @Override
+  public void deleteStream(DeleteStreamRequest request, StreamObserver<Receipt> caller) {
+    Unary.answer(
+        caller, deadline -> removals.delete(request, deadline).thenApply(Statuses::satisfied));
+  }
+
+  @Override
+  public void erase(EraseRequest request, StreamObserver<EraseResponse> caller) {
+    Unary.answer(caller, deadline -> removals.erase(request, deadline));
+  }
+
+  @Override
+  public void setCompaction(SetCompactionRequest request, StreamObserver<Receipt> caller) {
+    Unary.answer(caller, deadline -> removals.setCompaction(request, deadline));
+  }
+
+  @Override
+  public void reclaim(ReclaimRequest request, StreamObserver<StorageStatus> caller) {
+    Unary.answer(caller, deadline -> storage.reclaim(request.getForce(), deadline));
+  }
+
+  @Override
+  public void getStorage(StorageRequest request, StreamObserver<StorageStatus> caller) {
+    Unary.answer(caller, storage::status);
+  }
+}

@@ -1,0 +1,150 @@
+package dev.tidemark.server.ops;
+
+import com.google.protobuf.Timestamp;
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.Futures;
+import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.log.Append;
+import dev.tidemark.log.AppendResult;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Expectation;
+import dev.tidemark.log.StreamState;
+import dev.tidemark.log.StreamWrite;
+import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.server.proto.MergeReply;
+import dev.tidemark.server.proto.MergeRequest;
+import dev.tidemark.server.spool.Spool;
+import dev.tidemark.v1.AppendRequest;
+import dev.tidemark.v1.ImportRequest;
+import dev.tidemark.v1.ImportResponse;
+import dev.tidemark.v1.Receipt;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** Appends that would sooner be on one node's disk than wait for a quorum. */
+final class LocalAppends {
+  private static final long LEADER_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final Cluster cluster;
+  private final EventLog log;
+  private final Merges merges;
+  private final Spool spool;
+
+  LocalAppends(Cluster cluster, EventLog log, Merges merges, Spool spool) {
+    this.cluster = cluster;
+    this.log = log;
+    this.merges = merges;
+    this.spool = spool;
+  }
+
+  CompletableFuture<Receipt> append(AppendRequest request, Append checked, long deadlineNanos) {
+    refuseWhatNeedsOrder(request, checked);
+    var entries = new ArrayList<ImportRequest.Entry>();
+    for (var write : request.getWritesList()) {
+      write
+          .getEventsList()
+          .forEach(
+              event ->
+                  entries.add(
+                      ImportRequest.Entry.newBuilder()
+                          .setStream(write.getStream())
+                          .setEvent(event)
+                          .build()));
+    }
+    String leader = cluster.leader();
+    if (leader == null || cluster.isCutOff()) {
+      return accept(entries);
+    }
+    long now = System.nanoTime();
+    long untilNanos = now + Math.min(LEADER_PATIENCE_NANOS, (deadlineNanos - now) / 2);
+    return merges
+        .mergeAt(leader, MergeRequest.newBuilder().addAllEntries(entries).build(), untilNanos)
+        .thenApply(reply -> receipt(request, reply))
+        .exceptionallyCompose(
+            failure ->
+                Futures.cause(failure) instanceof UnavailableException
+                    ? accept(entries).exceptionally(LocalAppends::unknown)
+                    : CompletableFuture.failedFuture(failure));
+  }
+
+  /** The leader that did not answer may have written it. */
+  private static Receipt unknown(Throwable refusal) {
+    throw new UnavailableException(
+        "the append may or may not have been written ("
+            + Errors.describe(refusal).getMessage()
+            + ")");
+  }
+
+  private void refuseWhatNeedsOrder(AppendRequest request, Append append) {
+    if (request.getAck() != AppendRequest.Ack.LOCAL) {
+      throw Errors.invalid("ack", "ack must be QUORUM or LOCAL");
+    } else if (request.hasCondition()) {
+      throw needsQuorum("condition", "a condition");
+    } else if (append.writes().stream()
+        .anyMatch(write -> !write.expectation().equals(Expectation.ANY))) {
+      throw needsQuorum("expectation", "an expectation");
+    }
+    List<Policy> policies = cluster.policiesFor(request.getPolicy(), append);
+    if (policies == null || !policies.isEmpty()) {
+      throw needsQuorum(
+          "policy",
+          policies == null || !request.getPolicy().isEmpty()
+              ? "a policy"
+              : "policy \"%s\", which the stream has unless the append names policy none,"
+                  .formatted(policies.get(0).getName()));
+    }
+    for (StreamWrite write : append.writes()) {
+      if (log.stateOf(write.stream(), log.head()).kind() == StreamState.Kind.TOMBSTONED) {
+        throw new ApiException(
+            Errors.of(new AppendResult.Deleted(write.stream(), true)).error().toBuilder()
+                .setProvisional(true));
+      }
+    }
+  }
+
+  private static ApiException needsQuorum(String field, String what) {
+    return Errors.invalid(
+        field, what + " needs a quorum, so it cannot go with a local acknowledgement");
+  }
+
+  private CompletableFuture<Receipt> accept(List<ImportRequest.Entry> entries) {
+    Timestamp now = Wire.timestamp(ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
+    var timed = ImportRequest.newBuilder().addAllEntries(entries);
+    for (ImportRequest.Entry.Builder entry : timed.getEntriesBuilderList()) {
+      if (!entry.getEvent().hasEventTime()) {
+        entry.getEventBuilder().setEventTime(now);
+      }
+    }
+    return spool
+        .accept(timed.build())
+        .thenApply(
+            synced ->
+                Receipt.newBuilder()
+                    .setOutcome(Receipt.Outcome.ACCEPTED)
+                    .setAcceptedBy(cluster.peers().self())
+                    .build());
+  }
+
+  /** A stream that was tombstoned just then has taken nothing, and shows as revision -1. */
+  private static Receipt receipt(AppendRequest request, MergeReply reply) {
+    long position = Merges.lastPosition(reply);
+    if (position == 0) {
+      throw Errors.of(new AppendResult.Deleted(request.getWrites(0).getStream(), true));
+    }
+    var receipt =
+        Receipt.newBuilder()
+            .setOutcome(Receipt.Outcome.COMMITTED)
+            .setPosition(position)
+            .setReplayed(!reply.getOutcomesList().contains(ImportResponse.Outcome.WRITTEN));
+    int end = 0;
+    for (var write : request.getWritesList()) {
+      end += write.getEventsCount();
+      receipt.addRevisions(write.getEventsCount() == 0 ? -1 : reply.getRevisions(end - 1));
+    }
+    return receipt.build();
+  }
+}

@@ -1,0 +1,92 @@
+package dev.tidemark.server.removal;
+
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.Manifests;
+import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.log.Erasure;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Reclaimer;
+import dev.tidemark.log.Segment;
+import dev.tidemark.log.SystemEvents;
+import dev.tidemark.log.View;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Carries out the log's erasures on this node's disk. It keeps no record of its own: after a start,
+ * and after any segment has come from another node, it looks at what is there again.
+ */
+final class Eraser {
+  /** The Raft log is purged a few seconds after a snapshot. */
+  private static final Duration SEAL_PATIENCE = Duration.ofSeconds(6);
+
+  private static final Duration PROJECTION_PATIENCE = Duration.ofSeconds(5);
+
+  /** How far it had come when so many segments had been imported. */
+  private record Done(long through, long imports) {}
+
+  private final Cluster cluster;
+  private final EventLog log;
+  private final Reclaimer reclaimer;
+  private final LocalCopies copies;
+  private final Pace pace;
+  private volatile Done done = new Done(0, 0);
+
+  Eraser(Cluster cluster, EventLog log, LocalCopies copies, Pace pace) {
+    this.cluster = cluster;
+    this.log = log;
+    this.reclaimer = log.reclaimer();
+    this.copies = copies;
+    this.pace = pace;
+  }
+
+  /** Any thread. */
+  long erasedThrough() {
+    Done now = done;
+    return now.imports() == reclaimer.imports() ? now.through() : 0;
+  }
+
+  /** Finishes the erasures so far, and tells {@code rewritten} of each segment. */
+  void catchUp(Consumer<Reclaimer.Survey> rewritten) {
+    var target = new Done(log.head(), reclaimer.imports());
+    List<Erasure> erasures = reclaimer.erasures(erasedThrough(), target.through());
+    if (!erasures.isEmpty()) {
+      long last = erasures.get(erasures.size() - 1).position();
+      leaveRaftLog(last);
+      var segments = new LinkedHashSet<Segment>();
+      var erasedBefore = new HashMap<String, Long>();
+      for (Erasure erasure : erasures) {
+        segments.addAll(reclaimer.holding(erasure));
+        erasedBefore.put(erasure.stream(), erasure.position());
+      }
+      if (!segments.isEmpty()) {
+        copies.settle(last, PROJECTION_PATIENCE);
+      }
+      Reclaimer.Choice erased =
+          (event, superseded) ->
+              event.position()
+                  < erasedBefore.getOrDefault(SystemEvents.subjectOf(event.stream()), 0L);
+      for (Segment segment : segments) {
+        rewritten.accept(reclaimer.rewrite(segment, View.folding(last, 0), erased, pace::spend));
+      }
+    }
+    done = target;
+  }
+
+  /** Returns once the events through a position are in sealed segments, and nowhere else. */
+  private void leaveRaftLog(long position) {
+    BooleanSupplier purged = cluster.raftLogErased();
+    BooleanSupplier left =
+        () -> Manifests.head(cluster.durable()) >= position && purged.getAsBoolean();
+    if (!left.getAsBoolean()) {
+      cluster.seal(true, System.nanoTime() + Cluster.COMMIT_TIME.toNanos()).join();
+      if (!pace.await(SEAL_PATIENCE, left)) {
+        throw new UnavailableException("the Raft log still holds erased events");
+      }
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package dev.tidemark.server.spool;
+
+import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.log.Limits;
+import dev.tidemark.server.proto.MergeReply;
+import dev.tidemark.server.proto.MergeRequest;
+import dev.tidemark.v1.ImportRequest;
+import dev.tidemark.v1.ImportResponse;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Merges the spool into the log, oldest first, whenever a leader takes it. */
+public final class Drain implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Drain.class);
+  private static final long POLL_MILLIS = 100;
+
+  /** Small enough to leave room for the commits of others. */
+  private static final int MERGE_BYTES = 1 << 20;
+
+  private final Spool spool;
+  private final Function<MergeRequest, CompletableFuture<MergeReply>> merge;
+  private final ScheduledExecutorService thread =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("spool-drain"));
+
+  public Drain(Spool spool, Function<MergeRequest, CompletableFuture<MergeReply>> merge) {
+    this.spool = spool;
+    this.merge = merge;
+  }
+
+  public void start() {
+    var unused = thread.scheduleWithFixedDelay(this::drain, 0, POLL_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  private void drain() {
+    try {
+      while (!thread.isShutdown() && spool.after(0).isPresent()) {
+        mergeOldest();
+      }
+    } catch (CompletionException e) {
+      LOG.debug("The spool waits for a leader", e);
+    } catch (RuntimeException e) {
+      LOG.error("Cannot merge the spool", e);
+    }
+  }
+
+  private void mergeOldest() {
+    var taken = new LinkedHashMap<Spool.Batch, Integer>();
+    var appends = new ArrayList<ImportRequest>();
+    long bytes = 0;
+    for (Optional<Spool.Batch> next = spool.after(0);
+        next.isPresent() && bytes < MERGE_BYTES;
+        next = spool.after(next.get().number())) {
+      List<ImportRequest> read = spool.read(next.get());
+      taken.put(next.get(), read.stream().mapToInt(ImportRequest::getEntriesCount).sum());
+      appends.addAll(read);
+      bytes += next.get().bytes();
+    }
+    Iterator<ImportResponse.Outcome> outcomes = mergeAll(appends).iterator();
+    taken.forEach(
+        (batch, events) -> {
+          int refused = 0;
+          for (int i = 0; i < events; i++) {
+            refused += outcomes.next() == ImportResponse.Outcome.REFUSED ? 1 : 0;
+          }
+          spool.remove(batch, events - refused, refused);
+        });
+  }
+
+  /** An append is never split, so it becomes visible whole. */
+  private List<ImportResponse.Outcome> mergeAll(List<ImportRequest> appends) {
+    var outcomes = new ArrayList<ImportResponse.Outcome>();
+    for (int next = 0; next < appends.size(); ) {
+      var request = MergeRequest.newBuilder().setSpooled(true);
+      long bytes = 0;
+      do {
+        bytes += appends.get(next).getSerializedSize();
+        request.addAllEntries(appends.get(next++).getEntriesList());
+      } while (next < appends.size()
+          && bytes + appends.get(next).getSerializedSize() <= MERGE_BYTES
+          && request.getEntriesCount() + appends.get(next).getEntriesCount()
+              <= Limits.MAX_EVENTS_PER_APPEND);
+      outcomes.addAll(merge.apply(request.build()).join().getOutcomesList());
+    }
+    return outcomes;
+  }
+
+  @Override
+  public void close() {
+    Threads.finish(thread);
+  }
+}

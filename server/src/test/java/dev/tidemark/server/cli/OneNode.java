@@ -1,0 +1,101 @@
+package dev.tidemark.server.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.cluster.peer.Addresses;
+import dev.tidemark.server.Node;
+import dev.tidemark.server.NodeConfig;
+import dev.tidemark.server.removal.SweepSettings;
+import dev.tidemark.server.spool.SpoolSettings;
+import dev.tidemark.server.webhook.AllowList;
+import dev.tidemark.v1.ReadRequest;
+import dev.tidemark.v1.ReadResponse;
+import dev.tidemark.v1.StreamsGrpc;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** A real node in this process, and the command line run against it. */
+final class OneNode implements AutoCloseable {
+  record Result(int exit, String out, String err) {
+    List<String> lines() {
+      return out.lines().toList();
+    }
+  }
+
+  final TidemarkClient client;
+  private final Node node;
+
+  OneNode(Path data) {
+    this(data, SweepSettings.DEFAULT);
+  }
+
+  OneNode(Path data, SweepSettings sweep) {
+    var cluster = new ClusterConfig(data, "n1", null, Map.of(), false, false, 64 << 10, 0);
+    var any = InetSocketAddress.createUnresolved("127.0.0.1", 0);
+    node =
+        Node.start(
+            new NodeConfig(
+                cluster, any, null, null, new AllowList(List.of()), sweep, SpoolSettings.DEFAULT),
+            failure -> {});
+    client = TidemarkClient.connect(Addresses.format(node.address()));
+  }
+
+  /** The words are separated by single spaces. */
+  Result run(String command) {
+    return feed(new byte[0], command);
+  }
+
+  Result feed(byte[] stdin, String command) {
+    var out = new ByteArrayOutputStream();
+    var err = new ByteArrayOutputStream();
+    var environment = Map.of(ClientCommand.SERVER_VARIABLE, Addresses.format(node.address()));
+    int exit =
+        Main.run(
+            new Terminal(new ByteArrayInputStream(stdin), out, err, environment),
+            command.split(" ", -1));
+    return new Result(exit, out.toString(UTF_8), err.toString(UTF_8));
+  }
+
+  /** The first message of a read that the client cannot make. */
+  ReadResponse readRaw(ReadRequest request) {
+    ManagedChannel channel =
+        Grpc.newChannelBuilder(
+                Addresses.format(node.address()), InsecureChannelCredentials.create())
+            .build();
+    try {
+      return StreamsGrpc.newBlockingStub(channel).read(request).next();
+    } finally {
+      channel.shutdownNow();
+    }
+  }
+
+  /** Asserts that it succeeds, and gives its output. */
+  String ok(String command) {
+    Result result = run(command);
+    assertThat(result.exit()).as(result::toString).isZero();
+    return result.out();
+  }
+
+  /** Asserts the exit code, and gives all that it printed. */
+  String fails(int exit, String command) {
+    Result result = run(command);
+    assertThat(result.exit()).as(result::toString).isEqualTo(exit);
+    return result.out() + result.err();
+  }
+
+  @Override
+  public void close() {
+    client.close();
+    node.close();
+  }
+}
