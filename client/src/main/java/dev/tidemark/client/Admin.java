@@ -8,6 +8,10 @@ import dev.tidemark.v1.Error;
 import dev.tidemark.v1.Filter;
 import dev.tidemark.v1.FindLeaderRequest;
 import dev.tidemark.v1.FindLeaderResponse;
+import dev.tidemark.v1.Group;
+import dev.tidemark.v1.GroupInfo;
+import dev.tidemark.v1.GroupsGrpc;
+import dev.tidemark.v1.ListGroupsRequest;
 import dev.tidemark.v1.ListPoliciesRequest;
 import dev.tidemark.v1.ListPropagatorsRequest;
 import dev.tidemark.v1.NodeRequest;
@@ -132,6 +136,22 @@ public final class Admin {
   /** As above, with all options. */
   public void putWebhook(PutWebhookRequest request) {
     call(SubscriptionsGrpc.getPutWebhookMethod(), request);
+  }
+
+  /** Creates a consumer group. Refused with WRONG_STATE if the name is taken. */
+  public void createGroup(Group group) {
+    change(GroupsGrpc.getCreateGroupMethod(), group, Error.Reason.WRONG_STATE);
+  }
+
+  /** Changes all of a group but its stream and filter. Its members join again. */
+  public void updateGroup(Group group) {
+    call(GroupsGrpc.getUpdateGroupMethod(), group);
+  }
+
+  /** Every consumer group, with its members and progress. */
+  public List<GroupInfo> listGroups() {
+    return call(GroupsGrpc.getListGroupsMethod(), ListGroupsRequest.getDefaultInstance())
+        .getGroupsList();
   }
 
   /** Every projection, named subscription and webhook, with its state and progress. */

@@ -23,7 +23,7 @@ final class Feed<Q, A> implements Transport.Operation, Call.Listener<A> {
 
   private static final int MESSAGES_AHEAD = 2;
 
-  private final Transport transport;
+  final Transport transport;
   private final MethodDescriptor<Q, A> method;
   private final Q first;
 

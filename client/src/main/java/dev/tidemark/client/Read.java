@@ -51,6 +51,16 @@ public final class Read {
     return new Read(message.toBuilder().setFilter(filter));
   }
 
+  /** Gives each link the event that it names, as its {@code target}. */
+  public Read resolvingLinks() {
+    return new Read(message.toBuilder().setResolveLinks(true));
+  }
+
+  /** Also returns the events that delete keys in compacted streams, as a copy of the log needs. */
+  public Read withKeyDeletions() {
+    return new Read(message.toBuilder().setKeyDeletions(true));
+  }
+
   /** Needs only the log through this position, so that a node which has it answers alone. */
   public Read withMinPosition(long position) {
     return new Read(

@@ -201,6 +201,22 @@ public final class TidemarkClient implements AutoCloseable {
     return start(new SqlSubscriber(transport, subscribe, database, handler));
   }
 
+  /**
+   * Joins a consumer group, and returns at once. It joins again by itself after a lost connection
+   * or an election.
+   *
+   * @param group from {@link Subscribe#named}, with no start. Its {@code onCaughtUp} runs on each
+   *     joining.
+   * @param maxInFlight how many events it may have unsettled
+   */
+  public Subscription join(Subscribe group, int maxInFlight, GroupHandler handler) {
+    if (group.name.isEmpty() || group.start != null || group.storedStart != null) {
+      throw new IllegalArgumentException(
+          "a group is joined by name, and keeps its own place: use Subscribe.named alone");
+    }
+    return start(new GroupMember(transport, group, maxInFlight, handler));
+  }
+
   private Subscription start(Subscriber<?, ?> subscriber) {
     var subscription = new Subscription(subscriber, subscriber.options.name, subscriptions::remove);
     subscriptions.add(subscription);

@@ -103,6 +103,8 @@ class LifecycleTest {
         .until(
             () -> rig.nodes().stream().noneMatch(node -> node.believedLeader().equals(node.id())));
 
+    rig.node("n1").kill().start(); // Its snapshot may be older than the webhook.
+
     Child append =
         rig.cli("append", stream, "Fire", "{}", "--ack", "local", "--copies", "3", "--json");
 

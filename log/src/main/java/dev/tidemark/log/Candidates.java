@@ -30,7 +30,13 @@ interface Candidates {
 
     /** They include all that it selects. */
     Candidates filter(Filter filter) {
-      return combine(List.of(streams(filter), types(filter.types()), query(filter.query())), true);
+      return combine(
+          List.of(
+              streams(filter),
+              types(filter.types()),
+              query(filter.query()),
+              filter.refinement().firstOnly() ? term(Term.first()) : ALL),
+          true);
     }
 
     /** Exactly what it matches. */

@@ -191,6 +191,16 @@ public final class EventLog implements AutoCloseable {
     return Repeats.findWhole(append, key -> index.find(key, published));
   }
 
+  /** See {@link Repeats#findLoosely}. Among published events. */
+  public AppendResult.@Nullable Written findLooseRepeat(Append append) {
+    long published = head();
+    return Repeats.findLoosely(append, key -> index.find(key, published));
+  }
+
+  public StreamSource source(String stream) {
+    return new StreamSource(index, stream);
+  }
+
   /** The stream's last published revision, or -1 if it does not exist. */
   public long lastRevision(String stream) {
     return index.revisionAt(stream, head());

@@ -11,8 +11,14 @@ public record Expectation(long code) {
   /** Like {@link #ANY}. It marks an event that a node accepted without a quorum. */
   static final Expectation SPOOLED = new Expectation(-4);
 
+  /** Like {@link #ANY}. It marks an event of a local append that found a leader. */
+  static final Expectation LOCAL = new Expectation(-5);
+
+  /** Like {@link #ANY}. It marks an event that comes from another log. */
+  static final Expectation IMPORTED = new Expectation(-6);
+
   public Expectation {
-    if (code < -4) {
+    if (code < -6) {
       throw InvalidInputException.invalid("expectation", "unknown expectation " + code);
     }
   }

@@ -4,10 +4,14 @@ import java.util.List;
 
 /**
  * Selects events that match one of the streams or prefixes, unless both lists are empty, one of the
- * types, unless that list is empty, and the query.
+ * types, unless that list is empty, the query and the refinement.
  */
 public record Filter(
-    List<String> streams, List<String> streamPrefixes, List<String> types, List<QueryItem> query) {
+    List<String> streams,
+    List<String> streamPrefixes,
+    List<String> types,
+    List<QueryItem> query,
+    Refinement refinement) {
   public static final Filter ALL = new Filter(List.of(), List.of(), List.of());
 
   public Filter {
@@ -21,13 +25,27 @@ public record Filter(
     this(streams, streamPrefixes, types, List.of());
   }
 
+  public Filter(
+      List<String> streams,
+      List<String> streamPrefixes,
+      List<String> types,
+      List<QueryItem> query) {
+    this(streams, streamPrefixes, types, query, Refinement.NONE);
+  }
+
   public boolean matches(Event event) {
+    return mayMatch(event)
+        && refinement.matches(event.stream(), event.body().type(), event.revision());
+  }
+
+  /** Leaves the refinement aside, which the log's writer has no time for. */
+  boolean mayMatch(Event event) {
     NewEvent body = event.body();
     return matches(event.stream(), body.type())
         && QueryItem.matches(query, body.type(), body.tags());
   }
 
-  /** Leaves the query aside. */
+  /** Leaves the query and the refinement aside. */
   public boolean matches(String stream, String type) {
     return (types.isEmpty() || types.contains(type)) && matchesStream(stream);
   }

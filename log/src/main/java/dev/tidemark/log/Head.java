@@ -78,7 +78,7 @@ final class Head {
         Event event = events.get(i);
         table.collectCandidates(event, candidates);
         for (Follower follower : candidates) {
-          if (event.position() > follower.through && follower.selector.selects(event)) {
+          if (event.position() > follower.through && follower.filter.mayMatch(event)) {
             follower.wake(event.position() - 1, due);
           }
         }

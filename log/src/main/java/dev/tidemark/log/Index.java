@@ -98,7 +98,7 @@ final class Index implements AutoCloseable {
   }
 
   private void fill(WriteBatch batch, IndexBatch events) throws RocksDBException {
-    var runs = new TermIndex.Runs();
+    TermIndex.Runs runs = terms.newRuns();
     var added = new ArrayList<Place>(events.entries.size());
     for (IndexBatch.Entry event :
         events.entries.subList((int) (through - events.after), events.entries.size())) {
@@ -140,7 +140,10 @@ final class Index implements AutoCloseable {
     byte[] head = get(headKey(stream));
     return head == null
         ? StreamHead.NONE
-        : new StreamHead(revisionAt(stream, head, position), highestIdIn(head));
+        : new StreamHead(
+            revisionAt(stream, head, position),
+            highestIdIn(head),
+            ByteBuffer.wrap(head).getLong(3 * Long.BYTES));
   }
 
   private long revisionAt(String stream, byte[] head, long position) {
@@ -223,7 +226,7 @@ final class Index implements AutoCloseable {
   private void drop(WriteBatch batch, byte[] key, byte[] value, long position)
       throws RocksDBException {
     if (key[0] == TermIndex.KIND) {
-      TermIndex.keepThrough(batch, key, value, position);
+      terms.keepThrough(batch, key, value, position);
     } else if (key[0] == PlaceIndex.KIND) {
       places.keepThrough(batch, value, position);
     } else if (key[0] == HEAD) {
@@ -301,10 +304,11 @@ final class Index implements AutoCloseable {
   }
 
   private static byte[] headValue(long position, StreamHead head) {
-    return ByteBuffer.allocate(3 * Long.BYTES)
+    return ByteBuffer.allocate(4 * Long.BYTES)
         .putLong(position)
         .putLong(head.revision())
         .putLong(head.highestId())
+        .putLong(head.firstOwn())
         .array();
   }
 

@@ -136,12 +136,19 @@ public final class Limits {
 
   /** For a stream to read, which may be one that the server writes. */
   public static void checkStream(String stream) {
-    if (stream.equals(CLOCK_STREAM)
-        || stream.equals(SystemEvents.COMPACTION_STREAM)
-        || stream.startsWith(RESULT_STREAM_PREFIX)) {
+    if (stream.equals(CLOCK_STREAM) || stream.equals(SystemEvents.COMPACTION_STREAM)) {
       checkName("stream name", stream, null);
     } else {
-      checkUserStream(SystemEvents.subjectOf(stream));
+      checkRemovable(SystemEvents.subjectOf(stream));
+    }
+  }
+
+  /** For a stream to limit, delete or erase: a user's own, or a projection's results. */
+  public static void checkRemovable(String stream) {
+    if (stream.startsWith(RESULT_STREAM_PREFIX)) {
+      checkName("stream name", stream, null);
+    } else {
+      checkUserStream(stream);
     }
   }
 

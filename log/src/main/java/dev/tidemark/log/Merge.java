@@ -3,13 +3,28 @@ package dev.tidemark.log;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Events to add as a set union: each is written alone and in order, unless its stream has its id.
- *
- * @param spooled a node accepted them without a quorum
  */
-public record Merge(List<Entry> entries, boolean spooled) {
+public record Merge(List<Entry> entries, Origin origin) {
+  /** Where the events come from. Each one's record keeps that. */
+  @SuppressWarnings("ImmutableEnumChecker") // An expectation is a number.
+  public enum Origin {
+    IMPORT(Expectation.IMPORTED),
+    /** A local append that found a leader. */
+    LOCAL(Expectation.LOCAL),
+    /** A local append that a node accepted without a quorum. */
+    SPOOL(Expectation.SPOOLED);
+
+    final Expectation mark;
+
+    Origin(Expectation mark) {
+      this.mark = mark;
+    }
+  }
+
   /** How many missing revisions one merge fills in. */
   public static final int MAX_FILLERS = 10_000;
 
@@ -31,7 +46,10 @@ public record Merge(List<Entry> entries, boolean spooled) {
   public enum Kind {
     WRITTEN,
     PRESENT,
-    /** Its stream is tombstoned. */
+    /**
+     * Its stream is tombstoned, or it is imported metadata, which could remove the events that this
+     * log has of its own.
+     */
     REFUSED
   }
 
@@ -54,7 +72,7 @@ public record Merge(List<Entry> entries, boolean spooled) {
 
   /** Encodes a merge that has passed {@link Limits#check(Merge)}. */
   public void encode(ByteBuffer out) {
-    out.put((byte) (spooled ? 1 : 0)).putShort((short) entries.size());
+    out.put((byte) origin.mark.code()).putShort((short) entries.size());
     for (Entry entry : entries) {
       Fields.putText(out, entry.stream());
       Fields.putText(out.putLong(entry.revision()), entry.event().type());
@@ -64,11 +82,16 @@ public record Merge(List<Entry> entries, boolean spooled) {
 
   /** Reads one merge and leaves the buffer just after it. */
   public static Merge decode(ByteBuffer in) {
-    boolean spooled = in.get() != 0;
+    byte code = in.get();
+    Origin origin =
+        Stream.of(Origin.values())
+            .filter(known -> known.mark.code() == code)
+            .findAny()
+            .orElseThrow();
     var entries = new Entry[in.getChar()];
     Arrays.setAll(
         entries,
         i -> new Entry(Fields.getText(in), in.getLong(), Fields.getBody(in, Fields.getText(in))));
-    return new Merge(List.of(entries), spooled);
+    return new Merge(List.of(entries), origin);
   }
 }

@@ -1,6 +1,7 @@
 package dev.tidemark.log;
 
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import org.jspecify.annotations.Nullable;
 
 /** Recognises an append that was made before, from the placements of its ids alone. */
@@ -45,13 +46,65 @@ final class Repeats {
           previous = found;
         }
         if (!same && reused != null) {
-          return new AppendResult.PartialRepeat(reused.stream(), reused.id());
+          AppendResult merged = findMerged(append, lookup);
+          return merged != null
+              ? merged
+              : new AppendResult.PartialRepeat(reused.stream(), reused.id());
         }
       }
     }
     return original == null
         ? null
         : new AppendResult.Written(original.appendFirst(), original.appendLast(), revisions, true);
+  }
+
+  /** A local append's events are merged one by one, and perhaps among others. */
+  private static AppendResult.@Nullable Written findMerged(Append append, Lookup lookup) {
+    var revisions = new long[append.writes().size()];
+    var positions = new LongSummaryStatistics();
+    for (int w = 0; w < revisions.length; w++) {
+      StreamWrite write = append.writes().get(w);
+      revisions[w] = -1;
+      for (NewEvent event : write.events()) {
+        Placement found = lookup.find(new Placement.Key(write.stream(), event.id()));
+        if (found == null
+            || !write.expectation().equals(Expectation.ANY)
+            || (found.expectation() != Expectation.SPOOLED.code()
+                && found.expectation() != Expectation.LOCAL.code())) {
+          return null;
+        }
+        revisions[w] = Math.max(revisions[w], found.revision());
+        positions.accept(found.position());
+      }
+    }
+    return new AppendResult.Written(positions.getMin(), positions.getMax(), revisions, true);
+  }
+
+  /**
+   * The result that an append would have had, if each stream has its ids in a row where it expects
+   * them.
+   */
+  static AppendResult.@Nullable Written findLoosely(Append append, Lookup lookup) {
+    var revisions = new long[append.writes().size()];
+    long first = Long.MAX_VALUE;
+    long last = 0;
+    for (int w = 0; w < revisions.length; w++) {
+      StreamWrite write = append.writes().get(w);
+      Expectation expected = write.expectation();
+      boolean pinned = expected.isRevision() || expected.equals(Expectation.NONE);
+      revisions[w] = pinned && !write.events().isEmpty() ? expected.code() : -1;
+      for (NewEvent event : write.events()) {
+        Placement found = lookup.find(new Placement.Key(write.stream(), event.id()));
+        if (found == null || (pinned && found.revision() != revisions[w] + 1)) {
+          return null;
+        }
+        pinned = true;
+        revisions[w] = found.revision();
+        first = Math.min(first, found.position());
+        last = Math.max(last, found.position());
+      }
+    }
+    return new AppendResult.Written(first, last, revisions, true);
   }
 
   static AppendResult.@Nullable Written findWhole(Append append, Lookup lookup) {

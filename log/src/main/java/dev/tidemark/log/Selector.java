@@ -32,7 +32,8 @@ final class Selector {
   boolean selects(StoredRecord record) {
     return selectsStream(record)
         && selectsType(record)
-        && (filter.query().isEmpty() || record.isRemains() || record.matches(filter.query()));
+        && (filter.query().isEmpty() || record.isRemains() || record.matches(filter.query()))
+        && (filter.refinement().equals(Refinement.NONE) || record.matches(filter.refinement()));
   }
 
   private boolean selectsStream(StoredRecord record) {

@@ -56,7 +56,7 @@ final class Staging {
 
   /** Gives fewer outcomes than there are entries if it runs out of fillers. */
   List<Merge.Outcome> merge(Merge merge, long commitTimeMicros) {
-    Expectation mark = merge.spooled() ? Expectation.SPOOLED : Expectation.ANY;
+    Expectation mark = merge.origin().mark;
     var outcomes = new ArrayList<Merge.Outcome>();
     int fillers = 0;
     for (Merge.Entry entry : merge.entries()) {
@@ -64,7 +64,9 @@ final class Staging {
       Placement found = find(new Placement.Key(stream, entry.event().id()));
       if (found != null) {
         outcomes.add(new Merge.Outcome(Merge.Kind.PRESENT, found.position(), found.revision()));
-      } else if (refusal(new StreamWrite(stream, mark, List.of(entry.event()))) != null) {
+      } else if (refusal(new StreamWrite(stream, mark, List.of(entry.event()))) != null
+          || (stream.startsWith(SystemEvents.METADATA_PREFIX)
+              && headOf(SystemEvents.subjectOf(stream)).hasOwnEvents())) {
         outcomes.add(new Merge.Outcome(Merge.Kind.REFUSED, 0, -1));
       } else {
         for (long next = headOf(stream).revision() + 1; next < entry.revision(); next++) {
@@ -115,7 +117,9 @@ final class Staging {
       index();
     }
     Candidates matches = new Candidates.Of(index, 1, last).query(condition.query());
-    var visibility = new Visibility(index, new View(View.Purpose.READ, head(), nowMicros, head()));
+    // Since a position, the deletion of a key is news. With none, the key is simply not there.
+    View.Purpose purpose = condition.after() > 0 ? View.Purpose.FOLLOW : View.Purpose.READ;
+    var visibility = new Visibility(index, new View(purpose, head(), nowMicros, head()));
     for (long position = condition.after() + 1; position <= last; ) {
       long next = matches.skip(position);
       if (next == position) {
@@ -184,7 +188,7 @@ final class Staging {
     if (control) {
       index();
     }
-    unindexed.add(key, at, outline, headOf(key.stream()).after(key.id()));
+    unindexed.add(key, at, outline, headOf(key.stream()).after(key.id(), at));
     if (control) {
       index();
     }

@@ -106,6 +106,13 @@ final class StoredRecord {
     return QueryItem.matches(query, type, Fields.getTagsOfBody(buffer));
   }
 
+  boolean matches(Refinement refinement) {
+    return refinement.matches(
+        Fields.getText(buffer.position(STREAM_AT)),
+        Fields.getText(buffer),
+        buffer.getLong(REVISION_AT));
+  }
+
   /** Just after the id. */
   private int remainsAt() {
     return after(after(STREAM_AT)) + 2 * Long.BYTES;

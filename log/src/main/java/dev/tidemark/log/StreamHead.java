@@ -8,15 +8,26 @@ import java.util.UUID;
  * @param revision of its last event, or -1
  * @param highestId no id in the stream has a higher first half. Time-ordered ids rise, so most are
  *     known to be new without a look-up.
+ * @param firstOwn the first revision that was not imported, which may be one that is yet to be
+ *     replayed
  */
-record StreamHead(long revision, long highestId) {
-  static final StreamHead NONE = new StreamHead(-1, Long.MIN_VALUE);
+record StreamHead(long revision, long highestId, long firstOwn) {
+  static final StreamHead NONE = new StreamHead(-1, Long.MIN_VALUE, Long.MAX_VALUE);
 
   boolean mayHold(UUID id) {
     return revision >= 0 && id.getMostSignificantBits() <= highestId;
   }
 
-  StreamHead after(UUID id) {
-    return new StreamHead(revision + 1, Math.max(highestId, id.getMostSignificantBits()));
+  boolean hasOwnEvents() {
+    return firstOwn <= revision;
+  }
+
+  StreamHead after(UUID id, Placement at) {
+    return new StreamHead(
+        revision + 1,
+        Math.max(highestId, id.getMostSignificantBits()),
+        hasOwnEvents()
+            ? firstOwn
+            : at.expectation() == Expectation.IMPORTED.code() ? Long.MAX_VALUE : revision + 1);
   }
 }

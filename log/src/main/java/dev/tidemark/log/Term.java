@@ -17,6 +17,11 @@ record Term(long high, long low) {
 
   private static final ThreadLocal<MessageDigest> DIGEST = ThreadLocal.withInitial(Term::sha256);
 
+  /** See {@link Refinement#isFirst}. */
+  static Term first() {
+    return of("f");
+  }
+
   static Term tag(String tag) {
     return of('g' + tag);
   }

@@ -14,26 +14,34 @@ import org.rocksdb.WriteBatch;
 /**
  * The part of the {@link Index} that finds events by {@link Term}. One entry holds a run of a
  * term's positions and is keyed by the last, so a batch costs one write for each term that it has.
+ * The terms of derived streams are counted: their runs begin with the number of earlier positions,
+ * as its complement.
  */
 final class TermIndex {
   static final byte KIND = 't';
 
   private static final int MAX_RUN = 512;
+  private static final int MAX_CACHED_COUNTS = 50_000;
+  private static final long UNCOUNTED = -1;
   private static final int PREFIX_BYTES = 1 + Term.BYTES;
 
   private final IndexStore store;
+
+  /** The writer's: how many positions some counted terms have. */
+  private final Map<Term, Long> counts = new HashMap<>();
 
   TermIndex(IndexStore store) {
     this.store = store;
   }
 
   /** Gathers the positions of one batch, which come in order. */
-  static final class Runs {
+  final class Runs {
     private final Map<Term, LongStream.Builder> byTerm = new HashMap<>();
 
     // These repeat, so each is hashed once.
     private final Map<String, LongStream.Builder> byType = new HashMap<>();
     private final Map<String, LongStream.Builder> byCategory = new HashMap<>();
+    private final LongStream.Builder firsts = LongStream.builder();
 
     void add(Outline event) {
       Place place = event.place();
@@ -43,6 +51,9 @@ final class TermIndex {
       add(byType, event.type(), place);
       add(byCategory, Term.categoryOf(place.stream()), place);
       add(byTerm, place.key(), place);
+      if (Refinement.isFirst(place.stream(), place.revision())) {
+        firsts.add(place.position());
+      }
       for (Term tag : event.tags().size() < 2 ? event.tags() : Set.copyOf(event.tags())) {
         add(byTerm, tag, place);
       }
@@ -55,31 +66,83 @@ final class TermIndex {
     }
 
     void fill(WriteBatch batch) throws RocksDBException {
-      byType.forEach((type, run) -> byTerm.put(Term.type(type), run));
-      byCategory.forEach((category, run) -> byTerm.put(Term.category(category), run));
+      if (counts.size() > MAX_CACHED_COUNTS) {
+        counts.clear();
+      }
+      for (Map.Entry<String, LongStream.Builder> run : byType.entrySet()) {
+        putCounted(batch, Term.type(run.getKey()), run.getValue());
+      }
+      for (Map.Entry<String, LongStream.Builder> run : byCategory.entrySet()) {
+        putCounted(batch, Term.category(run.getKey()), run.getValue());
+      }
+      putCounted(batch, Term.first(), firsts);
       for (Map.Entry<Term, LongStream.Builder> run : byTerm.entrySet()) {
-        long[] positions = run.getValue().build().toArray();
-        for (int from = 0; from < positions.length; from += MAX_RUN) {
-          put(batch, run.getKey(), positions, from, Math.min(positions.length, from + MAX_RUN));
-        }
+        put(batch, run.getKey(), UNCOUNTED, run.getValue().build().toArray());
       }
     }
   }
 
-  private static void put(WriteBatch batch, Term term, long[] positions, int from, int to)
+  Runs newRuns() {
+    return new Runs();
+  }
+
+  private void putCounted(WriteBatch batch, Term term, LongStream.Builder run)
       throws RocksDBException {
-    ByteBuffer value = ByteBuffer.allocate((to - from) * Long.BYTES);
-    value.asLongBuffer().put(positions, from, to - from);
-    batch.put(key(term, positions[to - 1]), value.array());
+    long[] positions = run.build().toArray();
+    if (positions.length > 0) {
+      long earlier = counts.computeIfAbsent(term, unknown -> count(term, Long.MAX_VALUE));
+      put(batch, term, earlier, positions);
+      counts.put(term, earlier + positions.length);
+    }
+  }
+
+  private static void put(WriteBatch batch, Term term, long earlier, long[] positions)
+      throws RocksDBException {
+    for (int from = 0; from < positions.length; from += MAX_RUN) {
+      int length = Math.min(MAX_RUN, positions.length - from);
+      ByteBuffer value =
+          ByteBuffer.allocate((length + (earlier == UNCOUNTED ? 0 : 1)) * Long.BYTES);
+      if (earlier != UNCOUNTED) {
+        value.putLong(~(earlier + from));
+      }
+      value.asLongBuffer().put(positions, from, length);
+      batch.put(key(term, positions[from + length - 1]), value.array());
+    }
   }
 
   /** Puts back what an entry that is being dropped has at or before a position. */
-  static void keepThrough(WriteBatch batch, byte[] key, byte[] value, long position)
+  void keepThrough(WriteBatch batch, byte[] key, byte[] value, long position)
       throws RocksDBException {
+    counts.clear();
     long[] kept = Arrays.stream(decode(value)).filter(each -> each <= position).toArray();
-    if (kept.length > 0) {
-      put(batch, Term.get(ByteBuffer.wrap(key, 1, Term.BYTES)), kept, 0, kept.length);
-    }
+    put(batch, Term.get(ByteBuffer.wrap(key, 1, Term.BYTES)), earlierIn(value), kept);
+  }
+
+  /** How many positions a counted term has at or before this one. */
+  long count(Term term, long through) {
+    byte[] start = key(term, through);
+    return store.use(
+        db -> {
+          try (RocksIterator runs = db.newIterator()) {
+            if (through != Long.MAX_VALUE) {
+              runs.seek(start);
+            }
+            if (!IndexStore.isAt(runs, start, PREFIX_BYTES)) {
+              runs.seekForPrev(start);
+            }
+            if (!IndexStore.isAt(runs, start, PREFIX_BYTES)) {
+              return 0L;
+            }
+            byte[] run = runs.value();
+            int found = Arrays.binarySearch(decode(run), through);
+            return earlierIn(run) + (found >= 0 ? found + 1 : -found - 1);
+          }
+        });
+  }
+
+  private static long earlierIn(byte[] value) {
+    long first = ByteBuffer.wrap(value).getLong();
+    return first < 0 ? ~first : UNCOUNTED;
   }
 
   /** The term's first position from this one on, or {@link Long#MAX_VALUE}. */
@@ -120,8 +183,9 @@ final class TermIndex {
   }
 
   private static long[] decode(byte[] value) {
-    var positions = new long[value.length / Long.BYTES];
-    ByteBuffer.wrap(value).asLongBuffer().get(positions);
+    int skipped = earlierIn(value) == UNCOUNTED ? 0 : 1;
+    var positions = new long[value.length / Long.BYTES - skipped];
+    ByteBuffer.wrap(value).asLongBuffer().get(skipped, positions);
     return positions;
   }
 

@@ -17,6 +17,8 @@ public record View(Purpose purpose, long asOf, long nowMicros, long compactedAsO
      * thrown. The events that delete keys are hidden too.
      */
     READ,
+    /** As {@link #READ}, and the events that delete keys show. */
+    COPY,
     /** It is left out. */
     FOLLOW,
     /** {@link RemovedException} is thrown, since every node must see the same. */
@@ -26,6 +28,10 @@ public record View(Purpose purpose, long asOf, long nowMicros, long compactedAsO
   /** For a read that begins now. */
   public static View reading(long head, long compactedAsOf) {
     return new View(Purpose.READ, head, wallMicros(), Math.min(head, compactedAsOf));
+  }
+
+  public View forCopying() {
+    return new View(Purpose.COPY, asOf, nowMicros, compactedAsOf);
   }
 
   /** For a subscriber that has come this far. */

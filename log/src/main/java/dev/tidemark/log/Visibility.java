@@ -54,7 +54,7 @@ final class Visibility {
         switch (view.purpose()) {
           case FOLD -> true;
           case FOLLOW -> false;
-          case READ ->
+          case READ, COPY ->
               place.key() != null
                   && index.removals().compactedThrough(place.stream(), Long.MAX_VALUE) > 0;
         };

@@ -45,7 +45,8 @@ final class NaiveRemoval {
       }
     }
     Condition condition = append.condition();
-    for (Event event : condition == null ? List.<Event>of() : read()) {
+    for (Event event :
+        condition == null ? List.<Event>of() : condition.after() > 0 ? followed() : read()) {
       if (event.position() > condition.after() && matches(condition.query(), event)) {
         return new AppendResult.Unmet(event.position(), event.stream(), event.revision());
       }

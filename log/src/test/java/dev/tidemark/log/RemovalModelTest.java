@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -97,7 +98,9 @@ class RemovalModelTest {
       merged.add(
           new Merge.Entry(stream, model.stream(stream).size() + random.nextInt(5) - 2L, event()));
       var merge =
-          new Merge(List.of(oneOf(merged), merged.get(merged.size() - 1)), random.nextBoolean());
+          new Merge(
+              List.of(oneOf(merged), merged.get(merged.size() - 1)),
+              Merge.Origin.values()[random.nextInt(3)]);
       ByteBuffer bytes = ByteBuffer.allocate(merge.encodedBytes());
       merge.encode(bytes);
       assertThat(Merge.decode(bytes.flip())).isEqualTo(merge);
@@ -187,6 +190,8 @@ class RemovalModelTest {
                       || event.revision() == model.stream(stream).size() - 1)
                   && (backwards ? event.revision() <= revision : event.revision() >= revision));
 
+      readDerived(view);
+
       var followed = new ArrayList<Event>();
       try (Cursor cursor =
           log.follow(filter, 0, now -> new View(View.Purpose.FOLLOW, now, time, now), () -> {})) {
@@ -198,6 +203,39 @@ class RemovalModelTest {
       }
       assertThat(followed)
           .isEqualTo(model.followed().stream().filter(event -> selects(filter, event)).toList());
+    }
+
+    /** Removed events keep their revisions in a derived stream too. */
+    private void readDerived(View view) {
+      Map<String, Predicate<Event>> kinds =
+          Map.of(
+              "$ce-a",
+              event -> event.stream().startsWith("a-"),
+              "$ce-a-2",
+              event -> false,
+              "$et-Added",
+              event -> event.body().type().equals("Added"),
+              "$streams",
+              event -> event.revision() == 0 && !event.stream().startsWith("$"));
+      String name = oneOf(kinds.keySet().stream().sorted().toList());
+      List<Event> all =
+          model.events.stream()
+              .filter(kinds.get(name))
+              .filter(event -> !event.body().type().isEmpty())
+              .toList();
+      StreamSource source = log.source(name);
+      int from = random.nextInt(all.size() + 2);
+      Scan scan =
+          log.readAll(
+              source.positionThrough(from - 1, log.head()) + 1,
+              false,
+              StreamSource.filterOf(name),
+              view);
+      assertThat(source.revisionAt(log.head())).isEqualTo(all.size() - 1);
+      assertThat(
+              Fixtures.drain(scan, 5, Fixtures.ANY_SIZE).stream()
+                  .map(event -> all.get((int) source.show(event).revision())))
+          .isEqualTo(all.stream().skip(from).filter(Set.copyOf(model.read())::contains).toList());
     }
 
     private void assertRead(Scan scan, Filter filter, boolean backwards, Predicate<Event> inRange) {

@@ -83,6 +83,11 @@ public final class Changes {
               catalog,
               change.getPromote().getName(),
               p -> versions.promote(p, change.getPromote()));
+      case SET_ASIDE ->
+          update(
+              catalog,
+              change.getSetAside().getLease().getName(),
+              p -> consumers.setAside(p, change.getSetAside()));
       case REBASE ->
           update(
               catalog, change.getRebase().getName(), p -> versions.rebase(p, change.getRebase()));

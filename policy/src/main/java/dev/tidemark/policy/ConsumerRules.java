@@ -15,7 +15,9 @@ import dev.tidemark.policy.proto.Propagator;
  * The epochs, checkpoints and strikes of a named subscription, for one change at {@code head}.
  *
  * <p>An event joins the unapplied list only at a detach or while the subscription is faulted, so
- * never while it is attached. A holder therefore knows from the start which events to leave out.
+ * never while it is attached. A holder therefore knows from the start which events to leave out. A
+ * group's holder adds to the list itself, and reports no progress past an event until that has
+ * committed.
  */
 record ConsumerRules(long head) {
 
@@ -97,6 +99,24 @@ record ConsumerRules(long head) {
     checkLease(subscription, replayed.getLease());
     Propagator.Builder next = subscription.toBuilder();
     resolve(next, replayed.getPosition());
+    return next.build();
+  }
+
+  /** A group that has no room for one more is faulted on it. */
+  Propagator setAside(Propagator group, Change.SetAside aside) {
+    checkLease(group, aside.getLease());
+    if (!group.getConsumption().getAttached()) {
+      throw wrongState(group.getName(), "group \"" + group.getName() + "\" has been detached");
+    }
+    Propagator.Builder next = group.toBuilder();
+    for (Poison event : aside.getEventsList()) {
+      checkPosition(group.getName(), event.getPosition(), 1, head);
+      if (Unapplied.indexOf(next, event.getPosition()) >= 0 || Unapplied.makeRoom(next)) {
+        Unapplied.put(next, event, event.getState());
+      } else if (!next.hasFault()) {
+        Unapplied.parkOrFault(next, event);
+      }
+    }
     return next.build();
   }
 

@@ -7,18 +7,21 @@ import static dev.tidemark.policy.RefusedException.checkAtMost;
 import static dev.tidemark.policy.RefusedException.checkName;
 import static dev.tidemark.policy.RefusedException.checkPosition;
 import static dev.tidemark.policy.RefusedException.invalid;
+import static dev.tidemark.policy.RefusedException.unknownPropagator;
 import static dev.tidemark.policy.RefusedException.wrongState;
 
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Consumption;
 import dev.tidemark.policy.proto.Emission;
+import dev.tidemark.policy.proto.Group;
 import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Subscription;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** How propagators are defined and operated, for one change to {@code catalog} at {@code head}. */
 record PropagatorRules(Catalog catalog, long head, long timeMicros) {
@@ -26,7 +29,12 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
   Catalog put(Change.PutPropagator put) {
     checkDefinition(put);
     Propagator old = catalog.getPropagatorsMap().get(put.getName());
-    Propagator.Builder next = old == null ? create(put) : redefine(old, put);
+    Propagator.Builder next;
+    if (put.getSubscription().hasGroup()) {
+      next = putGroup(old, put);
+    } else {
+      next = old == null ? create(put) : redefine(old, put);
+    }
     return catalog.toBuilder().putPropagators(put.getName(), next.build()).build();
   }
 
@@ -196,18 +204,49 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
                     .setCheckpoint(put.getAfter()));
   }
 
+  private Propagator.Builder putGroup(@Nullable Propagator old, Change.PutPropagator put) {
+    String name = put.getName();
+    if (!put.getUpdates()) {
+      if (old != null) {
+        throw wrongState(name, "there is a " + kindOf(old) + " named \"" + name + "\" already");
+      }
+      return create(put);
+    } else if (old == null || !old.getSubscription().hasGroup()) {
+      throw unknownPropagator(name);
+    }
+    Group before = old.getSubscription().getGroup();
+    Group.Builder group =
+        put.getSubscription().getGroup().toBuilder().setStream(before.getStream());
+    Propagator.Builder next = old.toBuilder();
+    if (old.getConsumption().getHolder().isEmpty()) {
+      checkPosition(name, put.getAfter(), 0, head);
+      next.getConsumptionBuilder().setCheckpoint(put.getAfter());
+      // The leader's tracker never takes progress back within a generation.
+      next = put.getAfter() < old.getConsumption().getCheckpoint() ? restart(next) : next;
+    } else {
+      group.setFrom(before.getFrom()).setFromEnd(before.getFromEnd());
+    }
+    next.getSubscriptionBuilder().setGroup(group);
+    return next;
+  }
+
+  private static String kindOf(Propagator propagator) {
+    Subscription subscription = propagator.getSubscription();
+    return propagator.hasProjection()
+        ? "projection"
+        : subscription.hasGroup()
+            ? "group"
+            : subscription.hasWebhook() ? "webhook" : "subscription";
+  }
+
   private Propagator.Builder redefine(Propagator old, Change.PutPropagator put) {
     String name = old.getName();
     if (old.hasProjection() != put.hasProjection()
+        || old.getSubscription().hasGroup()
         || old.getSubscription().hasWebhook() != put.getSubscription().hasWebhook()) {
       throw wrongState(
           name,
-          "\"%s\" is a %s; delete it first, or choose another name"
-              .formatted(
-                  name,
-                  old.hasProjection()
-                      ? "projection"
-                      : old.getSubscription().hasWebhook() ? "webhook" : "subscription"));
+          "\"%s\" is a %s; delete it first, or choose another name".formatted(name, kindOf(old)));
     }
     if (old.hasSubscription()
         && !selection(old.getSubscription()).equals(selection(put.getSubscription()))) {
@@ -242,7 +281,9 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
         Set.copyOf(filter.getStreamsList()),
         Set.copyOf(filter.getStreamPrefixesList()),
         Set.copyOf(filter.getTypesList()),
-        Set.copyOf(filter.getQueryList()));
+        Set.copyOf(filter.getQueryList()),
+        Set.of(filter.getStreamPattern()),
+        Set.of(filter.getTypePattern()));
   }
 
   private Propagator.Builder restart(Propagator.Builder propagator) {
@@ -251,7 +292,8 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
         .setGenerationHead(head)
         .setHorizon(horizon())
         .clearFault()
-        .clearUnapplied();
+        .clearUnapplied()
+        .clearSkipsForgottenThrough();
   }
 
   /**
@@ -284,6 +326,7 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
   private static List<Poison> parked(Propagator propagator, Change.Verdict verdict) {
     return propagator.getUnappliedList().stream()
         .filter(poison -> poison.getState() != Poison.State.SKIPPED && covers(verdict, poison))
+        .limit(verdict.hasAtMost() ? Math.max(0, verdict.getAtMost()) : Long.MAX_VALUE)
         .toList();
   }
 

@@ -26,6 +26,14 @@ final class Unapplied {
 
   /** The events from {@code first} through {@code last} that the propagator has not applied. */
   static List<Poison> within(Propagator propagator, long first, long last) {
+    if (first <= propagator.getSkipsForgottenThrough()) {
+      return List.of(
+          Poison.newBuilder()
+              .setPosition(first)
+              .setState(Poison.State.SKIPPED)
+              .setError("or may have, since only its latest skips are kept")
+              .build());
+    }
     int count = propagator.getUnappliedCount();
     if (count == 0 || propagator.getUnapplied(count - 1).getPosition() < first) {
       return List.of();
@@ -35,6 +43,22 @@ final class Unapplied {
     return propagator
         .getUnappliedList()
         .subList(from < 0 ? -from - 1 : from, through < 0 ? -through - 1 : through + 1);
+  }
+
+  /** Whether there is room for one more, if need be after forgetting the oldest skip. */
+  static boolean makeRoom(Propagator.Builder group) {
+    for (int i = 0;
+        group.getUnappliedCount() >= MAX_UNAPPLIED && i < group.getUnappliedCount();
+        i++) {
+      Poison old = group.getUnapplied(i);
+      if (old.getState() == Poison.State.SKIPPED) {
+        group
+            .removeUnapplied(i)
+            .setSkipsForgottenThrough(
+                Math.max(group.getSkipsForgottenThrough(), old.getPosition()));
+      }
+    }
+    return group.getUnappliedCount() < MAX_UNAPPLIED;
   }
 
   /** Parks a poison event if the propagator says so and has room, and otherwise faults it. */

@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -48,13 +50,16 @@ final class Housekeeper implements AutoCloseable {
 
   /** A generation above the catalog's version is not old: the catalog is still being replayed. */
   private void sweep(InUse inUse) {
-    removeUnusedThrough(inUse.catalogVersion(), inUse.models());
+    removeUnusedThrough(inUse.catalogVersion(), inUse.models()).forEach(services.store()::compact);
   }
 
-  void removeUnusedThrough(long generation, Set<ModelId> inUse) {
+  /** Returns the models that it erased. */
+  List<ModelId> removeUnusedThrough(long generation, Set<ModelId> inUse) {
+    var erased = new ArrayList<ModelId>();
     for (ModelId stored : services.store().models()) {
       if (stored.generation() <= generation && !inUse.contains(stored)) {
         services.store().erase(stored);
+        erased.add(stored);
       }
     }
     Set<Long> generations = inUse.stream().map(ModelId::generation).collect(Collectors.toSet());
@@ -70,6 +75,7 @@ final class Housekeeper implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException("cannot clean " + services.markerDir(), e);
     }
+    return erased;
   }
 
   @Override

@@ -3,9 +3,9 @@ package dev.tidemark.projections;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.log.Event;
+import dev.tidemark.log.Link;
 import dev.tidemark.log.NewEvent;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import dev.tidemark.log.StreamSource;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,23 +15,22 @@ import org.jspecify.annotations.Nullable;
  * @param event what the handler sees: the source, or its target if it is a link
  */
 record Input(Event source, Event event) {
-  static final String LINK = "$>";
-
-  private static final Pattern TARGET = Pattern.compile("(\\d{1,18})@(.{1,255})", Pattern.DOTALL);
+  static final String LINK = StreamSource.LINK;
 
   /** Null for a link whose target has been removed. */
   static @Nullable Input of(Event source, History history, Event handled) throws ScriptFailure {
     if (!source.body().type().equals(LINK)) {
       return new Input(source, source);
     }
-    String text = new String(source.body().data(), UTF_8);
-    Matcher link = TARGET.matcher(text);
+    Link link = Link.of(source);
     // A later target would be found by a rebuild, and not by the first build.
-    if (!link.matches() || !history.had(link.group(2), Long.parseLong(link.group(1)), source)) {
+    if (link == null || !history.had(link.stream(), link.revision(), source)) {
       throw ScriptFailure.everywhere(
-          "the link does not name an earlier event as REVISION@STREAM: " + text, 0);
+          "the link does not name an earlier event as REVISION@STREAM: "
+              + new String(source.body().data(), UTF_8),
+          0);
     }
-    Event target = history.at(link.group(2), Long.parseLong(link.group(1)), handled);
+    Event target = history.at(link.stream(), link.revision(), handled);
     return target == null ? null : new Input(source, target);
   }
 

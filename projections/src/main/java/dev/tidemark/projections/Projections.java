@@ -253,12 +253,12 @@ public final class Projections implements AutoCloseable {
   }
 
   /**
-   * The row of one key, if it has one.
+   * The row of one key, or its state before transforms, if it has one.
    *
    * @throws ProjectionBehindException if the generation is gone, or this node is rebuilding it
    */
-  public Rows get(String name, long generation, String key) {
-    return query(name, generation, model -> model.get(key));
+  public Rows get(String name, long generation, String key, boolean untransformed) {
+    return query(name, generation, model -> model.get(key, untransformed));
   }
 
   /**

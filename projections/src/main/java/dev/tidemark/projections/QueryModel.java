@@ -169,9 +169,9 @@ final class QueryModel {
     build = build + 1;
   }
 
-  synchronized Rows get(String key) {
+  synchronized Rows get(String key, boolean untransformed) {
     checkNotRebuilding(progress.position());
-    String row = store.get(id, progress.rowTable(), key);
+    String row = store.get(id, untransformed ? ModelId.Table.STATES : progress.rowTable(), key);
     return new Rows(row == null ? List.of() : List.of(new Rows.Row(key, row)), progress.position());
   }
 

@@ -160,6 +160,15 @@ final class StateStore implements AutoCloseable {
     database.write(batch -> batch.deleteRange(id.checkpointKey(), id.endKey()));
   }
 
+  /** Takes what has been erased of a model off the disk. Slow. */
+  void compact(ModelId id) {
+    database.use(
+        db -> {
+          db.compactRange(id.checkpointKey(), id.endKey());
+          return true;
+        });
+  }
+
   /** Lists rows as of one moment, and gives the position stored at that moment. */
   Rows list(ModelId id, Listing listing) {
     return database.use(db -> PageReader.read(db, id, listing));

@@ -97,7 +97,7 @@ public final class Watch implements AutoCloseable {
   private void listInto(List<RowChange> changes) {
     Rows page =
         exact
-            ? model.get(selector)
+            ? model.get(selector, false)
             : model.list(new Listing(Span.keys(selector), false, pageToken, PAGE_ROWS, false));
     page.rows().forEach(row -> changes.add(new RowChange(row.key(), row.state(), page.position())));
     pageToken = page.nextPageToken();

@@ -103,7 +103,7 @@ class LifecycleTest extends NodeFixture {
 
     node.change(Change.newBuilder().setReset("p"));
     assertThatThrownBy(waiting::join).hasCauseInstanceOf(ProjectionBehindException.class);
-    assertThatThrownBy(() -> node.projections.get("p", old, "a"))
+    assertThatThrownBy(() -> node.projections.get("p", old, "a", false))
         .isInstanceOf(ProjectionBehindException.class);
     assertThat(node.rows("p")).containsExactly(entry("a", "{\"n\":1}"));
 

@@ -218,7 +218,7 @@ final class TestNode implements AutoCloseable {
   }
 
   Rows get(String name, String key) {
-    return projections.get(name, generation(name), key);
+    return projections.get(name, generation(name), key, false);
   }
 
   /** All rows, once the projection has passed the head. */

@@ -93,6 +93,15 @@ final class NamedConsumer extends Pump implements Consumer {
     wake();
   }
 
+  /** The event that is being replayed has been parked or skipped again. */
+  void replaySetAside() {
+    Attachment active = attachment;
+    if (active != null) {
+      active.window().dropReplay();
+    }
+    wake();
+  }
+
   @Override
   public void leave() {
     end(new Ending.Left());

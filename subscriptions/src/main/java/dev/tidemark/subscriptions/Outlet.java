@@ -16,6 +16,11 @@ public interface Outlet {
    */
   void deliver(Page page, long duplicatesThrough);
 
+  /** The most events that a page for an unnamed subscriber may hold. */
+  default int maxEvents() {
+    return Integer.MAX_VALUE;
+  }
+
   /** The last call. The cause is a {@link SubscriptionException}, or what the log threw. */
   void fail(RuntimeException cause);
 }

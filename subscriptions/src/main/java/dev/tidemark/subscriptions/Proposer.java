@@ -30,15 +30,17 @@ final class Proposer {
 
   /**
    * Takes note of a finished proposal. Call it before reading the catalog, which then includes
-   * every proposal that is no longer in flight.
+   * every proposal that is no longer in flight. Returns whether one has just succeeded.
    */
-  void settle(long nowNanos) {
+  boolean settle(long nowNanos) {
     if (inFlight != null && inFlight.isDone()) {
       boolean unknown = inFlight.isCompletedExceptionally();
       refusal = unknown ? null : inFlight.join().orElse(null);
       notBeforeNanos = unknown || refusal != null ? nowNanos + PAUSE_NANOS : nowNanos;
       inFlight = null;
+      return !unknown && refusal == null;
     }
+    return false;
   }
 
   /** Loses interest in earlier proposals, which may still commit. */

@@ -11,6 +11,7 @@ public final class SubscriptionException extends RuntimeException {
     INVALID,
     /** This attachment is over, and the consumer may attach again. */
     DETACHED,
+    LIMIT_EXCEEDED,
     OVERLOADED,
     /** The node is stopping. */
     CLOSED

@@ -37,6 +37,7 @@ public final class Subscriptions implements AutoCloseable {
   private final Coordinator coordinator;
   private final int maxSubscribers;
   private final Context context;
+  private final Groups groups;
   private final ThreadPoolExecutor threads;
   private final ScheduledExecutorService timer;
   private final Set<Pump> pumps = ConcurrentHashMap.newKeySet();
@@ -67,6 +68,7 @@ public final class Subscriptions implements AutoCloseable {
             daemons("subscriptions"),
             (task, pool) -> task.run());
     this.context = new Context(log, coordinator, this::catalog, threads, repairPatience);
+    this.groups = new Groups(context, this);
     this.timer = Executors.newSingleThreadScheduledExecutor(daemons("subscriptions-timer"));
     var unused =
         timer.scheduleAtFixedRate(this::tick, Pump.TICK_NANOS, Pump.TICK_NANOS, NANOSECONDS);
@@ -91,6 +93,7 @@ public final class Subscriptions implements AutoCloseable {
   public void catalogChanged(Catalog catalog) {
     Catalog before = announced;
     announced = catalog;
+    groups.review(catalog);
     boolean samePolicies = before.getPoliciesMap().equals(catalog.getPoliciesMap());
     for (NamedConsumer consumer : consumers) {
       String name = consumer.name();
@@ -100,6 +103,10 @@ public final class Subscriptions implements AutoCloseable {
         consumer.wake();
       }
     }
+  }
+
+  public Groups groups() {
+    return groups;
   }
 
   /** Tells a new leader the progress of every active consumer. */
@@ -137,7 +144,7 @@ public final class Subscriptions implements AutoCloseable {
     }
   }
 
-  private <P extends Pump> P start(P pump) {
+  <P extends Pump> P start(P pump) {
     boolean stopping;
     boolean admitted;
     synchronized (this) {

@@ -130,6 +130,11 @@ final class Window {
     return true;
   }
 
+  /** Ends a replay without finishing it. */
+  synchronized void dropReplay() {
+    replaying = 0;
+  }
+
   synchronized long replayed() {
     return replayed;
   }

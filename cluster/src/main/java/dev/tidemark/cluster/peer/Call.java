@@ -22,7 +22,8 @@ public enum Call {
   SEAL(18),
   MERGE(19),
   STORAGE(20),
-  LEND(21);
+  LEND(21),
+  GROUPS(22);
 
   /** What goes on the wire. */
   final int code;

@@ -31,7 +31,10 @@ final class ExportCommand extends ClientCommand {
     long count = 0;
     try (EventReader events =
         client.scan(
-            Read.all().from(atLeast(0, "--after", after) + 1).withFilter(filter.filter()))) {
+            Read.all()
+                .withKeyDeletions()
+                .from(atLeast(0, "--after", after) + 1)
+                .withFilter(filter.filter()))) {
       for (Event event : events) {
         terminal().print(EventJson.exact(event).toString());
         bar.show(event.getPosition() - after, events.head() - after, ++count);

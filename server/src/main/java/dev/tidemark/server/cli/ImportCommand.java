@@ -60,7 +60,7 @@ final class ImportCommand extends ClientCommand {
       exit = Exit.REJECTED;
       fail(
           importer.json("failed").put("line", importer.firstRefusedPlace()),
-          "%s, line %d: its stream is deleted for good. The other lines were read: %s"
+          "%s, line %d: its stream is deleted for good, or has events of its own that the line could remove. The other lines were read: %s"
               .formatted(file, importer.firstRefusedPlace(), importer.text()));
     } else {
       print(importer.json("done"), importer.text());

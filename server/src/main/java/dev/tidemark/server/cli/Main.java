@@ -36,6 +36,7 @@ public final class Main {
           PolicyCommand.class,
           ProjectionCommand.class,
           SubscriptionCommand.class,
+          GroupCommand.class,
           WebhookCommand.class,
           SinkCommand.class,
           PoisonCommand.class,

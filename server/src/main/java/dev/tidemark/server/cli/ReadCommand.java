@@ -37,6 +37,11 @@ final class ReadCommand extends ClientCommand {
       description = "End with the head that the read saw, for append --after.")
   boolean head;
 
+  @Option(
+      names = "--resolve-links",
+      description = "Print the event that each link names, if it is there.")
+  boolean resolveLinks;
+
   @Mixin FilterOptions filter = new FilterOptions();
   @Mixin FreshnessOptions freshness = new FreshnessOptions();
 
@@ -51,7 +56,8 @@ final class ReadCommand extends ClientCommand {
     try (EventReader events = client.scan(read())) {
       for (Event event : events) {
         any = true;
-        terminal().print(json ? EventJson.of(event).toString() : Events.text(event));
+        Event shown = event.hasTarget() ? event.getTarget() : event;
+        terminal().print(json ? EventJson.of(shown).toString() : Events.text(shown));
       }
       if (head) {
         print(new Json().put("head", events.head()), "head " + events.head());
@@ -73,6 +79,9 @@ final class ReadCommand extends ClientCommand {
     }
     if (limit != null) {
       read = read.withLimit(atLeast(1, "--limit", limit));
+    }
+    if (resolveLinks) {
+      read = read.resolvingLinks();
     }
     if (backwards) {
       read = read.backwards();

@@ -5,6 +5,8 @@ import dev.tidemark.v1.AddNodeRequest;
 import dev.tidemark.v1.ClusterGrpc;
 import dev.tidemark.v1.FindLeaderRequest;
 import dev.tidemark.v1.FindLeaderResponse;
+import dev.tidemark.v1.ListNodesRequest;
+import dev.tidemark.v1.ListNodesResponse;
 import dev.tidemark.v1.NodeRequest;
 import dev.tidemark.v1.NodeResponse;
 import dev.tidemark.v1.StatusRequest;
@@ -24,6 +26,11 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
   public void findLeader(FindLeaderRequest request, StreamObserver<FindLeaderResponse> caller) {
     Unary.answer(
         caller, deadline -> CompletableFuture.completedFuture(operations.overview().findLeader()));
+  }
+
+  @Override
+  public void listNodes(ListNodesRequest request, StreamObserver<ListNodesResponse> caller) {
+    Unary.answer(caller, deadline -> operations.overview().listNodes());
   }
 
   @Override

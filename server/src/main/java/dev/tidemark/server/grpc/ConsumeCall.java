@@ -22,7 +22,7 @@ final class ConsumeCall extends FeedCall<ConsumeResponse, Consumer>
   private boolean attachSeen;
 
   ConsumeCall(Feeds feeds, StreamObserver<ConsumeResponse> observer) {
-    super(feeds, observer);
+    super(feeds, feeds.presenter("", false), observer);
     caller = (ServerCallStreamObserver<ConsumeResponse>) observer;
     caller.disableAutoRequest();
     caller.request(1);

@@ -4,6 +4,7 @@ import dev.tidemark.cluster.Futures;
 import dev.tidemark.cluster.peer.UnavailableException;
 import dev.tidemark.log.Page;
 import dev.tidemark.server.ops.Feeds;
+import dev.tidemark.server.ops.Presenter;
 import dev.tidemark.subscriptions.Flow;
 import dev.tidemark.subscriptions.Outlet;
 import dev.tidemark.v1.Delivery;
@@ -16,11 +17,13 @@ import java.util.function.Supplier;
 abstract class FeedCall<T, F extends Flow> implements Outlet {
   final Feeds feeds;
   final Outbound<T> out;
+  private final Presenter presenter;
 
   /** Fails if the subscription could not start. */
   final CompletableFuture<F> flow = new CompletableFuture<>();
 
-  FeedCall(Feeds feeds, StreamObserver<T> observer) {
+  FeedCall(Feeds feeds, Presenter presenter, StreamObserver<T> observer) {
+    this.presenter = presenter;
     this.feeds = feeds;
     out =
         new Outbound<>(
@@ -58,9 +61,14 @@ abstract class FeedCall<T, F extends Flow> implements Outlet {
   }
 
   @Override
+  public final int maxEvents() {
+    return presenter.maxEvents();
+  }
+
+  @Override
   public final void deliver(Page page, long duplicatesThrough) {
     try {
-      out.send(message(feeds.delivery(page, duplicatesThrough)));
+      feeds.deliver(page, duplicatesThrough, presenter, delivery -> out.send(message(delivery)));
     } catch (UnavailableException e) {
       out.fail(e);
       withFlow(this::abandon);

@@ -52,6 +52,7 @@ public final class GrpcServer implements AutoCloseable {
             .addService(Inbound.bounded(new ClusterService(operations)))
             .addService(Inbound.bounded(new BackupsService(operations)))
             .addService(Inbound.bounded(new RetentionService(operations)))
+            .addService(Inbound.bounded(new GroupsService(operations)))
             .addService(health.getHealthService())
             .addService(ProtoReflectionServiceV1.newInstance())
             .addService(io.grpc.protobuf.services.ProtoReflectionService.newInstance())

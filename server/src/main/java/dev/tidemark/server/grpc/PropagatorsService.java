@@ -79,6 +79,9 @@ final class PropagatorsService extends PropagatorsGrpc.PropagatorsImplBase {
 
   private static Change.Verdict.Builder verdict(PoisonRequest request) {
     var verdict = Change.Verdict.newBuilder().setName(request.getName());
+    if (request.hasAtMost()) {
+      verdict.setAtMost(request.getAtMost());
+    }
     return request.hasPosition() ? verdict.setPosition(request.getPosition()) : verdict;
   }
 

@@ -23,7 +23,10 @@ final class SubscriptionsService extends SubscriptionsGrpc.SubscriptionsImplBase
   @Override
   public void subscribe(SubscribeRequest request, StreamObserver<Delivery> caller) {
     var call =
-        new FeedCall<Delivery, Flow>(operations.feeds(), caller) {
+        new FeedCall<Delivery, Flow>(
+            operations.feeds(),
+            operations.feeds().presenter(request.getStream(), request.getResolveLinks()),
+            caller) {
           @Override
           Delivery message(Delivery delivery) {
             return delivery;

@@ -11,6 +11,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Timestamp;
 import dev.tidemark.log.InvalidInputException;
 import dev.tidemark.log.Limits;
+import dev.tidemark.log.Merge;
 import dev.tidemark.server.ops.ApiException;
 import dev.tidemark.server.ops.Errors;
 import dev.tidemark.server.ops.Wire;
@@ -71,6 +72,7 @@ public record EventLine(ImportRequest.Entry entry, @Nullable Timestamp commitTim
     var entry = ImportRequest.Entry.newBuilder();
     entry.getEventBuilder().setData(ByteString.copyFromUtf8("{}"));
     Timestamp commitTime = null;
+    String text = null;
     var seen = new HashSet<String>();
     try (JsonParser in = JSON.createParser(line.toCharArray())) {
       if (in.nextToken() != JsonToken.START_OBJECT) {
@@ -87,6 +89,7 @@ public record EventLine(ImportRequest.Entry entry, @Nullable Timestamp commitTim
           commitTime = in.hasToken(JsonToken.VALUE_NULL) ? null : time(field, in);
         } else {
           read(field, in, line, entry);
+          text = field.equals("data") && in.hasToken(JsonToken.VALUE_STRING) ? in.getText() : text;
         }
       }
       if (in.nextToken() != null) {
@@ -104,13 +107,17 @@ public record EventLine(ImportRequest.Entry entry, @Nullable Timestamp commitTim
         throw new IllegalArgumentException("the event needs a string \"" + needed + '"');
       }
     }
+    String contentType = entry.getEvent().getContentType();
+    if (text != null && !contentType.isEmpty() && !contentType.contains("json")) {
+      entry.getEventBuilder().setData(ByteString.copyFromUtf8(text));
+    }
     if (entry.getEvent().getId().isEmpty()) {
       entry
           .getEventBuilder()
           .setId(UUID.nameUUIDFromBytes((number + " " + line.strip()).getBytes(UTF_8)).toString());
     }
     try {
-      Wire.merge(List.of(entry.build()), false);
+      Wire.merge(List.of(entry.build()), Merge.Origin.IMPORT);
     } catch (ApiException | InvalidInputException e) {
       throw new IllegalArgumentException(e.getMessage(), e);
     }

@@ -68,11 +68,7 @@ public final class Appends {
             CommitReply.parser(),
             (request, deadline) ->
                 commits
-                    .commit(
-                        checked(request, Limits::checkSystem),
-                        request.getPolicy(),
-                        request.getCausedBy(),
-                        deadline)
+                    .commit(checked(request, Limits::checkSystem), request, deadline)
                     .thenApply(Committed::toMessage));
     Function<String, Counter> counter =
         outcome -> meters.counter("tidemark.appends", "outcome", outcome);
@@ -197,8 +193,7 @@ public final class Appends {
             leader -> {
               attempts.incrementAndGet();
               return cluster.isSelf(leader)
-                  ? commits.commit(
-                      append, request.getPolicy(), request.getCausedBy(), deadlineNanos)
+                  ? commits.commit(append, request, deadlineNanos)
                   : forwarded.at(leader, request, deadlineNanos).thenApply(Committed::of);
             })
         .exceptionally(

@@ -10,6 +10,7 @@ import dev.tidemark.log.SystemEvents;
 import dev.tidemark.policy.Refusal;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.server.proto.CommitReply;
+import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.Error.Reason;
 import java.util.Arrays;
 import java.util.List;
@@ -55,8 +56,10 @@ final class Commits {
     this.leadership = leadership;
   }
 
-  CompletableFuture<Committed> commit(
-      Append append, String policy, String causedBy, long deadlineNanos) {
+  CompletableFuture<Committed> commit(Append append, AppendRequest request, long deadlineNanos) {
+    String policy = request.getPolicy();
+    String causedBy = request.getCausedBy();
+    boolean loose = request.getLooseRepeats();
     Reign reign = leadership.require();
     List<Policy> policies = cluster.policiesFor(policy, append);
     // Deleting is how space is freed.
@@ -75,7 +78,8 @@ final class Commits {
               outcome ->
                   outcome.result() instanceof AppendResult.Unmet unmet
                       ? naming(unmet)
-                      : CompletableFuture.completedFuture(committed(outcome, policy)));
+                      : CompletableFuture.completedFuture(
+                          committed(loose ? loosely(append, outcome) : outcome, policy)));
     } catch (OverloadedException e) {
       return CompletableFuture.completedFuture(repeatOrRefuse(append, policy, e));
     }
@@ -85,6 +89,13 @@ final class Commits {
     return Errors.error(
         Reason.DISK_FULL,
         "the leader's free disk space is below its reserve: appends are refused until there is more");
+  }
+
+  /** Ids never move, so this need not be decided in log order. */
+  private AppendOutcome loosely(Append append, AppendOutcome outcome) {
+    AppendResult.Written repeat =
+        outcome.result() instanceof AppendResult.PartialRepeat ? log.findLooseRepeat(append) : null;
+    return repeat == null ? outcome : new AppendOutcome(repeat, outcome.policies());
   }
 
   private static boolean removes(Append append) {

@@ -77,6 +77,8 @@ final class Definitions {
         .addAllStreams(filter.streams())
         .addAllStreamPrefixes(filter.streamPrefixes())
         .addAllTypes(filter.types())
+        .setStreamPattern(message.getStreamPattern())
+        .setTypePattern(message.getTypePattern())
         .addAllQuery(
             filter.query().stream()
                 .map(
@@ -120,6 +122,8 @@ final class Definitions {
         .addAllStreams(subscription.getStreamsList())
         .addAllStreamPrefixes(subscription.getStreamPrefixesList())
         .addAllTypes(subscription.getTypesList())
+        .setStreamPattern(subscription.getStreamPattern())
+        .setTypePattern(subscription.getTypePattern())
         .addAllQuery(
             subscription.getQueryList().stream()
                 .map(
@@ -133,7 +137,9 @@ final class Definitions {
         .setKind(
             subscription.hasWebhook()
                 ? dev.tidemark.v1.Propagator.Kind.WEBHOOK
-                : dev.tidemark.v1.Propagator.Kind.SUBSCRIPTION)
+                : subscription.hasGroup()
+                    ? dev.tidemark.v1.Propagator.Kind.GROUP
+                    : dev.tidemark.v1.Propagator.Kind.SUBSCRIPTION)
         .setUrl(subscription.getWebhook().getUrl())
         .setCheckpoint(propagator.getConsumption().getCheckpoint())
         .setEpoch(propagator.getConsumption().getEpoch());

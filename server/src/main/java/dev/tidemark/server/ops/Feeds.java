@@ -7,6 +7,7 @@ import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.Page;
+import dev.tidemark.log.StreamSource;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.subscriptions.Consumer;
 import dev.tidemark.subscriptions.ConsumerOutlet;
@@ -18,16 +19,20 @@ import dev.tidemark.v1.Delivery;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Start;
 import dev.tidemark.v1.SubscribeRequest;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** Starts subscriptions, once their starting point is known to belong to this log. */
 public final class Feeds {
   private final Cluster cluster;
   private final EventLog log;
   private final Subscriptions subscriptions;
+  private final Reads reads;
 
-  Feeds(Cluster cluster, EventLog log, Subscriptions subscriptions) {
+  Feeds(Cluster cluster, EventLog log, Subscriptions subscriptions, Reads reads) {
+    this.reads = reads;
     this.cluster = cluster;
     this.log = log;
     this.subscriptions = subscriptions;
@@ -35,8 +40,47 @@ public final class Feeds {
 
   public CompletableFuture<Flow> subscribe(SubscribeRequest request, Outlet outlet) {
     Filter filter = Wire.filter(request.getFilter());
+    String stream = request.getStream();
+    long afterRevision =
+        request.hasAfterRevision()
+            ? Wire.notNegative("after_revision", request.getAfterRevision())
+            : -1;
+    if (stream.isEmpty() ? request.hasAfterRevision() : !filter.equals(Filter.ALL)) {
+      throw Errors.invalid(
+          "stream", "after_revision needs a stream, and a filter cannot go with one");
+    } else if (Stream.of(request.hasStart(), request.hasAfterRevision(), request.getFromEnd())
+            .filter(given -> given)
+            .count()
+        > 1) {
+      throw Errors.invalid("start", "give only one of start, after_revision and from_end");
+    }
+    Filter selected = stream.isEmpty() ? filter : StreamSource.filterOf(stream);
     return check(request.getStart())
-        .thenApply(after -> subscriptions.subscribe(filter, after, outlet));
+        .thenCompose(
+            after ->
+                reads.despiteDamage(
+                    () -> {
+                      long head = log.head();
+                      if (!stream.isEmpty()) {
+                        reads.requireAlive(stream, head);
+                      }
+                      return request.getFromEnd()
+                          ? head
+                          : Math.max(
+                              after, log.source(stream).positionThrough(afterRevision, head));
+                    }))
+        .thenApply(
+            after ->
+                subscriptions.subscribe(
+                    selected,
+                    after,
+                    afterRevision < 0
+                        ? outlet
+                        : new RevisionGate(log.source(stream), afterRevision, outlet)));
+  }
+
+  public Presenter presenter(String stream, boolean resolvesLinks) {
+    return new Presenter(log, stream, resolvesLinks);
   }
 
   public CompletableFuture<Consumer> consume(ConsumeRequest.Attach request, ConsumerOutlet outlet) {
@@ -45,11 +89,14 @@ public final class Feeds {
             after -> {
               String name = request.getName();
               Propagator entry = cluster.catalog().getPropagatorsMap().get(name);
-              if (entry != null && entry.getSubscription().hasWebhook()) {
+              if (entry != null
+                  && (entry.getSubscription().hasWebhook() || entry.getSubscription().hasGroup())) {
                 throw new ApiException(
                     Errors.error(
                             Reason.WRONG_STATE,
-                            '"' + name + "\" is a webhook, which only the leader consumes")
+                            '"'
+                                + name
+                                + "\" is a webhook or a group, which only the leader consumes")
                         .setName(name));
               }
               return subscriptions.consume(
@@ -114,19 +161,29 @@ public final class Feeds {
    * Throws on a heartbeat that would tell a subscriber that all is well while the log moves on
    * without this node.
    */
-  public Delivery delivery(Page page, long duplicatesThrough) {
+  public void deliver(
+      Page page,
+      long duplicatesThrough,
+      Presenter presenter,
+      java.util.function.Consumer<Delivery> send) {
     if (page.atEnd() && page.events().isEmpty() && isCutOff()) {
       throw cutOff();
     }
-    var delivery =
-        Delivery.newBuilder()
-            .setThrough(page.through())
-            .setCaughtUp(page.atEnd())
-            .setLogId(logId());
-    for (Event event : page.events()) {
-      delivery.addEvents(
-          Wire.event(event).setPossibleDuplicate(event.position() <= duplicatesThrough));
-    }
-    return delivery.build();
+    List<Event> left = page.events();
+    do {
+      var delivery = Delivery.newBuilder().setLogId(logId());
+      presenter
+          .presentSome(left)
+          .forEach(
+              event ->
+                  delivery.addEvents(
+                      event.setPossibleDuplicate(event.getPosition() <= duplicatesThrough)));
+      left = left.subList(delivery.getEventsCount(), left.size());
+      send.accept(
+          delivery
+              .setThrough(left.isEmpty() ? page.through() : left.get(0).position() - 1)
+              .setCaughtUp(left.isEmpty() && page.atEnd())
+              .build());
+    } while (!left.isEmpty());
   }
 }

@@ -10,9 +10,11 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Expectation;
 import dev.tidemark.log.StreamState;
 import dev.tidemark.log.StreamWrite;
+import dev.tidemark.policy.Policies;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.server.proto.MergeReply;
 import dev.tidemark.server.proto.MergeRequest;
+import dev.tidemark.server.spool.LastCatalog;
 import dev.tidemark.server.spool.Spool;
 import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.ImportRequest;
@@ -33,8 +35,10 @@ final class LocalAppends {
   private final EventLog log;
   private final Merges merges;
   private final Spool spool;
+  private final LastCatalog catalog;
 
-  LocalAppends(Cluster cluster, EventLog log, Merges merges, Spool spool) {
+  LocalAppends(Cluster cluster, EventLog log, Merges merges, Spool spool, LastCatalog catalog) {
+    this.catalog = catalog;
     this.cluster = cluster;
     this.log = log;
     this.merges = merges;
@@ -62,7 +66,13 @@ final class LocalAppends {
     long now = System.nanoTime();
     long untilNanos = now + Math.min(LEADER_PATIENCE_NANOS, (deadlineNanos - now) / 2);
     return merges
-        .mergeAt(leader, MergeRequest.newBuilder().addAllEntries(entries).build(), untilNanos)
+        .mergeAt(
+            leader,
+            MergeRequest.newBuilder()
+                .setOrigin(MergeRequest.Origin.LOCAL)
+                .addAllEntries(entries)
+                .build(),
+            untilNanos)
         .thenApply(reply -> receipt(request, reply))
         .exceptionallyCompose(
             failure ->
@@ -88,7 +98,11 @@ final class LocalAppends {
         .anyMatch(write -> !write.expectation().equals(Expectation.ANY))) {
       throw needsQuorum("expectation", "an expectation");
     }
-    List<Policy> policies = cluster.policiesFor(request.getPolicy(), append);
+    List<Policy> policies =
+        Policies.select(
+            catalog.get(),
+            request.getPolicy(),
+            append.writes().stream().map(StreamWrite::stream).toList());
     if (policies == null || !policies.isEmpty()) {
       throw needsQuorum(
           "policy",

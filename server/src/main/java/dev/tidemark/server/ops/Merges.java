@@ -24,7 +24,9 @@ public final class Merges {
   }
 
   public CompletableFuture<ImportResponse> importEvents(ImportRequest request, long deadlineNanos) {
-    Wire.merge(request.getEntriesList(), false); // Bad input is refused even without a leader.
+    Wire.merge(
+        request.getEntriesList(),
+        Merge.Origin.IMPORT); // Bad input is refused even without a leader.
     return merge(
             MergeRequest.newBuilder().addAllEntries(request.getEntriesList()).build(),
             Deadlines.atMost(deadlineNanos, Cluster.COMMIT_TIME))
@@ -32,6 +34,7 @@ public final class Merges {
             reply ->
                 ImportResponse.newBuilder()
                     .addAllOutcomes(reply.getOutcomesList())
+                    .addAllRevisions(reply.getRevisionsList())
                     .setPosition(lastPosition(reply))
                     .build());
   }
@@ -50,7 +53,8 @@ public final class Merges {
   }
 
   private CompletableFuture<MergeReply> commit(MergeRequest request, long deadlineNanos) {
-    Merge merge = Wire.merge(request.getEntriesList(), request.getSpooled());
+    Merge merge =
+        Wire.merge(request.getEntriesList(), Merge.Origin.valueOf(request.getOrigin().name()));
     if (cluster.isBelowReserve()) {
       throw new ApiException(Commits.diskFull().setProvisional(true));
     }

@@ -12,6 +12,7 @@ import dev.tidemark.projections.Projections;
 import dev.tidemark.server.NodeConfig;
 import dev.tidemark.server.removal.Sweeper;
 import dev.tidemark.server.spool.Drain;
+import dev.tidemark.server.spool.LastCatalog;
 import dev.tidemark.server.spool.Spool;
 import dev.tidemark.server.webhook.Alerts;
 import dev.tidemark.server.webhook.AllowList;
@@ -43,12 +44,14 @@ public final class Operations implements AutoCloseable {
   private final Overview overview;
   private final Topology topology;
   private final Backups backups;
+  private final ConsumerGroups groups;
   private final Merges merges;
   private final Removals removals;
   private final Storage storage;
   private final Sweeper sweeper;
   private final Drain drain;
   private final Alerts alerts;
+  private final LastCatalog lastCatalog;
   private final Consumer<Throwable> onFailure;
 
   /** Last opened, first closed. */
@@ -94,7 +97,9 @@ public final class Operations implements AutoCloseable {
                   node.spool(),
                   cluster::isBelowReserve,
                   this::spooled));
-      alerts = keep(new Alerts(spool, cluster::catalog, courier));
+      lastCatalog = new LastCatalog(directory.root().resolve("spool/catalog"), cluster::catalog);
+      propagators.push(lastCatalog);
+      alerts = keep(new Alerts(spool, lastCatalog::get, courier));
       merges = new Merges(cluster);
       drain =
           keep(new Drain(spool, request -> merges.merge(request, Cluster.leaderCallDeadline())));
@@ -104,7 +109,7 @@ public final class Operations implements AutoCloseable {
               log,
               leadership,
               reads,
-              new LocalAppends(cluster, log, merges, spool),
+              new LocalAppends(cluster, log, merges, spool, lastCatalog),
               meters);
       removals = new Removals(cluster, log, reads, appends, projections);
       sweeper = keep(new Sweeper(cluster, log, projections, node.sweep()));
@@ -114,10 +119,13 @@ public final class Operations implements AutoCloseable {
       opened.push(watches::close);
       webhooks = new Webhooks(cluster, leadership, subscriptions, courier, log);
       opened.push(webhooks::close);
-      feeds = new Feeds(cluster, log, subscriptions);
+      feeds = new Feeds(cluster, log, subscriptions, reads);
       administration = new Administration(cluster, log, reads, projections, webhookTargets);
       propagators.push(administration::close);
       overview = new Overview(cluster, log, leadership, projections, webhooks);
+      groups =
+          new ConsumerGroups(
+              cluster, log, leadership, subscriptions.groups(), administration, overview, reads);
       topology = new Topology(cluster);
       backups = new Backups(cluster, log, reads);
       Gauge.builder("tidemark.head", log, EventLog::head)
@@ -146,6 +154,10 @@ public final class Operations implements AutoCloseable {
 
   private void spooled() {
     alerts.review();
+  }
+
+  public ConsumerGroups groups() {
+    return groups;
   }
 
   public Merges merges() {
@@ -236,6 +248,7 @@ public final class Operations implements AutoCloseable {
       subscriptions.catalogChanged(catalog);
       webhooks.review();
       alerts.review();
+      lastCatalog.changed();
     }
 
     @Override
@@ -249,6 +262,7 @@ public final class Operations implements AutoCloseable {
     @Override
     public void stoppedLeading() {
       leadership.end();
+      groups.stoppedLeading();
       webhooks.review();
     }
 

@@ -14,6 +14,7 @@ import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.projections.Build;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.v1.FindLeaderResponse;
+import dev.tidemark.v1.ListNodesResponse;
 import dev.tidemark.v1.Node;
 import dev.tidemark.v1.PolicyStatus;
 import dev.tidemark.v1.StatusRequest;
@@ -92,6 +93,22 @@ public final class Overview {
   public String otherLeaderAddress() {
     String leader = cluster.leader();
     return leader == null || cluster.isSelf(leader) ? "" : clientAddresses.getOrDefault(leader, "");
+  }
+
+  public CompletableFuture<ListNodesResponse> listNodes() {
+    List<Member> members = cluster.members();
+    return cluster
+        .describe(members.stream().map(Member::id).toList())
+        .thenApply(
+            answers -> {
+              String leader = Objects.requireNonNullElse(cluster.leader(), "");
+              return ListNodesResponse.newBuilder()
+                  .addAllNodes(
+                      members.stream()
+                          .map(member -> node(member, answers.get(member.id()), leader))
+                          .toList())
+                  .build();
+            });
   }
 
   /** Fails unless a leader answers. */

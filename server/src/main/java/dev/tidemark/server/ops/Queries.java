@@ -51,6 +51,9 @@ public final class Queries {
               .setName("page_size")
               .setLimit(MAX_PAGE_SIZE));
     }
+    if (request.getUntransformed() && !request.hasKey()) {
+      throw Errors.invalid("untransformed", "untransformed needs a key");
+    }
     long deadlineNanos = Deadlines.atMost(callerDeadlineNanos, LONGEST_WAIT);
     Freshness freshness = request.getFreshness();
     if (!freshness.hasMinPosition() && !freshness.getAllowStale()) {
@@ -132,7 +135,9 @@ public final class Queries {
   private Rows rows(QueryRequest request, Propagator projection) {
     String name = projection.getName();
     if (request.hasKey()) {
-      Rows row = projections.get(name, projection.getGeneration(), request.getKey());
+      Rows row =
+          projections.get(
+              name, projection.getGeneration(), request.getKey(), request.getUntransformed());
       return request.getCount()
           ? new Rows(row.rows(), row.position(), "", OptionalLong.of(row.rows().size()))
           : row;

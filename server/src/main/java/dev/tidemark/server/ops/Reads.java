@@ -5,16 +5,18 @@ import dev.tidemark.cluster.Futures;
 import dev.tidemark.cluster.peer.Threads;
 import dev.tidemark.log.AppendResult;
 import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
-import dev.tidemark.log.Limits;
 import dev.tidemark.log.Page;
 import dev.tidemark.log.Scan;
+import dev.tidemark.log.StreamSource;
 import dev.tidemark.log.StreamState;
 import dev.tidemark.log.View;
 import dev.tidemark.v1.Freshness;
 import dev.tidemark.v1.ReadRequest;
 import dev.tidemark.v1.ReadResponse;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
@@ -40,32 +42,47 @@ public final class Reads {
   /** A read in progress. It holds no resources, so it can be dropped at any point. */
   public final class Reading {
     private final Scan scan;
+    private final Presenter presenter;
+    private final ReadResponse blank;
     private long left;
+    private List<Event> unsent = List.of();
+    private boolean scanned;
     private boolean done;
 
-    private Reading(Scan scan, long limit) {
+    private Reading(Scan scan, ReadRequest request, long lastRevision) {
       this.scan = scan;
-      left = limit == 0 ? Long.MAX_VALUE : limit;
+      presenter = new Presenter(log, request.getStream(), request.getResolveLinks());
+      left = request.getLimit() == 0 ? Long.MAX_VALUE : request.getLimit();
+      var start =
+          ReadResponse.newBuilder().setHead(scan.head()).setLogId(cluster.lineage().getLogId());
+      blank = (lastRevision < 0 ? start : start.setLastRevision(lastRevision)).build();
     }
 
     /**
-     * The next message, which may hold no events. They are already encoded, so it is only for
+     * The next message, which may hold no events. They may be encoded already, so it is only for
      * sending. One call at a time, until {@link #isDone}.
      */
     public CompletableFuture<ReadResponse> next() {
-      return despiteDamage(
-          () -> {
-            Page page = scan.next((int) Math.min(left, PAGE_EVENTS), PAGE_BYTES);
-            left -= page.events().size();
-            done = page.atEnd() || left == 0;
-            var response =
-                ReadResponse.newBuilder()
-                    .setHead(scan.head())
-                    .setLogId(cluster.lineage().getLogId());
-            response.setUnknownFields(
-                EncodedEvents.asField(ReadResponse.EVENTS_FIELD_NUMBER, page.events()));
-            return response.build();
-          });
+      return despiteDamage(this::read);
+    }
+
+    private ReadResponse read() {
+      if (unsent.isEmpty()) {
+        Page page = scan.next((int) Math.min(left, PAGE_EVENTS), PAGE_BYTES);
+        unsent = page.events();
+        left -= unsent.size();
+        scanned = page.atEnd() || left == 0;
+      }
+      ReadResponse.Builder response = blank.toBuilder();
+      if (presenter.isPlain()) {
+        response.setUnknownFields(EncodedEvents.asField(ReadResponse.EVENTS_FIELD_NUMBER, unsent));
+        unsent = List.of();
+      } else {
+        presenter.presentSome(unsent).forEach(response::addEvents);
+        unsent = unsent.subList(response.getEventsCount(), unsent.size());
+      }
+      done = scanned && unsent.isEmpty();
+      return response.build();
     }
 
     public boolean isDone() {
@@ -75,33 +92,60 @@ public final class Reads {
 
   public CompletableFuture<Reading> open(ReadRequest request, long deadlineNanos) {
     Filter filter = Wire.filter(request.getFilter());
-    long limit = Wire.notNegative("limit", request.getLimit());
+    Wire.notNegative("limit", request.getLimit());
     long from =
         request.hasFrom()
             ? Wire.notNegative("from", request.getFrom())
             : request.getBackwards() ? Long.MAX_VALUE : 0;
     String stream = request.getStream();
-    if (!stream.isEmpty()) {
-      Limits.checkStream(stream);
+    if (StreamSource.isDerived(stream) && !filter.equals(Filter.ALL)) {
+      throw Errors.invalid("filter", "a derived stream cannot be filtered");
     }
+    Filter ofStream = stream.isEmpty() ? filter : StreamSource.filterOf(stream);
     return fresh(request.getFreshness(), deadlineNanos)
-        .thenApply(
+        .thenCompose(
             head -> {
-              View view =
+              View reading =
                   View.reading(head, request.hasResumedHead() ? request.getResumedHead() : head);
-              if (!stream.isEmpty()) {
-                if (log.stateOf(stream, head).kind() == StreamState.Kind.TOMBSTONED) {
-                  throw Errors.of(new AppendResult.Deleted(stream, true));
-                }
-                return new Reading(
-                    log.readStream(stream, from, request.getBackwards(), filter, view), limit);
+              View view = request.getKeyDeletions() ? reading.forCopying() : reading;
+              if (StreamSource.isDerived(stream)) {
+                return despiteDamage(
+                    () -> {
+                      StreamSource source = log.source(stream);
+                      long start =
+                          request.getBackwards()
+                              ? source.positionThrough(from, head)
+                              : source.positionThrough(from - 1, head) + 1;
+                      return new Reading(
+                          log.readAll(start, request.getBackwards(), ofStream, view),
+                          request,
+                          source.revisionAt(head));
+                    });
+              } else if (!stream.isEmpty()) {
+                StreamState state = requireAlive(stream, head);
+                return CompletableFuture.completedFuture(
+                    new Reading(
+                        log.readStream(stream, from, request.getBackwards(), filter, view),
+                        request,
+                        state.kind() == StreamState.Kind.PRESENT ? state.lastRevision() : -1));
               }
               // Just past the head is where a reader who has everything goes on from.
               if (request.hasFrom() && from - 1 > head && !request.getFreshness().getAllowStale()) {
                 throw Errors.pastHead(from, head);
               }
-              return new Reading(log.readAll(from, request.getBackwards(), filter, view), limit);
+              return CompletableFuture.completedFuture(
+                  new Reading(
+                      log.readAll(from, request.getBackwards(), filter, view), request, -1));
             });
+  }
+
+  /** Throws if it is tombstoned. */
+  StreamState requireAlive(String stream, long head) {
+    StreamState state = log.stateOf(stream, head);
+    if (state.kind() == StreamState.Kind.TOMBSTONED) {
+      throw Errors.of(new AppendResult.Deleted(stream, true));
+    }
+    return state;
   }
 
   /** Completes with this node's head. */

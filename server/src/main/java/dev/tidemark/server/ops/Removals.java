@@ -108,7 +108,7 @@ public final class Removals {
   }
 
   public CompletableFuture<Receipt> setMetadata(SetMetadataRequest request, long deadlineNanos) {
-    Limits.checkUserStream(request.getStream());
+    Limits.checkRemovable(request.getStream());
     var given = request.getMetadata();
     StreamMetadata custom =
         given.getCustom().isEmpty()
@@ -138,7 +138,7 @@ public final class Removals {
   public CompletableFuture<Receipt> delete(DeleteStreamRequest request, long deadlineNanos) {
     String stream = request.getStream();
     String id = request.getId();
-    Limits.checkUserStream(stream);
+    Limits.checkRemovable(stream);
     var append =
         AppendRequest.newBuilder()
             .setPolicy(request.getPolicy())
@@ -177,7 +177,7 @@ public final class Removals {
 
   public CompletableFuture<EraseResponse> erase(EraseRequest request, long deadlineNanos) {
     String stream = request.getStream();
-    Limits.checkUserStream(stream);
+    Limits.checkRemovable(stream);
     var append =
         AppendRequest.newBuilder()
             .setPolicy(Policies.NONE)

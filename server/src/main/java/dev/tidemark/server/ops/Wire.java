@@ -11,6 +11,7 @@ import dev.tidemark.log.Limits;
 import dev.tidemark.log.Merge;
 import dev.tidemark.log.NewEvent;
 import dev.tidemark.log.QueryItem;
+import dev.tidemark.log.Refinement;
 import dev.tidemark.log.StreamWrite;
 import dev.tidemark.policy.Policies;
 import dev.tidemark.v1.AppendRequest;
@@ -52,7 +53,7 @@ public final class Wire {
   }
 
   /** Checked against the limits. */
-  public static Merge merge(List<ImportRequest.Entry> entries, boolean spooled) {
+  public static Merge merge(List<ImportRequest.Entry> entries, Merge.Origin origin) {
     var merge =
         new Merge(
             entries.stream()
@@ -63,7 +64,7 @@ public final class Wire {
                             entry.hasRevision() ? notNegative("revision", entry.getRevision()) : -1,
                             newEvent(entry.getEvent())))
                 .toList(),
-            spooled);
+            origin);
     Limits.check(merge);
     return merge;
   }
@@ -136,7 +137,8 @@ public final class Wire {
             List.copyOf(message.getStreamsList()),
             List.copyOf(message.getStreamPrefixesList()),
             List.copyOf(message.getTypesList()),
-            query(message.getQueryList()));
+            query(message.getQueryList()),
+            Refinement.of(message.getStreamPattern(), message.getTypePattern()));
     Limits.check(filter);
     return filter;
   }

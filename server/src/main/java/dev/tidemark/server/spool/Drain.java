@@ -81,7 +81,7 @@ public final class Drain implements AutoCloseable {
   private List<ImportResponse.Outcome> mergeAll(List<ImportRequest> appends) {
     var outcomes = new ArrayList<ImportResponse.Outcome>();
     for (int next = 0; next < appends.size(); ) {
-      var request = MergeRequest.newBuilder().setSpooled(true);
+      var request = MergeRequest.newBuilder().setOrigin(MergeRequest.Origin.SPOOL);
       long bytes = 0;
       do {
         bytes += appends.get(next).getSerializedSize();

@@ -49,6 +49,7 @@ class ImportTest {
 
       assertThat(placeless(node.ok("export"))).isEqualTo(placeless(exported));
       assertThat(events(node)).isEqualTo(events(source));
+      assertThat(exported).contains("$keyDeleted");
       assertThat(importing(exported).out()).startsWith("0 events imported, ");
       assertThat(node.fails(1, "read gone")).contains("deleted for good");
       assertThat(node.ok("stream info cut")).isEqualTo(source.ok("stream info cut"));
@@ -88,6 +89,7 @@ class ImportTest {
     source.ok("stream metadata cut --truncate-before 11990 --custom {\"owner\":0.10}");
     source.ok("compaction start price");
     List.of("a", "b", "a").forEach(key -> source.ok("append price Set 1 --key " + key));
+    source.ok("append price $keyDeleted {} --key b");
     source.ok("append gone Noted 1");
     source.ok("stream delete gone --tombstone");
   }
@@ -134,6 +136,16 @@ class ImportTest {
     assertThat(node.feed(new byte[] {'\n', (byte) 0xff}, "import -").err())
         .contains("line 2: it is not UTF-8");
     assertThat(events(node)).hasSize(1);
+  }
+
+  @Test
+  void anImportRemovesNoEventOfTheTargetsOwn() {
+    node.ok("append s Mine 1");
+
+    OneNode.Result result = importing(GOOD + "\n{\"stream\":\"$$s\",\"type\":\"$erased\"}");
+
+    assertThat(result.err()).contains("line 2: ", "has events of its own");
+    assertThat(node.ok("read s")).hasLineCount(2);
   }
 
   private OneNode.Result importing(String text) {

@@ -3,8 +3,13 @@ package dev.tidemark.server.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tidemark.client.Append;
+import dev.tidemark.client.Expect;
+import dev.tidemark.client.NewEvent;
+import dev.tidemark.client.Read;
 import dev.tidemark.client.Subscribe;
 import dev.tidemark.server.removal.SweepSettings;
+import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.ReadRequest;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -92,6 +97,31 @@ class RemovalTest {
         .hasLineCount(1);
     assertThat(node.fails(1, "stream delete typo")).contains("found no stream");
     assertThat(node.fails(1, "erase typo")).contains("found no stream");
+  }
+
+  @Test
+  void aLocalAppendCanBeRepeatedWithAQuorumToLearnItsPosition() {
+    Append append =
+        Append.to("s", Expect.any(), NewEvent.json("Noted", "1"), NewEvent.json("Noted", "2"));
+    node.client.append(append.withLocalAck());
+    Awaitility.await().until(() -> node.client.read(Read.stream("s")).size() == 2);
+
+    assertThat(node.client.append(append))
+        .matches(repeat -> repeat.getReplayed() && repeat.getPosition() == 2);
+  }
+
+  @Test
+  void aProjectionsResultsCanBeErased() throws IOException {
+    node.client
+        .admin()
+        .putProjection("p", "fromAll().when({$any: (s, e) => e.data}).outputState()", OnError.STOP);
+    node.ok("policy put projected --all p");
+    node.ok("append s Noted [\"secret\"] --policy projected --timeout 60s");
+
+    assertThat(node.ok("erase $projections-p-result")).contains("n1 is done");
+
+    assertThat(node.ok("read $projections-p-result")).isEmpty();
+    assertThat(segments()).containsOnlyOnce("secret");
   }
 
   @Test

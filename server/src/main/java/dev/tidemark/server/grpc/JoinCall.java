@@ -1,0 +1,128 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.cluster.Futures;
+import dev.tidemark.server.ops.Errors;
+import dev.tidemark.server.ops.Operations;
+import dev.tidemark.server.ops.Presenter;
+import dev.tidemark.subscriptions.Member;
+import dev.tidemark.subscriptions.MemberOutlet;
+import dev.tidemark.subscriptions.Verdict;
+import dev.tidemark.v1.Event;
+import dev.tidemark.v1.MemberRequest;
+import dev.tidemark.v1.MemberResponse;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** One member's Join call. */
+final class JoinCall implements StreamObserver<MemberRequest> {
+  private final Operations operations;
+  private final ServerCallStreamObserver<MemberResponse> caller;
+  private final Outbound<MemberResponse> out;
+  private final CompletableFuture<Member> member = new CompletableFuture<>();
+
+  /** Owned by the call's inbound thread. */
+  private boolean joinSeen;
+
+  JoinCall(Operations operations, StreamObserver<MemberResponse> observer) {
+    this.operations = operations;
+    caller = (ServerCallStreamObserver<MemberResponse>) observer;
+    out =
+        new Outbound<>(
+            observer,
+            () -> Optional.ofNullable(member.getNow(null)).ifPresent(Member::ready),
+            () -> withMember(Member::cancel));
+    caller.disableAutoRequest();
+    caller.request(1);
+  }
+
+  @Override
+  public void onNext(MemberRequest request) {
+    MemberRequest.Answer answer = request.getAnswer();
+    if (request.hasJoin() == joinSeen) {
+      refuse("the first request of a Join call, and only that, must be join");
+    } else if (request.hasJoin()) {
+      joinSeen = true;
+      Futures.then(
+          Futures.attempt(() -> operations.groups().join(request.getJoin(), Sender::new)),
+          member::complete,
+          out::fail);
+      // Nothing more is read until there is a member to tell, so nothing queues up.
+      withMember(joined -> caller.request(Integer.MAX_VALUE));
+    } else if (answer.getVerdict() == MemberRequest.Answer.Verdict.UNRECOGNIZED
+        || answer.getVerdictValue() == 0) {
+      refuse("an answer needs a verdict that this server knows");
+    } else {
+      withMember(
+          joined ->
+              joined.answer(
+                  Verdict.valueOf(answer.getVerdict().name()),
+                  answer.getPositionsList(),
+                  answer.getReason()));
+    }
+  }
+
+  private void refuse(String message) {
+    out.fail(Errors.invalid("kind", message));
+    withMember(Member::cancel);
+  }
+
+  private void withMember(Consumer<Member> action) {
+    var unused = member.thenAccept(action);
+  }
+
+  @Override
+  public void onError(Throwable failure) {
+    withMember(Member::cancel);
+  }
+
+  @Override
+  public void onCompleted() {
+    withMember(Member::cancel);
+    out.complete();
+  }
+
+  private final class Sender implements MemberOutlet {
+    private final Presenter presenter;
+
+    Sender(Presenter presenter) {
+      this.presenter = presenter;
+    }
+
+    @Override
+    public boolean isReady() {
+      return out.isReady();
+    }
+
+    @Override
+    public int maxEvents() {
+      return presenter.maxEvents();
+    }
+
+    @Override
+    public void deliver(List<Item> items) {
+      var response = MemberResponse.newBuilder();
+      long bytes = 0;
+      for (Item item : items) {
+        Event event = presenter.present(item.event()).setRetried(item.replayed()).build();
+        if (bytes > Presenter.MAX_MESSAGE_BYTES) {
+          out.send(response.build());
+          response.clear();
+          bytes = 0;
+        }
+        response.addItemsBuilder().setEvent(event).setRetries(item.retries());
+        bytes += event.getSerializedSize();
+      }
+      out.send(response.build());
+    }
+
+    @Override
+    public void fail(RuntimeException cause) {
+      operations.feeds().failed(cause);
+      out.fail(cause);
+    }
+  }
+}

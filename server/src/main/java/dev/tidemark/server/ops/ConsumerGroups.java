@@ -1,0 +1,260 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.peer.Call;
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Filter;
+import dev.tidemark.log.StreamSource;
+import dev.tidemark.policy.Standing;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.policy.proto.Subscription;
+import dev.tidemark.subscriptions.GroupStanding;
+import dev.tidemark.subscriptions.Groups;
+import dev.tidemark.subscriptions.Member;
+import dev.tidemark.subscriptions.MemberOutlet;
+import dev.tidemark.v1.Error.Reason;
+import dev.tidemark.v1.Group;
+import dev.tidemark.v1.GroupInfo;
+import dev.tidemark.v1.ListGroupsRequest;
+import dev.tidemark.v1.ListGroupsResponse;
+import dev.tidemark.v1.MemberRequest;
+import dev.tidemark.v1.OnError;
+import dev.tidemark.v1.PropagatorResponse;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.LongStream;
+
+/** Defines consumer groups, describes them, and lets members join them on the leader. */
+public final class ConsumerGroups {
+  private static final int DEFAULT_IN_FLIGHT = 10;
+  private static final int DEFAULT_RETRIES = 10;
+  private static final long DEFAULT_TIMEOUT_MILLIS = 30_000;
+  private static final int MAX_MEMBER_CHARS = 255;
+
+  private final Cluster cluster;
+  private final EventLog log;
+  private final Leadership leadership;
+  private final Groups groups;
+  private final Administration administration;
+  private final Overview overview;
+  private final Reads reads;
+  private final LeaderCall<ListGroupsRequest, ListGroupsResponse> listing;
+
+  ConsumerGroups(
+      Cluster cluster,
+      EventLog log,
+      Leadership leadership,
+      Groups groups,
+      Administration administration,
+      Overview overview,
+      Reads reads) {
+    this.cluster = cluster;
+    this.log = log;
+    this.leadership = leadership;
+    this.groups = groups;
+    this.administration = administration;
+    this.overview = overview;
+    this.reads = reads;
+    listing =
+        new LeaderCall<>(
+            cluster,
+            Call.GROUPS,
+            ListGroupsRequest.parser(),
+            ListGroupsResponse.parser(),
+            (request, deadline) -> listAsLeader(deadline));
+  }
+
+  /** Creates a group or, if it {@code updates}, changes one. */
+  public CompletableFuture<PropagatorResponse> put(
+      Group group, boolean updates, long deadlineNanos) {
+    Subscription.Builder selection =
+        Definitions.subscription(group.getFilter()).toBuilder().setGroup(rules(group));
+    if (!updates && !group.getStream().isEmpty()) {
+      StreamSource.filterOf(group.getStream());
+      if (!Wire.filter(group.getFilter()).equals(Filter.ALL)) {
+        throw Errors.invalid("filter", "a filter cannot go with a stream");
+      }
+    }
+    return cluster
+        .catchUp(deadlineNanos)
+        .thenCompose(
+            applied ->
+                reads.despiteDamage(
+                    () ->
+                        start(
+                            group,
+                            updates
+                                ? entry(group.getName()).getSubscription().getGroup().getStream()
+                                : group.getStream())))
+        .thenCompose(
+            after ->
+                administration.change(
+                    Change.newBuilder()
+                        .setPutPropagator(
+                            Definitions.put(group.getName(), OnError.PARK)
+                                .setSubscription(selection)
+                                .setAfter(after)
+                                .setUpdates(updates)),
+                    deadlineNanos))
+        .thenApply(catalog -> PropagatorResponse.getDefaultInstance());
+  }
+
+  private long start(Group group, String stream) {
+    long head = log.head();
+    if (group.getFromEnd()) {
+      return head;
+    }
+    return stream.isEmpty()
+        ? Math.max(0, Math.min(head, group.getFrom() - 1))
+        : log.source(stream).positionThrough(group.getFrom() - 1, head);
+  }
+
+  private static dev.tidemark.policy.proto.Group.Builder rules(Group group) {
+    if (group.getStrategy() == Group.Strategy.UNRECOGNIZED) {
+      throw Errors.invalid("strategy", "strategy must be ROUND_ROBIN, SINGLE or PINNED");
+    }
+    long timeoutNanos = Wire.notNegative("message_timeout", Wire.nanos(group.getMessageTimeout()));
+    return dev.tidemark.policy.proto.Group.newBuilder()
+        .setStream(group.getStream())
+        .setFrom(Wire.notNegative("from", group.getFrom()))
+        .setFromEnd(group.getFromEnd())
+        .setStrategyValue(group.getStrategyValue())
+        .setMessageTimeoutMillis(
+            group.hasMessageTimeout()
+                ? TimeUnit.NANOSECONDS.toMillis(timeoutNanos + 999_999)
+                : DEFAULT_TIMEOUT_MILLIS)
+        .setMaxRetries(
+            group.hasMaxRetries()
+                ? (int) Wire.notNegative("max_retries", group.getMaxRetries())
+                : DEFAULT_RETRIES)
+        .setMaxMembers((int) Wire.notNegative("max_members", group.getMaxMembers()))
+        .setResolveLinks(group.getResolveLinks())
+        .putAllLabels(group.getLabelsMap());
+  }
+
+  public CompletableFuture<ListGroupsResponse> list(long deadlineNanos) {
+    return listing.run(
+        ListGroupsRequest.getDefaultInstance(),
+        Deadlines.atMost(deadlineNanos, Cluster.COMMIT_TIME));
+  }
+
+  private CompletableFuture<ListGroupsResponse> listAsLeader(long deadlineNanos) {
+    Reign reign = leadership.require();
+    return cluster
+        .confirmLeadership(deadlineNanos)
+        .thenCompose(
+            confirmed ->
+                reads.despiteDamage(
+                    () -> {
+                      Catalog catalog = cluster.catalog();
+                      var response = ListGroupsResponse.newBuilder();
+                      new TreeMap<>(catalog.getPropagatorsMap())
+                          .values().stream()
+                              .filter(entry -> entry.getSubscription().hasGroup())
+                              .forEach(
+                                  entry -> response.addGroups(describe(catalog, entry, reign)));
+                      return response.build();
+                    }));
+  }
+
+  private GroupInfo describe(Catalog catalog, Propagator entry, Reign reign) {
+    var rules = entry.getSubscription().getGroup();
+    Standing standing = reign.inspect(tracker -> tracker.standing(entry.getName()));
+    long head = log.head();
+    GroupStanding shares = groups.standing(entry.getName());
+    var info =
+        GroupInfo.newBuilder()
+            .setPropagator(Definitions.propagator(catalog, entry, standing, head))
+            .setWaiting(shares.waiting())
+            .setDelivered(shares.delivered());
+    Group.Builder group =
+        info.getGroupBuilder()
+            .setName(entry.getName())
+            .setStream(rules.getStream())
+            .setStrategyValue(rules.getStrategyValue())
+            .setMessageTimeout(
+                Wire.duration(TimeUnit.MILLISECONDS.toNanos(rules.getMessageTimeoutMillis())))
+            .setMaxRetries(rules.getMaxRetries())
+            .setMaxMembers(rules.getMaxMembers())
+            .setResolveLinks(rules.getResolveLinks())
+            .putAllLabels(rules.getLabelsMap());
+    if (rules.getFromEnd()) {
+      group.setFromEnd(true);
+    } else {
+      group.setFrom(rules.getFrom());
+    }
+    LongUnaryOperator place = log.source(rules.getStream())::revisionAt;
+    if (rules.getStream().isEmpty()) {
+      group.setFilter(info.getPropagator().getFilter());
+      place = position -> position == 0 ? -1 : position;
+    }
+    LongStream.of(place.applyAsLong(standing.position()))
+        .filter(known -> known >= 0)
+        .forEach(info::setPassed);
+    LongStream.of(place.applyAsLong(head)).filter(known -> known >= 0).forEach(info::setLast);
+    for (GroupStanding.Share share : shares.members()) {
+      info.addMembersBuilder()
+          .setName(share.name())
+          .setInFlight(share.inFlight())
+          .setMaxInFlight(share.maxInFlight())
+          .setDelivered(share.delivered());
+    }
+    return info.build();
+  }
+
+  /** The outlet is made once it is known how the group's events are shown. */
+  public CompletableFuture<Member> join(
+      MemberRequest.Join request, Function<Presenter, MemberOutlet> outlet) {
+    int inFlight = request.getMaxInFlight() == 0 ? DEFAULT_IN_FLIGHT : request.getMaxInFlight();
+    if (inFlight < 1 || inFlight > Groups.MAX_IN_FLIGHT) {
+      throw Errors.invalid(
+          "max_in_flight", "max_in_flight must be from 1 to " + Groups.MAX_IN_FLIGHT);
+    } else if (request.getMember().length() > MAX_MEMBER_CHARS) {
+      throw Errors.invalid(
+          "member", "a member's name has at most " + MAX_MEMBER_CHARS + " characters");
+    }
+    return cluster
+        .catchUp(Deadlines.distant())
+        .thenApply(
+            applied -> {
+              var rules = entry(request.getGroup()).getSubscription().getGroup();
+              synchronized (this) {
+                if (leadership.current() == null) {
+                  throw notLeader();
+                }
+                return groups.join(
+                    request.getGroup(),
+                    request.getMember(),
+                    inFlight,
+                    outlet.apply(new Presenter(log, rules.getStream(), rules.getResolveLinks())));
+              }
+            });
+  }
+
+  /** After the reign has ended, so that no member joins behind it. */
+  synchronized void stoppedLeading() {
+    groups.stopAll(notLeader());
+  }
+
+  private ApiException notLeader() {
+    return new ApiException(
+        Errors.error(
+                Reason.UNAVAILABLE,
+                "only the leader serves groups, and " + cluster.notLeader().getMessage())
+            .setLeaderAddress(overview.otherLeaderAddress()));
+  }
+
+  private Propagator entry(String name) {
+    Propagator entry =
+        cluster.catalog().getPropagatorsOrDefault(name, Propagator.getDefaultInstance());
+    if (!entry.getSubscription().hasGroup()) {
+      throw Errors.unknownPropagator("group", name);
+    }
+    return entry;
+  }
+}

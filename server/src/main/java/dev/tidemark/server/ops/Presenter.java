@@ -1,0 +1,68 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Link;
+import dev.tidemark.log.StreamSource;
+import dev.tidemark.log.View;
+import dev.tidemark.v1.Event;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes the messages for a reader of one stream or of the whole log. It reads the index and may
+ * read the log, so it stays off the network's threads.
+ */
+public final class Presenter {
+  /** Small links may have large targets. One more link and target stay within 4 MiB. */
+  public static final int MAX_MESSAGE_BYTES = 1 << 20;
+
+  private final EventLog log;
+  private final @Nullable StreamSource derived;
+  private final boolean resolvesLinks;
+
+  Presenter(EventLog log, String stream, boolean resolvesLinks) {
+    this.log = log;
+    this.derived = StreamSource.isDerived(stream) ? log.source(stream) : null;
+    this.resolvesLinks = resolvesLinks;
+  }
+
+  /** Whether each message is just the stored event. */
+  boolean isPlain() {
+    return derived == null && !resolvesLinks;
+  }
+
+  /** How many events to read at a time, so that their targets cannot fill the memory. */
+  public int maxEvents() {
+    return resolvesLinks && derived == null ? 32 : Integer.MAX_VALUE;
+  }
+
+  public Event.Builder present(dev.tidemark.log.Event selected) {
+    Event.Builder message = Wire.event(derived == null ? selected : derived.show(selected));
+    dev.tidemark.log.Event target =
+        !resolvesLinks ? null : derived != null ? selected : targetOf(selected);
+    return target == null ? message : message.setTarget(Wire.event(target));
+  }
+
+  private dev.tidemark.log.@Nullable Event targetOf(dev.tidemark.log.Event event) {
+    Link link = Link.of(event);
+    long head = log.head();
+    return link == null
+        ? null
+        : log.eventAt(
+            log.positionOf(link.stream(), link.revision(), head), View.following(head, head));
+  }
+
+  /** The messages for the first of these events: at least one, and as many as one message holds. */
+  public List<Event.Builder> presentSome(List<dev.tidemark.log.Event> selected) {
+    var messages = new ArrayList<Event.Builder>();
+    long bytes = 0;
+    for (int i = 0; i < selected.size() && bytes < MAX_MESSAGE_BYTES; i++) {
+      Event.Builder message = present(selected.get(i));
+      bytes +=
+          message.getTarget().getSerializedSize() + (isPlain() ? 0 : selected.get(i).sizeBytes());
+      messages.add(message);
+    }
+    return messages;
+  }
+}

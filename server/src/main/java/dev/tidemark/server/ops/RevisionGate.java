@@ -1,0 +1,48 @@
+package dev.tidemark.server.ops;
+
+import dev.tidemark.log.Event;
+import dev.tidemark.log.Page;
+import dev.tidemark.log.StreamSource;
+import dev.tidemark.subscriptions.Outlet;
+import java.util.List;
+
+/** Keeps from a subscriber the revisions through one that its stream may not have come to yet. */
+final class RevisionGate implements Outlet {
+  private final StreamSource source;
+  private final long afterRevision;
+  private final Outlet outlet;
+  private boolean open;
+
+  RevisionGate(StreamSource source, long afterRevision, Outlet outlet) {
+    this.source = source;
+    this.afterRevision = afterRevision;
+    this.outlet = outlet;
+  }
+
+  @Override
+  public void deliver(Page page, long duplicatesThrough) {
+    List<Event> later =
+        open
+            ? page.events()
+            : page.events().stream()
+                .dropWhile(event -> source.revisionAt(event.position()) <= afterRevision)
+                .toList();
+    open |= !later.isEmpty();
+    outlet.deliver(new Page(later, page.through(), page.atEnd()), duplicatesThrough);
+  }
+
+  @Override
+  public boolean isReady() {
+    return outlet.isReady();
+  }
+
+  @Override
+  public int maxEvents() {
+    return outlet.maxEvents();
+  }
+
+  @Override
+  public void fail(RuntimeException cause) {
+    outlet.fail(cause);
+  }
+}

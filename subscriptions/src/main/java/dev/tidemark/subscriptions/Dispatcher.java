@@ -1,0 +1,289 @@
+package dev.tidemark.subscriptions;
+
+import dev.tidemark.log.Event;
+import dev.tidemark.log.Link;
+import dev.tidemark.policy.CatalogLimits;
+import dev.tidemark.policy.proto.Group;
+import dev.tidemark.policy.proto.Poison;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which member of a group gets which event, and what becomes of one that fails. It has no
+ * threads, clock or I/O.
+ *
+ * <p>An event is waiting, out with one member, or being set aside. It leaves when it is
+ * acknowledged, or its parking or skipping has committed.
+ */
+final class Dispatcher {
+  /** A member. */
+  static final class Seat {
+    final String name;
+    final int maxInFlight;
+    final IntSupplier sendable;
+    private final long salt;
+    private final Set<Work> out = new LinkedHashSet<>();
+    private long delivered;
+    private int room;
+
+    private Seat(String name, int maxInFlight, IntSupplier sendable, long salt) {
+      this.name = name;
+      this.maxInFlight = maxInFlight;
+      this.sendable = sendable;
+      this.salt = salt;
+    }
+  }
+
+  private static final class Work {
+    final Event event;
+    final boolean replayed;
+    final String stream;
+    int retries;
+    @Nullable Seat holder;
+    long sentNanos;
+    boolean beingSetAside;
+
+    Work(Event event, boolean replayed, String stream) {
+      this.event = event;
+      this.replayed = replayed;
+      this.stream = stream;
+    }
+  }
+
+  private final Group rules;
+  private final List<Seat> seats = new ArrayList<>();
+  private final NavigableMap<Long, Work> open = new TreeMap<>();
+
+  /** Those that could go out now. */
+  private final NavigableMap<Long, Work> due = new TreeMap<>();
+
+  /** When pinned: each stream's open events, of which only the first is ever due. */
+  private final Map<String, Deque<Work>> streams = new HashMap<>();
+
+  /** The counts of events that were open when an attachment ended. */
+  private final Map<Long, Integer> earlierRetries = new HashMap<>();
+
+  private final Map<Long, Poison> toSetAside = new TreeMap<>();
+  private long lastAdded;
+  private long seatsEver;
+  private long delivered;
+  private int turn;
+
+  Dispatcher(Group rules) {
+    this.rules = rules;
+  }
+
+  /** {@code sendable} says how many events its connection can take at the moment. */
+  Seat join(String name, int maxInFlight, IntSupplier sendable) {
+    var seat = new Seat(name, maxInFlight, sendable, ++seatsEver);
+    seats.add(seat);
+    return seat;
+  }
+
+  void leave(Seat seat) {
+    seats.remove(seat);
+    List.copyOf(seat.out).forEach(work -> retry(work, "its member went away with it"));
+  }
+
+  /** Events come in position order, apart from one that is replayed while no other is open. */
+  void add(Event event, boolean replayed) {
+    Link link = Link.of(event);
+    var work = new Work(event, replayed, link == null ? event.stream() : link.stream());
+    work.retries = Objects.requireNonNullElse(earlierRetries.remove(event.position()), 0);
+    open.put(event.position(), work);
+    lastAdded = replayed ? lastAdded : event.position();
+    if (rules.getStrategy() == Group.Strategy.PINNED) {
+      Deque<Work> line = streams.computeIfAbsent(work.stream, first -> new ArrayDeque<>());
+      line.add(work);
+      if (line.size() > 1) {
+        return;
+      }
+    }
+    due.put(event.position(), work);
+  }
+
+  /** An event that nobody is to get. */
+  void pass(long position) {
+    lastAdded = position;
+  }
+
+  /** Every event that was added at or before this position has left. */
+  long finishedThrough() {
+    return open.isEmpty() ? lastAdded : Math.min(lastAdded, open.firstKey() - 1);
+  }
+
+  boolean isOpen(long position) {
+    return open.containsKey(position);
+  }
+
+  /** Hands out what is due to the members that have room. */
+  Map<Seat, List<MemberOutlet.Item>> dispatch(long nowNanos) {
+    var sent = new LinkedHashMap<Seat, List<MemberOutlet.Item>>();
+    var free = new ArrayList<>(seats);
+    seats.forEach(
+        seat -> seat.room = Math.min(seat.maxInFlight - seat.out.size(), seat.sendable.getAsInt()));
+    free.removeIf(seat -> seat.room == 0);
+    for (Iterator<Work> each = due.values().iterator(); each.hasNext() && !free.isEmpty(); ) {
+      Work work = each.next();
+      Seat seat =
+          switch (rules.getStrategy()) {
+            case PINNED -> ownerOf(work.stream);
+            case SINGLE -> free.get(0);
+            case ROUND_ROBIN, UNRECOGNIZED -> free.get(Math.floorMod(turn++, free.size()));
+          };
+      if (seat.room > 0) {
+        each.remove();
+        work.holder = seat;
+        work.sentNanos = nowNanos;
+        seat.out.add(work);
+        seat.delivered++;
+        delivered++;
+        sent.computeIfAbsent(seat, first -> new ArrayList<>())
+            .add(new MemberOutlet.Item(work.event, work.retries, work.replayed));
+        if (--seat.room == 0) {
+          free.remove(seat);
+        }
+      }
+    }
+    return sent;
+  }
+
+  /** The member with the highest draw, so that a change of members moves few streams. */
+  private Seat ownerOf(String stream) {
+    return Collections.max(
+        seats,
+        Comparator.comparingLong(
+            seat -> new SplittableRandom(((long) stream.hashCode() << 32) + seat.salt).nextLong()));
+  }
+
+  /** An acknowledgement counts even after its time ran out, since the event has been handled. */
+  void answer(Seat seat, Verdict verdict, long position, String reason) {
+    Work work = open.get(position);
+    if (work == null || work.beingSetAside) {
+      return;
+    }
+    if (verdict == Verdict.ACK && (work.holder == seat || work.retries > 0)) {
+      finish(work);
+    } else if (work.holder == seat && verdict == Verdict.RETRY) {
+      retry(work, reason);
+    } else if (work.holder == seat) {
+      setAside(work, verdict == Verdict.SKIP ? Poison.State.SKIPPED : Poison.State.PARKED, reason);
+    }
+  }
+
+  /** Retries the events whose time has run out. */
+  void expire(long nowNanos) {
+    long timeoutNanos = TimeUnit.MILLISECONDS.toNanos(rules.getMessageTimeoutMillis());
+    for (Seat seat : timeoutNanos == 0 ? List.<Seat>of() : seats) {
+      for (Work work :
+          seat.out.stream().takeWhile(sent -> nowNanos - sent.sentNanos >= timeoutNanos).toList()) {
+        retry(work, "no answer within " + rules.getMessageTimeoutMillis() + " ms");
+      }
+    }
+  }
+
+  private void retry(Work work, String reason) {
+    if (work.retries >= rules.getMaxRetries()) {
+      setAside(work, Poison.State.PARKED, reason);
+    } else {
+      recall(work);
+      work.retries++;
+      due.put(work.event.position(), work);
+    }
+  }
+
+  private void setAside(Work work, Poison.State state, String reason) {
+    recall(work);
+    work.beingSetAside = true;
+    Event event = work.event;
+    toSetAside.put(
+        event.position(),
+        Poison.newBuilder()
+            .setPosition(event.position())
+            .setStream(event.stream())
+            .setType(event.body().type())
+            .setError(
+                reason.substring(0, Math.min(reason.length(), 2 * CatalogLimits.MAX_ERROR_LENGTH)))
+            .setState(state)
+            .build());
+  }
+
+  /** Some of the events whose parking or skipping has yet to commit. */
+  List<Poison> toSetAside(int most) {
+    return toSetAside.values().stream().limit(most).toList();
+  }
+
+  /** That has committed. */
+  void wasSetAside(long position) {
+    Work work = open.get(position);
+    if (toSetAside.remove(position) != null && work != null) {
+      finish(work);
+    }
+  }
+
+  private void finish(Work work) {
+    recall(work);
+    open.remove(work.event.position());
+    due.remove(work.event.position());
+    Deque<Work> line = streams.get(work.stream);
+    if (line != null) {
+      line.remove(work);
+      if (line.isEmpty()) {
+        streams.remove(work.stream);
+      } else {
+        due.put(line.element().event.position(), line.element());
+      }
+    }
+  }
+
+  private static void recall(Work work) {
+    if (work.holder != null) {
+      work.holder.out.remove(work);
+      work.holder = null;
+    }
+  }
+
+  /** Forgets the open events, which the next attachment reads again, and keeps their counts. */
+  void clear() {
+    open.values().stream()
+        .filter(work -> work.retries > 0 && !work.replayed)
+        .forEach(work -> earlierRetries.put(work.event.position(), work.retries));
+    seats.forEach(seat -> seat.out.clear());
+    open.clear();
+    due.clear();
+    streams.clear();
+    toSetAside.clear();
+    lastAdded = 0;
+  }
+
+  GroupStanding standing() {
+    List<GroupStanding.Share> shares =
+        seats.stream()
+            .map(
+                seat ->
+                    new GroupStanding.Share(
+                        seat.name, seat.out.size(), seat.maxInFlight, seat.delivered))
+            .toList();
+    return new GroupStanding(
+        shares,
+        open.size() - shares.stream().mapToInt(GroupStanding.Share::inFlight).sum(),
+        delivered);
+  }
+}

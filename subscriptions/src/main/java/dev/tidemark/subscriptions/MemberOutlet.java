@@ -1,0 +1,22 @@
+package dev.tidemark.subscriptions;
+
+import dev.tidemark.log.Event;
+import java.util.List;
+
+/** The connection of a group's member. Calls to it never overlap, and must not block. */
+public interface MemberOutlet {
+  /** An event, and how often it has been tried before. */
+  record Item(Event event, int retries, boolean replayed) {}
+
+  /** Whether it can take more. After false, it must call {@link Member#ready} when it can. */
+  boolean isReady();
+
+  /** The most events to send at a time. */
+  int maxEvents();
+
+  /** With no items, the first call says that it has joined, and later ones are heartbeats. */
+  void deliver(List<Item> items);
+
+  /** The last call. */
+  void fail(RuntimeException cause);
+}

@@ -1,0 +1,99 @@
+package dev.tidemark.subscriptions;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.log.Event;
+import dev.tidemark.log.NewEvent;
+import dev.tidemark.policy.proto.Group;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+
+/** Random members, verdicts and timeouts. */
+class DispatcherTest {
+  private record InHand(Dispatcher.Seat seat, Event event) {}
+
+  @Property(tries = 300, seed = "71")
+  void progressIsExactAndPinnedStreamsStayInOrder(@ForAll long seed) {
+    var random = new Random(seed);
+    var strategy = Group.Strategy.forNumber(random.nextInt(3));
+    var dispatcher =
+        new Dispatcher(
+            Group.newBuilder()
+                .setStrategy(strategy)
+                .setMaxRetries(2)
+                .setMessageTimeoutMillis(20)
+                .build());
+    var seats = new ArrayList<Dispatcher.Seat>();
+    var unfinished = new TreeMap<Long, Event>();
+    var inHand = new ArrayList<InHand>();
+    var deliveries = new HashMap<Long, Integer>();
+    long last = 0;
+    for (int step = 0; step < 400 || !unfinished.isEmpty(); step++) {
+      assertThat(step).as("steps until every event has left").isLessThan(20_000);
+      long now = TimeUnit.MILLISECONDS.toNanos(step);
+      int choice = random.nextInt(100);
+      if (choice < 25 && step < 400) {
+        var body =
+            new NewEvent(
+                UUID.randomUUID(), "Noted", new byte[0], new byte[0], List.of(), "text/plain", 0);
+        last += 1 + random.nextInt(2);
+        unfinished.put(last, new Event(last, "s" + random.nextInt(4), 0, 0, body));
+        dispatcher.add(unfinished.get(last), false);
+      } else if (choice < 30 && seats.size() < 3) {
+        seats.add(dispatcher.join("", 1 + random.nextInt(4), () -> random.nextInt(4)));
+      } else if (choice < 33 && !seats.isEmpty()) {
+        Dispatcher.Seat gone = seats.remove(random.nextInt(seats.size()));
+        dispatcher.leave(gone);
+        inHand.removeIf(held -> held.seat() == gone);
+      } else if (choice < 40) {
+        dispatcher
+            .toSetAside(2)
+            .forEach(
+                poison -> {
+                  dispatcher.wasSetAside(poison.getPosition());
+                  unfinished.remove(poison.getPosition());
+                });
+      } else if (choice < 80 && !inHand.isEmpty()) {
+        InHand held = inHand.remove(random.nextInt(inHand.size()));
+        long position = held.event().position();
+        Verdict verdict = random.nextBoolean() ? Verdict.ACK : Verdict.values()[random.nextInt(4)];
+        boolean decided =
+            dispatcher.toSetAside(1000).stream()
+                .anyMatch(poison -> poison.getPosition() == position);
+        dispatcher.answer(held.seat(), verdict, position, "");
+        if (verdict == Verdict.ACK && !decided) {
+          unfinished.remove(position);
+        }
+      }
+      dispatcher.expire(now);
+      dispatcher
+          .dispatch(now)
+          .forEach(
+              (seat, items) ->
+                  items.forEach(
+                      item -> {
+                        Event event = item.event();
+                        assertThat(unfinished).containsKey(event.position());
+                        assertThat(item.retries())
+                            .isEqualTo(deliveries.merge(event.position(), 1, Integer::sum) - 1)
+                            .isLessThanOrEqualTo(2);
+                        if (strategy == Group.Strategy.PINNED) {
+                          assertThat(unfinished.headMap(event.position()).values())
+                              .noneMatch(earlier -> earlier.stream().equals(event.stream()));
+                        }
+                        inHand.add(new InHand(seat, event));
+                      }));
+      assertThat(dispatcher.finishedThrough())
+          .isEqualTo(unfinished.isEmpty() ? last : unfinished.firstKey() - 1);
+      assertThat(dispatcher.standing().members())
+          .allMatch(share -> share.inFlight() <= share.maxInFlight());
+    }
+  }
+}
