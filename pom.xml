@@ -20,6 +20,7 @@
     <module>projections</module>
     <module>cluster</module>
     <module>client</module>
+    <module>kurrent</module>
     <module>server</module>
     <module>it</module>
   </modules>
@@ -92,6 +93,16 @@
         <groupId>dev.tidemark</groupId>
         <artifactId>tidemark-client</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-kurrent</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.kurrent</groupId>
+        <artifactId>kurrentdb-client</artifactId>
+        <version>1.1.0</version>
       </dependency>
       <dependency>
         <groupId>dev.tidemark</groupId>

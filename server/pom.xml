@@ -39,6 +39,14 @@
       <artifactId>tidemark-client</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-kurrent</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-inprocess</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-services</artifactId>
     </dependency>

@@ -3,14 +3,21 @@ package dev.tidemark.server.grpc;
 import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.kurrent.KurrentProtocol;
 import dev.tidemark.server.ops.Operations;
+import io.grpc.BindableService;
+import io.grpc.ManagedChannel;
 import io.grpc.Server;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.inprocess.AnonymousInProcessSocketAddress;
+import io.grpc.inprocess.InProcessChannelBuilder;
+import io.grpc.inprocess.InProcessServerBuilder;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -27,6 +34,11 @@ public final class GrpcServer implements AutoCloseable {
   private static final long DRAIN_MILLIS = 500;
 
   private final Server server;
+
+  /** The native services again, for those of KurrentDB's protocol to call. */
+  private final Server inProcessServer;
+
+  private final ManagedChannel inProcessChannel;
   private final HealthStatusManager health = new HealthStatusManager();
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("health"));
@@ -34,6 +46,26 @@ public final class GrpcServer implements AutoCloseable {
   /** Takes calls from here on. */
   @SuppressWarnings("deprecation") // Many tools still ask for the alpha version of reflection.
   public GrpcServer(InetSocketAddress address, Operations operations) {
+    var inProcessAddress = new AnonymousInProcessSocketAddress();
+    List<BindableService> services =
+        List.of(
+            new StreamsService(operations),
+            new SubscriptionsService(operations),
+            new ProjectionsService(operations),
+            new PoliciesService(operations),
+            new PropagatorsService(operations),
+            new ClusterService(operations),
+            new BackupsService(operations),
+            new RetentionService(operations),
+            new GroupsService(operations));
+    var inProcess = InProcessServerBuilder.forAddress(inProcessAddress).directExecutor();
+    services.forEach(inProcess::addService);
+    inProcessServer = inProcess.build();
+    inProcessChannel =
+        InProcessChannelBuilder.forAddress(inProcessAddress)
+            .directExecutor()
+            .disableRetry()
+            .build();
     server =
         NettyServerBuilder.forAddress(Addresses.resolve(address))
             .directExecutor()
@@ -44,23 +76,20 @@ public final class GrpcServer implements AutoCloseable {
             // A consumer whose machine has gone must not keep its subscription for long.
             .keepAliveTime(5, TimeUnit.SECONDS)
             .keepAliveTimeout(5, TimeUnit.SECONDS)
-            .addService(Inbound.bounded(new StreamsService(operations)))
-            .addService(Inbound.bounded(new SubscriptionsService(operations)))
-            .addService(Inbound.bounded(new ProjectionsService(operations)))
-            .addService(Inbound.bounded(new PoliciesService(operations)))
-            .addService(Inbound.bounded(new PropagatorsService(operations)))
-            .addService(Inbound.bounded(new ClusterService(operations)))
-            .addService(Inbound.bounded(new BackupsService(operations)))
-            .addService(Inbound.bounded(new RetentionService(operations)))
-            .addService(Inbound.bounded(new GroupsService(operations)))
+            .addServices(services.stream().map(Inbound::bounded).toList())
+            .addServices(
+                KurrentProtocol.services(inProcessChannel).stream().map(Inbound::bounded).toList())
+            .fallbackHandlerRegistry(KurrentProtocol.otherMethods())
             .addService(health.getHealthService())
             .addService(ProtoReflectionServiceV1.newInstance())
             .addService(io.grpc.protobuf.services.ProtoReflectionService.newInstance())
             .build();
     health.setStatus(HealthStatusManager.SERVICE_NAME_ALL_SERVICES, ServingStatus.NOT_SERVING);
     try {
+      inProcessServer.start();
       server.start();
     } catch (IOException e) {
+      closeInProcess();
       Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
       throw new StartException(
           "cannot listen for clients on "
@@ -96,5 +125,11 @@ public final class GrpcServer implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    closeInProcess();
+  }
+
+  private void closeInProcess() {
+    inProcessChannel.shutdownNow();
+    inProcessServer.shutdownNow();
   }
 }

@@ -1,0 +1,64 @@
+package dev.tidemark.kurrent;
+
+import dev.tidemark.v1.Event;
+import dev.tidemark.v1.Filter;
+import io.kurrent.dbclient.proto.streams.StreamsOuterClass.ReadReq;
+import io.kurrent.dbclient.proto.streams.StreamsOuterClass.ReadResp;
+
+/**
+ * What a read or a subscription asks for, once it is known to make sense.
+ *
+ * @param stream empty for {@code $all}
+ * @param at the revision or position that was given, {@link #START} or {@link #END}
+ */
+record ReadOptions(ReadReq.Options given, String stream, long at, Filter filter) {
+  static final long START = -1;
+  static final long END = Long.MAX_VALUE;
+
+  static ReadOptions of(ReadReq.Options given) {
+    if (!given.hasCount() && !given.hasSubscription()) {
+      throw Failures.invalid("a read needs a count or a subscription");
+    } else if (given.hasSubscription()
+        && given.getReadDirection() != ReadReq.Options.ReadDirection.Forwards) {
+      throw Failures.invalid("a subscription runs forwards only");
+    } else if (given.hasAll()) {
+      ReadReq.Options.AllOptions all = given.getAll();
+      long position = all.hasEnd() ? END : unsigned(all.getPosition().getCommitPosition());
+      return new ReadOptions(given, "", position == 0 ? START : position, filterOf(given));
+    } else if (given.hasFilter()) {
+      throw Failures.invalid("only $all can be filtered");
+    }
+    ReadReq.Options.StreamOptions one = given.getStream();
+    return new ReadOptions(
+        given,
+        StreamNames.readable(StreamNames.of(one.getStreamIdentifier())),
+        one.hasRevision() ? unsigned(one.getRevision()) : one.hasEnd() ? END : START,
+        Filter.getDefaultInstance());
+  }
+
+  /** The protocol's numbers have 64 bits, and all of them set means the end. */
+  static long unsigned(long number) {
+    return number < 0 ? END : number;
+  }
+
+  private static Filter filterOf(ReadReq.Options given) {
+    if (!given.hasFilter()) {
+      return Filter.getDefaultInstance();
+    }
+    ReadReq.Options.FilterOptions filter = given.getFilter();
+    return filter.hasEventType()
+        ? Filters.onTypes(filter.getEventType().getRegex(), filter.getEventType().getPrefixList())
+        : Filters.onStreams(
+            filter.getStreamIdentifier().getRegex(), filter.getStreamIdentifier().getPrefixList());
+  }
+
+  boolean isAll() {
+    return stream.isEmpty();
+  }
+
+  ReadResp response(Event event) {
+    return ReadResp.newBuilder()
+        .setEvent(Events.read(event, given.getResolveLinks(), given.getUuidOption().hasString()))
+        .build();
+  }
+}

@@ -1,0 +1,58 @@
+package dev.tidemark.kurrent;
+
+import dev.tidemark.v1.MemberRequest.Answer.Verdict;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The events that one member has, by id. Clients answer by id, and ids are unique only within a
+ * stream, so an answer does not say which of several positions it means. Those are settled
+ * together, once each has an answer. Any thread may use it.
+ */
+final class Unanswered {
+  /** Events that timed out may never be answered. A member has a quarter as many at most. */
+  private static final int MAX_IDS = 4 * MemberCall.MAX_IN_FLIGHT;
+
+  record Settled(Verdict verdict, Set<Long> positions) {}
+
+  private static final class Entry {
+    final Set<Long> positions = new HashSet<>();
+    final List<Verdict> verdicts = new ArrayList<>();
+  }
+
+  private final Map<UUID, Entry> byId = new LinkedHashMap<>();
+
+  synchronized void delivered(UUID id, long position) {
+    Entry entry = Objects.requireNonNullElseGet(byId.remove(id), Entry::new);
+    if (!entry.positions.add(position) && entry.positions.size() > 1) {
+      // An answer so far may have been to the delivery that this one repeats.
+      entry.verdicts.clear();
+    }
+    byId.put(id, entry);
+    if (byId.size() > MAX_IDS) {
+      byId.remove(byId.keySet().iterator().next());
+    }
+  }
+
+  /** Null while there is nothing to tell the group. Answers that differ come to a retry. */
+  synchronized @Nullable Settled answer(UUID id, Verdict verdict) {
+    Entry entry = byId.get(id);
+    if (entry == null) {
+      return null;
+    }
+    entry.verdicts.add(verdict);
+    if (entry.verdicts.size() < entry.positions.size()) {
+      return null;
+    }
+    byId.remove(id);
+    boolean agreed = entry.verdicts.stream().allMatch(verdict::equals);
+    return new Settled(agreed ? verdict : Verdict.RETRY, entry.positions);
+  }
+}
