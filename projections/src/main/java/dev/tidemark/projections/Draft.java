@@ -30,14 +30,23 @@ final class Draft {
     byte @Nullable [] firstNote(byte[] from, byte[] to);
   }
 
+  /** A row's index entries before and after a change. */
+  record Reindexing(NavigableMap<byte[], byte[]> before, NavigableMap<byte[], byte[]> after) {}
+
   /** How a key stands, and the row that it had before. */
-  record Edit(@Nullable String oldRow, Update update) {
+  record Edit(@Nullable String oldRow, Update update, @Nullable Reindexing reindexing) {
     boolean changesRow() {
       return !Objects.equals(oldRow, update.row());
     }
 
     Edit then(Edit later) {
-      return new Edit(oldRow, later.update);
+      Reindexing last = later.reindexing;
+      return new Edit(
+          oldRow,
+          later.update,
+          reindexing == null || last == null
+              ? (last == null ? reindexing : last)
+              : new Reindexing(reindexing.before(), last.after()));
     }
   }
 
@@ -69,18 +78,20 @@ final class Draft {
   }
 
   /**
-   * Takes what {@link #get} gave, so as not to read it again. Index entries are made when the draft
-   * is stored, but are checked and counted here, since they can be far larger than their row.
+   * Takes what {@link #get} gave, so as not to read it again. Index entries are counted too, since
+   * they can be far larger than their row.
    */
   void put(Update before, Update after, Indexes indexes) throws ScriptFailure {
-    var edit = new Edit(before.row(), after);
-    staged.merge(after.key(), edit, Edit::then);
+    Reindexing reindexing = null;
     count(Math.max(before.sizeChars(), after.sizeChars()));
-    if (!indexes.fields().isEmpty() && edit.changesRow()) {
-      count(
-          indexes.sizeBytes(after.key(), before.row())
-              + indexes.sizeBytes(after.key(), after.row()));
+    if (!indexes.fields().isEmpty() && !Objects.equals(before.row(), after.row())) {
+      reindexing =
+          new Reindexing(
+              indexes.entries(after.key(), before.row()),
+              indexes.entries(after.key(), after.row()));
+      count(Indexes.sizeBytes(reindexing.before()) + Indexes.sizeBytes(reindexing.after()));
     }
+    staged.merge(after.key(), new Edit(before.row(), after, reindexing), Edit::then);
   }
 
   byte @Nullable [] note(byte[] key) {

@@ -223,7 +223,7 @@ final class Fold implements AutoCloseable {
                 passedOver == 0 ? 0 : orders.catalogVersion()),
             progress.transformed() || (shape != null && shape.hasRowTable()),
             progress.horizon());
-    model.advance(build, draft, shape == null ? Indexes.NONE : shape.indexes(), progress);
+    model.advance(build, draft, progress);
     draft.edits().values().forEach(edit -> cache.put(edit.update()));
     draft.clear();
   }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
@@ -20,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * once, however many of its terms match and wherever a page ends.
  */
 record Indexes(List<String> fields) {
-  static final Indexes NONE = new Indexes(List.of());
 
   private static final int MAX_FIELDS = 16;
   private static final int MAX_FIELD_CHARS = 128;
@@ -88,8 +88,8 @@ record Indexes(List<String> fields) {
     return entries;
   }
 
-  int sizeBytes(String key, @Nullable String row) throws ScriptFailure {
-    return entries(key, row).entrySet().stream()
+  static int sizeBytes(Map<byte[], byte[]> entries) {
+    return entries.entrySet().stream()
         .mapToInt(entry -> ModelId.PREFIX_BYTES + entry.getKey().length + entry.getValue().length)
         .sum();
   }

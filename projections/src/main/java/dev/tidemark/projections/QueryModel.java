@@ -79,13 +79,13 @@ final class QueryModel {
   }
 
   /** The rows are readable on return. Does nothing if a rebuild has begun since {@code ofBuild}. */
-  synchronized void advance(int ofBuild, Draft draft, Indexes indexes, Checkpoint next) {
+  synchronized void advance(int ofBuild, Draft draft, Checkpoint next) {
     if (ofBuild != build) {
       return;
     }
     if (!draft.isEmpty()
         || next.position() - store.checkpoint(id).position() >= MAX_UNSTORED_EVENTS) {
-      store.write(id, draft, indexes, next);
+      store.write(id, draft, next);
     }
     progress = next;
     List<RowChange> changes = watches.isEmpty() ? List.of() : draft.takeChanges();

@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -98,7 +97,7 @@ final class StateStore implements AutoCloseable {
   }
 
   /** Stores the draft, its index entries and the checkpoint in one atomic write. */
-  void write(ModelId id, Draft draft, Indexes indexes, Checkpoint checkpoint) {
+  void write(ModelId id, Draft draft, Checkpoint checkpoint) {
     database.write(
         batch -> {
           for (Draft.Edit edit : draft.edits().values()) {
@@ -107,8 +106,9 @@ final class StateStore implements AutoCloseable {
             if (checkpoint.transformed()) {
               set(batch, id.key(Table.ROWS, update.key()), bytes(update.row()));
             }
-            if (!indexes.fields().isEmpty() && edit.changesRow()) {
-              reindex(batch, id, indexes, edit);
+            Draft.Reindexing reindexing = edit.reindexing();
+            if (reindexing != null) {
+              reindex(batch, id, reindexing.before(), reindexing.after());
             }
           }
           for (Map.Entry<byte[], Optional<byte[]>> note : draft.notes().entrySet()) {
@@ -119,16 +119,9 @@ final class StateStore implements AutoCloseable {
     checkpoints.put(id, checkpoint);
   }
 
-  private static void reindex(WriteBatch batch, ModelId id, Indexes indexes, Draft.Edit edit)
+  private static void reindex(
+      WriteBatch batch, ModelId id, Map<byte[], byte[]> before, Map<byte[], byte[]> after)
       throws RocksDBException {
-    NavigableMap<byte[], byte[]> before;
-    NavigableMap<byte[], byte[]> after;
-    try {
-      before = indexes.entries(edit.update().key(), edit.oldRow());
-      after = indexes.entries(edit.update().key(), edit.update().row());
-    } catch (ScriptFailure e) {
-      throw new IllegalStateException("a row that was accepted cannot be indexed", e);
-    }
     for (byte[] key : before.keySet()) {
       if (!after.containsKey(key)) {
         batch.delete(id.key(Table.INDEXES, key));

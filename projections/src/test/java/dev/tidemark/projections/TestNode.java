@@ -67,6 +67,10 @@ final class TestNode implements AutoCloseable {
   }
 
   static NewEvent event(String type, String json) {
+    return event(type, json, NewEvent.NO_TIME);
+  }
+
+  private static NewEvent event(String type, String json, long timeMicros) {
     return new NewEvent(
         UUID.randomUUID(),
         type,
@@ -74,7 +78,7 @@ final class TestNode implements AutoCloseable {
         new byte[0],
         List.of(),
         NewEvent.JSON,
-        NewEvent.NO_TIME);
+        timeMicros);
   }
 
   void start() {
@@ -129,14 +133,7 @@ final class TestNode implements AutoCloseable {
 
   /** An event whose time is so many milliseconds after the epoch. */
   static NewEvent eventAt(long millis, String type, String json) {
-    return new NewEvent(
-        UUID.randomUUID(),
-        type,
-        json.getBytes(UTF_8),
-        new byte[0],
-        List.of(),
-        NewEvent.JSON,
-        millis * 1000);
+    return event(type, json, millis * 1000);
   }
 
   List<Event> read(String stream) {

@@ -9,7 +9,6 @@ import dev.tidemark.it.bench.Report.Side;
 import dev.tidemark.it.bench.Report.Target;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.OnError;
-import dev.tidemark.v1.Policy;
 import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
@@ -68,14 +67,7 @@ record QueryModels(Rounds rounds, Report report, int keys) {
 
   private static Rounds.Contender fill(TidemarkClient client, String name, int count) {
     client.admin().putProjection(name, SOURCE.formatted(name), OnError.STOP);
-    client
-        .admin()
-        .putPolicy(
-            Policy.newBuilder()
-                .setName(name)
-                .addAll(name)
-                .setTimeout(com.google.protobuf.Duration.newBuilder().setSeconds(300))
-                .build());
+    Shop.putPolicy(client, name);
     var random = new SplittableRandom(1);
     for (int first = 0; first < count; first += KEYS_PER_APPEND) {
       Append append = Append.to(name + "-" + first, Expect.any(), stocked(first, count, random));

@@ -63,6 +63,12 @@ final class Shop {
   }
 
   private Shop withPolicy() {
+    putPolicy(client, name);
+    return this;
+  }
+
+  /** A patient policy on the propagator of the same name. */
+  static void putPolicy(TidemarkClient client, String name) {
     client
         .admin()
         .putPolicy(
@@ -71,7 +77,6 @@ final class Shop {
                 .addAll(name)
                 .setTimeout(com.google.protobuf.Duration.newBuilder().setSeconds(300))
                 .build());
-    return this;
   }
 
   /** Returns once its propagator has passed the head. */
