@@ -15,7 +15,6 @@ import io.grpc.Status;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /** Commits a gathered append by KurrentDB's rules, where they differ from the native ones. */
 final class Writes {
@@ -25,14 +24,13 @@ final class Writes {
   private record Outline(String stream, long expected, String firstId) {}
 
   /**
-   * Releases the draft once the native service has it. The receipt of an append without events has
-   * the position 0, and the revision -1 if there is no stream.
+   * Releases the draft as it goes to the native service. The receipt of an append without events
+   * has the position 0, and the revision -1 if there is no stream.
    */
   static CompletableFuture<Receipt> commit(Caller caller, Draft draft) {
     return Reply.attempt(() -> admitted(caller, draft.writes()))
-        .thenApply(writes -> send(caller, writes))
-        .whenComplete((sent, failure) -> draft.release())
-        .thenCompose(Function.identity());
+        .whenComplete((writes, failure) -> draft.release())
+        .thenCompose(writes -> send(caller, writes));
   }
 
   /** To KurrentDB, a stream that has only metadata exists. It never stops having some. */
@@ -133,12 +131,13 @@ final class Writes {
                 throw Refused.deleted(write.stream);
               }
               long actual = lastRevision(write.stream, info);
-              boolean duplicates =
-                  write.expected == Expected.ANY || write.expected == Expected.EXISTS
-                      ? !write.firstId.equals(error.getEventId())
-                      : write.expected == actual
-                          || (write.expected == Expected.NO_STREAM
-                              && isSoftDeleted(write.stream, info));
+              boolean anywhere =
+                  write.expected == Expected.ANY || write.expected == Expected.EXISTS;
+              boolean isMet =
+                  write.expected == actual
+                      || (write.expected == Expected.NO_STREAM
+                          && isSoftDeleted(write.stream, info));
+              boolean duplicates = anywhere ? !write.firstId.equals(error.getEventId()) : isMet;
               if (!duplicates) {
                 throw Refused.conflict(write.stream, write.expected, actual);
               }
