@@ -3,28 +3,114 @@ package dev.tidemark.server.cli;
 import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.TidemarkException;
+import dev.tidemark.kurrent.ConnectionString;
 import dev.tidemark.server.json.EventLine;
+import io.grpc.StatusRuntimeException;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "import",
-    description = "Add the events of a JSON Lines file. Run it again after an interruption.")
+    description =
+        "Add the events of a JSON Lines file or a KurrentDB. Run it again after an interruption.")
 final class ImportCommand extends ClientCommand {
-  @Parameters(paramLabel = "FILE", description = "As export prints it, or - for stdin.")
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "FILE",
+      description = "As export prints it, or - for stdin.")
   String file = "";
+
+  @Option(
+      names = "--from",
+      paramLabel = "URL",
+      description =
+          "Copy a running server instead: kurrentdb://[USER:PASSWORD@]HOST[:PORT][?tls=false].")
+  @Nullable String from;
+
+  @Option(names = "--follow", description = "With --from: go on copying new events, until stopped.")
+  boolean follow;
+
+  @Option(names = "--restart", description = "With --from: read the source from its start again.")
+  boolean restart;
 
   @Option(names = "--quiet", description = "Show no progress.")
   boolean quiet;
 
   @Override
   void run(TidemarkClient client) {
+    if (file.contains("://")) {
+      throw usage("a connection string goes after --from");
+    } else if (file.isEmpty() == (from == null)) {
+      throw usage("give either FILE or --from");
+    } else if (from != null) {
+      copyServer(client, from);
+    } else if (follow || restart) {
+      throw usage("--follow and --restart need --from");
+    } else {
+      copyFile(client);
+    }
+  }
+
+  private void copyServer(TidemarkClient client, String url) {
+    ConnectionString source;
+    try {
+      source = new ConnectionString(url);
+    } catch (IllegalArgumentException malformed) {
+      throw usage("--from: " + malformed.getMessage());
+    }
+    var bookmark = new Bookmark(client, source);
+    if (!restart) {
+      bookmark.load();
+    }
+    var copy =
+        new ServerCopy(
+            source, client, bookmark, terminal(), new ProgressBar(terminal(), quiet || json));
+    try {
+      if (follow) {
+        copy.follow();
+      } else {
+        copy.copy(false);
+      }
+    } catch (StatusRuntimeException e) {
+      stop(copy, !ServerCopy.mayPass(e), "cannot read " + source + ": " + ServerCopy.describe(e));
+      return;
+    } catch (TidemarkException e) {
+      stop(copy, e instanceof RejectedException, String.valueOf(e.getMessage()));
+      return;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      stop(copy, false, "interrupted");
+      return;
+    }
+    terminal().endProgress();
+    if (copy.losses() > 0) {
+      stop(
+          copy,
+          true,
+          "the copy has reached the end, but %d of its events could not be kept as they were"
+              .formatted(copy.losses()));
+    } else {
+      print(copy.importer.json("done").put("losses", 0), copy.importer.text());
+    }
+  }
+
+  private void stop(ServerCopy copy, boolean isFinal, String cause) {
+    exit = isFinal ? Exit.REJECTED : Exit.UNKNOWN;
+    fail(
+        copy.importer.json(isFinal ? "failed" : "unknown").put("losses", copy.losses()),
+        "%s. In this run: %s%s"
+            .formatted(
+                cause, copy.importer.text(), isFinal ? "" : ". Run the import again to go on"));
+  }
+
+  private void copyFile(TidemarkClient client) {
     var importer = new Importer(client);
     try (InputStream in = file.equals("-") ? terminal().in : new FileInputStream(file)) {
       copy(new Lines(in), file.equals("-") ? 0 : new File(file).length(), importer);

@@ -16,6 +16,7 @@ final class Importer {
   private static final int BATCH_BYTES = 1 << 20;
 
   private final TidemarkClient client;
+  private final Listener listener;
   private final List<ImportRequest.Entry> batch = new ArrayList<>();
   private final List<Long> places = new ArrayList<>();
   private final Map<Outcome, Long> counts = new EnumMap<>(Outcome.class);
@@ -24,8 +25,18 @@ final class Importer {
   private long firstRefusedPlace;
   private long position;
 
+  /** Hears what became of each event. */
+  interface Listener {
+    void answered(ImportRequest.Entry entry, Outcome outcome, long revision);
+  }
+
   Importer(TidemarkClient client) {
+    this(client, (entry, outcome, revision) -> {});
+  }
+
+  Importer(TidemarkClient client, Listener listener) {
     this.client = client;
+    this.listener = listener;
   }
 
   /** {@code place} says where the event comes from, such as its line. */
@@ -45,6 +56,7 @@ final class Importer {
       int taken = response.getOutcomesCount();
       for (int i = 0; i < taken; i++) {
         counts.merge(response.getOutcomes(i), 1L, Long::sum);
+        listener.answered(batch.get(i), response.getOutcomes(i), response.getRevisions(i));
         donePlace = places.get(i);
         if (response.getOutcomes(i) == Outcome.REFUSED && firstRefusedPlace == 0) {
           firstRefusedPlace = donePlace;

@@ -1,0 +1,150 @@
+package dev.tidemark.server.cli;
+
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.kurrent.ConnectionString;
+import dev.tidemark.kurrent.SourceEvent;
+import dev.tidemark.kurrent.SourceReader;
+import dev.tidemark.v1.ImportRequest;
+import dev.tidemark.v1.ImportResponse.Outcome;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Copies a running KurrentDB's streams, from where the last copy stopped. */
+final class ServerCopy {
+  private static final Duration LULL = Duration.ofMillis(50);
+  private static final long SAVE_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final Set<Status.Code> PASSING =
+      Set.of(
+          Status.Code.UNAVAILABLE,
+          Status.Code.DEADLINE_EXCEEDED,
+          Status.Code.CANCELLED,
+          Status.Code.ABORTED,
+          Status.Code.INTERNAL,
+          Status.Code.UNKNOWN);
+
+  final Importer importer;
+  private final ConnectionString source;
+  private final Bookmark bookmark;
+  private final Terminal terminal;
+  private final ProgressBar bar;
+  private SourceEvent.@Nullable Place unsaved;
+  private long savedNanos = System.nanoTime();
+  private long losses;
+
+  ServerCopy(
+      ConnectionString source,
+      TidemarkClient target,
+      Bookmark bookmark,
+      Terminal terminal,
+      ProgressBar bar) {
+    this.source = source;
+    this.bookmark = bookmark;
+    this.terminal = terminal;
+    this.bar = bar;
+    importer = new Importer(target, this::check);
+    losses = bookmark.losses();
+  }
+
+  static boolean mayPass(StatusRuntimeException failure) {
+    return PASSING.contains(failure.getStatus().getCode());
+  }
+
+  static String describe(StatusRuntimeException failure) {
+    Throwable cause = failure.getCause();
+    return failure.getMessage() + (cause == null ? "" : " (" + cause.getMessage() + ")");
+  }
+
+  /** Ends only with a failure. Once the source has been reached, its outages are waited out. */
+  void follow() throws InterruptedException {
+    copy(false);
+    terminal.endProgress();
+    terminal.note("caught up with " + source + ": " + importer.text() + ". Following it");
+    while (true) {
+      try {
+        copy(true);
+      } catch (StatusRuntimeException failure) {
+        if (!mayPass(failure)) {
+          throw failure;
+        }
+        terminal.note("lost " + source + ", and trying again: " + describe(failure));
+        TimeUnit.SECONDS.sleep(1);
+      }
+    }
+  }
+
+  void copy(boolean follow) throws InterruptedException {
+    try (var reader = new SourceReader(source, bookmark.place(), follow)) {
+      while (!reader.isDone()) {
+        SourceEvent event = reader.poll(LULL);
+        if (event == null) {
+          importer.flush();
+        } else {
+          add(event);
+        }
+        if (System.nanoTime() - savedNanos > SAVE_NANOS) {
+          save();
+        }
+        bar.show(0, 0, importer.events());
+      }
+    } catch (StatusRuntimeException failure) {
+      save();
+      throw failure;
+    }
+    save();
+  }
+
+  private void add(SourceEvent event) {
+    if (!event.loss().isEmpty()) {
+      lose(event.loss());
+      unsaved = event.place();
+    }
+    for (ImportRequest.Entry entry : event.entries()) {
+      // A bookmark is not data, and two servers that follow each other would never rest.
+      if (!entry.getStream().startsWith("$$" + Bookmark.STREAM_PREFIX)) {
+        importer.add(entry, event.place().commit());
+        unsaved = event.place();
+      }
+    }
+  }
+
+  private void save() {
+    importer.flush();
+    if (unsaved != null) {
+      bookmark.save(unsaved, losses);
+      unsaved = null;
+    }
+    savedNanos = System.nanoTime();
+  }
+
+  private void check(ImportRequest.Entry entry, Outcome outcome, long revision) {
+    if (outcome != Outcome.REFUSED && (!entry.hasRevision() || entry.getRevision() == revision)) {
+      return;
+    }
+    String event =
+        "%s%s (id %s)"
+            .formatted(
+                entry.getStream(),
+                entry.hasRevision() ? "@" + entry.getRevision() : "",
+                entry.getEvent().getId());
+    lose(
+        switch (outcome) {
+          case REFUSED -> event + " is left out: the stream is deleted for good here";
+          case PRESENT -> event + " is not at that revision: its id is at " + revision + " already";
+          default -> event + " became revision " + revision + ": the stream has other events here";
+        });
+  }
+
+  private void lose(String what) {
+    losses++;
+    terminal.complain(what);
+  }
+
+  /** How many events could not be kept as they were, in this run and those that it resumes. */
+  long losses() {
+    return losses;
+  }
+}
