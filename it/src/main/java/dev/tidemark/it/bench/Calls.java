@@ -34,22 +34,24 @@ final class Calls {
       ManagedChannel channel, MethodDescriptor<Q, A> method, Q request) {
     var answer = new CompletableFuture<A>();
     ClientCalls.asyncUnaryCall(
-        channel.newCall(method, CallOptions.DEFAULT),
-        request,
-        new StreamObserver<>() {
-          @Override
-          public void onNext(A message) {
-            answer.complete(message);
-          }
-
-          @Override
-          public void onError(Throwable failure) {
-            answer.completeExceptionally(failure);
-          }
-
-          @Override
-          public void onCompleted() {}
-        });
+        channel.newCall(method, CallOptions.DEFAULT), request, completing(answer));
     return answer;
+  }
+
+  static <A> StreamObserver<A> completing(CompletableFuture<A> answer) {
+    return new StreamObserver<>() {
+      @Override
+      public void onNext(A message) {
+        answer.complete(message);
+      }
+
+      @Override
+      public void onError(Throwable failure) {
+        answer.completeExceptionally(failure);
+      }
+
+      @Override
+      public void onCompleted() {}
+    };
   }
 }

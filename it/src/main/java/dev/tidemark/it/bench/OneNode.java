@@ -32,7 +32,8 @@ record OneNode(Rounds rounds, Report report) {
   private static final int PROJECTIONS = 100;
 
   void run() throws IOException {
-    if (!report.wants(Row.APPEND, Row.POLICY, Row.SQL, Row.LATENCY, Row.HELD, Row.CROWD)) {
+    if (!report.wants(
+        Row.APPEND, Row.POLICY, Row.SQL, Row.LATENCY, Row.HELD, Row.CROWD, Row.KURRENT)) {
       return;
     }
     try (Rig rig = Shop.nodes(1);
@@ -56,6 +57,9 @@ record OneNode(Rounds rounds, Report report) {
       }
       if (report.wants(Row.LATENCY)) {
         latency(rig, client, plain);
+      }
+      if (report.wants(Row.KURRENT)) {
+        kurrent(rig, client);
       }
       if (report.wants(Row.HELD)) {
         held(rig, plain);
@@ -91,6 +95,23 @@ record OneNode(Rounds rounds, Report report) {
         "PostgreSQL",
         Side.latency(runs.get(3), 99),
         null);
+  }
+
+  private void kurrent(Rig rig, TidemarkClient client) {
+    try (var appends = new KurrentAppends(rig.servers())) {
+      rounds.warmNewNode("KurrentDB's protocol", appends.kurrent(IN_FLIGHT));
+      rounds.warm("native unary", appends.nativeUnary(IN_FLIGHT));
+      rounds.warm("native unary", appends.nativeUnary(IN_FLIGHT));
+      List<Runs> runs =
+          rounds.interleave("kurrent", appends.kurrent(IN_FLIGHT), appends.nativeUnary(IN_FLIGHT));
+      appends.check(client);
+      report.compare(
+          "1 node, 64 in flight, KurrentDB's Append",
+          Side.rate(runs.get(0)),
+          "native unary Append",
+          Side.rate(runs.get(1)),
+          Target.atLeast(0.8));
+    }
   }
 
   private void policy(TidemarkClient client, Shop plain, Postgres postgres) {

@@ -13,6 +13,7 @@ enum Row {
   HELD,
   CONDITION,
   CROWD,
+  KURRENT,
   CLUSTER(Program.ETCD, Program.NATS),
   FOLLOWER,
   FAILOVER,
