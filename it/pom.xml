@@ -32,6 +32,18 @@
       <artifactId>jnats</artifactId>
       <version>2.21.1</version>
     </dependency>
+    <dependency>
+      <!-- Last, so that its copies of com.google.rpc's classes do not hide gRPC's. -->
+      <groupId>io.kurrent</groupId>
+      <artifactId>kurrentdb-client</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.reactivestreams</groupId>
+      <artifactId>reactive-streams</artifactId>
+      <version>1.0.4</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
