@@ -14,6 +14,7 @@ import dev.tidemark.v1.GroupsGrpc;
 import dev.tidemark.v1.ListGroupsRequest;
 import dev.tidemark.v1.ListPoliciesRequest;
 import dev.tidemark.v1.ListPropagatorsRequest;
+import dev.tidemark.v1.ListUsersRequest;
 import dev.tidemark.v1.NodeRequest;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.PoisonEvent;
@@ -26,6 +27,7 @@ import dev.tidemark.v1.Propagator;
 import dev.tidemark.v1.PropagatorRequest;
 import dev.tidemark.v1.PropagatorsGrpc;
 import dev.tidemark.v1.PutSubscriptionRequest;
+import dev.tidemark.v1.PutUserRequest;
 import dev.tidemark.v1.PutWebhookRequest;
 import dev.tidemark.v1.ReadSegmentRequest;
 import dev.tidemark.v1.ReadSegmentResponse;
@@ -34,6 +36,11 @@ import dev.tidemark.v1.StatusResponse;
 import dev.tidemark.v1.SubscriptionsGrpc;
 import dev.tidemark.v1.TakeSnapshotRequest;
 import dev.tidemark.v1.TakeSnapshotResponse;
+import dev.tidemark.v1.Token;
+import dev.tidemark.v1.TokenRequest;
+import dev.tidemark.v1.User;
+import dev.tidemark.v1.UserRequest;
+import dev.tidemark.v1.UsersGrpc;
 import io.grpc.MethodDescriptor;
 import java.util.List;
 
@@ -213,6 +220,45 @@ public final class Admin {
   public void skip(String propagator, long position) {
     var request = poison(propagator).setPosition(position).build();
     change(PropagatorsGrpc.getSkipMethod(), request, Error.Reason.WRONG_STATE);
+  }
+
+  /** Creates a user, or replaces its roles. An empty password keeps the one that it has, if any. */
+  public void putUser(User user, String password) {
+    call(
+        UsersGrpc.getPutUserMethod(),
+        PutUserRequest.newBuilder().setUser(user).setPassword(password).build());
+  }
+
+  /** Deletes a user with its tokens, and ends its calls. */
+  public void deleteUser(String name) {
+    change(
+        UsersGrpc.getDeleteUserMethod(),
+        UserRequest.newBuilder().setName(name).build(),
+        Error.Reason.UNKNOWN_USER);
+  }
+
+  /** Every user, with its roles and the names of its tokens. */
+  public List<User> listUsers() {
+    return call(UsersGrpc.getListUsersMethod(), ListUsersRequest.getDefaultInstance())
+        .getUsersList();
+  }
+
+  /**
+   * Returns the secret, which cannot be had again. It replaces the user's token of the same name.
+   */
+  public String createToken(String user, Token token) {
+    return call(
+            UsersGrpc.getCreateTokenMethod(),
+            TokenRequest.newBuilder().setUser(user).setToken(token).build())
+        .getSecret();
+  }
+
+  /** Ends a token, and the calls that were made with it. */
+  public void revokeToken(String user, String name) {
+    change(
+        UsersGrpc.getRevokeTokenMethod(),
+        TokenRequest.newBuilder().setUser(user).setToken(Token.newBuilder().setName(name)).build(),
+        Error.Reason.UNKNOWN_USER);
   }
 
   /** Seals the log and describes it: the first step of {@code tidemark backup}. */

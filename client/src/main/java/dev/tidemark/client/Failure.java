@@ -66,8 +66,17 @@ record Failure(Error error, @Nullable Receipt unsatisfied) {
     return error.getReason() == Error.Reason.OVERLOADED;
   }
 
+  /** The call's credentials were refused before any of its requests was read. */
+  boolean isRefusedAtTheDoor() {
+    return error.getReason() == Error.Reason.UNAUTHENTICATED
+        && error.getName().equals("credentials");
+  }
+
+  /** A call that was ended because its user has changed is judged afresh when it is repeated. */
   boolean isWorthRepeating() {
-    return isUnknown() || isOverloaded();
+    return (error.getReason() == Error.Reason.UNAUTHENTICATED && !isRefusedAtTheDoor())
+        || isUnknown()
+        || isOverloaded();
   }
 
   long retryDelayNanos(int failures) {

@@ -25,6 +25,11 @@ final class Loop implements Executor {
       new MultiThreadIoEventLoopGroup(
           1, new DefaultThreadFactory("tidemark-io", true), NioIoHandler.newFactory());
   private final EventLoop thread = group.next();
+  private final Credentials credentials;
+
+  Loop(Credentials credentials) {
+    this.credentials = credentials;
+  }
 
   /** Queues the task, even on the loop itself, so nothing is re-entered. Dropped once closed. */
   @Override
@@ -54,9 +59,9 @@ final class Loop implements Executor {
   /** A channel that connects on first use, and whose callbacks run on the loop. */
   @SuppressWarnings("deprecation") // The alternative is to register a resolver for the whole JVM.
   ManagedChannel channelTo(String address) {
-    return NettyChannelBuilder.forTarget(HostResolver.TARGET)
+    return NettyChannelBuilder.forTarget(HostResolver.TARGET, credentials.channel())
         .nameResolverFactory(HostResolver.of(address))
-        .usePlaintext()
+        .intercept(credentials.interceptors())
         .eventLoopGroup(group)
         .channelType(NioSocketChannel.class)
         .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, 5_000)

@@ -150,12 +150,15 @@ final class Pipeline implements Transport.Operation {
     send();
   }
 
-  /** A stream ended. However it did, it may have committed any append that it had not answered. */
+  /**
+   * A stream ended. Unless it never began, it may have committed any append that it had not
+   * answered.
+   */
   void ended(Pipe pipe, Failure failure, List<PendingAppend> lost) {
     pipes.remove(pipe);
     for (int i = lost.size() - 1; i >= 0; i--) {
       PendingAppend pending = lost.get(i);
-      pending.inDoubt = true;
+      pending.inDoubt |= !failure.isRefusedAtTheDoor();
       pending.lastFailure = null;
       unsent.addFirst(pending);
     }

@@ -1,5 +1,7 @@
 package dev.tidemark.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.tidemark.v1.AwaitRequest;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.ImportRequest;
@@ -9,9 +11,19 @@ import dev.tidemark.v1.QueryResponse;
 import dev.tidemark.v1.Receipt;
 import dev.tidemark.v1.StreamsGrpc;
 import dev.tidemark.v1.WatchResponse;
+import io.grpc.ChannelCredentials;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.TlsChannelCredentials;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -19,6 +31,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection to a Tidemark cluster. It is thread-safe, and an application needs only one.
@@ -248,6 +261,8 @@ public final class TidemarkClient implements AutoCloseable {
     private long deadlineNanos = Duration.ofSeconds(30).toNanos();
     private long connectTimeoutNanos = Long.MAX_VALUE;
     private boolean followsLeader = true;
+    private ChannelCredentials channel = InsecureChannelCredentials.create();
+    private @Nullable String authorization;
 
     private Builder(String servers) {
       addresses = Arrays.stream(servers.split(",", -1)).map(String::strip).distinct().toList();
@@ -282,10 +297,58 @@ public final class TidemarkClient implements AutoCloseable {
       return this;
     }
 
+    /** Connects over TLS, trusting the authorities that the JVM does. */
+    public Builder tls() {
+      channel = TlsChannelCredentials.create();
+      return this;
+    }
+
+    /**
+     * Connects over TLS, trusting only the authorities in this PEM file, such as a cluster's
+     * ca.pem.
+     */
+    public Builder tls(Path authority) {
+      try {
+        byte[] pem = Files.readString(authority).replace("\ufeff", "").getBytes(UTF_8);
+        if (CertificateFactory.getInstance("X.509")
+            .generateCertificates(new ByteArrayInputStream(pem))
+            .isEmpty()) {
+          throw new CertificateException("it is empty");
+        }
+        channel =
+            TlsChannelCredentials.newBuilder().trustManager(new ByteArrayInputStream(pem)).build();
+        return this;
+      } catch (IOException | CertificateException e) {
+        throw new IllegalArgumentException(
+            "cannot read a certificate from " + authority + ": " + e, e);
+      }
+    }
+
+    /** Calls as this user. Without TLS, the password crosses the network in the clear. */
+    public Builder password(String user, String password) {
+      authorization =
+          "Basic " + Base64.getEncoder().encodeToString((user + ":" + password).getBytes(UTF_8));
+      return this;
+    }
+
+    /** Calls as this token's user. */
+    public Builder token(String token) {
+      if (!token.strip().matches("[!-~]+")) {
+        throw new IllegalArgumentException("a token is one word of ASCII");
+      }
+      authorization = "Bearer " + token.strip();
+      return this;
+    }
+
     /** Makes the client. It connects on first use. */
     public TidemarkClient build() {
       return new TidemarkClient(
-          new Transport(addresses, followsLeader, deadlineNanos, connectTimeoutNanos));
+          new Transport(
+              addresses,
+              followsLeader,
+              deadlineNanos,
+              connectTimeoutNanos,
+              new Credentials(channel, authorization)));
     }
 
     private static long positiveNanos(Duration duration) {

@@ -26,8 +26,8 @@ final class Transport {
     void giveUp(String why);
   }
 
-  final Loop loop = new Loop();
-  final Callbacks callbacks = new Callbacks(loop);
+  final Loop loop;
+  final Callbacks callbacks;
   final Nodes nodes;
   final long deadlineNanos;
 
@@ -42,7 +42,13 @@ final class Transport {
   private boolean connected;
 
   Transport(
-      List<String> addresses, boolean followsLeader, long deadlineNanos, long connectTimeoutNanos) {
+      List<String> addresses,
+      boolean followsLeader,
+      long deadlineNanos,
+      long connectTimeoutNanos,
+      Credentials credentials) {
+    this.loop = new Loop(credentials);
+    this.callbacks = new Callbacks(loop);
     this.nodes = new Nodes(loop, addresses, followsLeader);
     this.deadlineNanos = deadlineNanos;
     this.connectTimeoutNanos = connectTimeoutNanos;

@@ -12,6 +12,7 @@ import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.PoliciesGrpc;
 import dev.tidemark.v1.ProjectionsGrpc;
 import dev.tidemark.v1.QueryResponse;
+import io.grpc.InsecureChannelCredentials;
 import io.grpc.Status;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -141,7 +142,12 @@ class FailoverTest extends TwoNodes {
   void aCallThatCannotBeStartedFails() {
     // No channel can be built without an address.
     var transport =
-        new Transport(Collections.singletonList(null), true, Long.MAX_VALUE / 4, Long.MAX_VALUE);
+        new Transport(
+            Collections.singletonList(null),
+            true,
+            Long.MAX_VALUE / 4,
+            Long.MAX_VALUE,
+            new Credentials(InsecureChannelCredentials.create(), null));
     try {
       var call =
           Unary.call(transport, ProjectionsGrpc.getQueryMethod(), Query.key("t", "k").message);

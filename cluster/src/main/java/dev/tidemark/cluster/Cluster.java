@@ -108,7 +108,7 @@ public final class Cluster implements AutoCloseable {
     if (alone && !startedWhole) {
       identity.remember(Memory.INCOMPLETE);
     }
-    peers = new Peers(config.nodeId(), config.peers(), identity::logId);
+    peers = new Peers(config.nodeId(), config.peers(), identity::logId, config.tls());
     suffrage = new Suffrage(config, identity);
     transfer = new SegmentTransfer(log, peers, this::members);
     ledger = new Ledger(log, manifest, listener::catalogChanged);

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param forceVote vote although this node may have forgotten what it acknowledged
  * @param segmentBytes how much is applied between snapshots, while this node leads
  * @param reserveBytes the free disk space below which appends are refused
+ * @param tls if present, nodes talk only over TLS, and each shows a certificate of the authority
+ *     that it trusts
  */
 public record ClusterConfig(
     Path dataDir,
@@ -25,7 +28,8 @@ public record ClusterConfig(
     boolean join,
     boolean forceVote,
     int segmentBytes,
-    long reserveBytes) {
+    long reserveBytes,
+    @Nullable SSLContext tls) {
   public static final int MIN_SEGMENT_BYTES = 4 << 10;
   public static final int MAX_SEGMENT_BYTES = 64 << 20;
 

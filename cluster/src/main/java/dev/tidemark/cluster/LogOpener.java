@@ -37,13 +37,13 @@ public final class LogOpener {
     return EventLog.open(
         directory.log(),
         Manifests.segments(manifest),
-        (log, damage) -> mend(log, damage, config.nodeId(), others(config, directory), logId));
+        (log, damage) -> mend(log, damage, config, others(config, directory), logId));
   }
 
   private static void mend(
       EventLog log,
       DamagedRecordException damage,
-      String self,
+      ClusterConfig config,
       Map<String, InetSocketAddress> others,
       String logId) {
     if (others.isEmpty()) {
@@ -53,7 +53,7 @@ public final class LogOpener {
     }
     LOG.warn("{}; fetching another node's copy", damage.getMessage());
     long deadlineNanos = System.nanoTime() + PATIENCE_NANOS;
-    try (var peers = new Peers(self, others, () -> logId)) {
+    try (var peers = new Peers(config.nodeId(), others, () -> logId, config.tls())) {
       while (true) {
         try {
           SegmentTransfer.fetch(damage.segment(), log, peers, others.keySet());

@@ -33,6 +33,20 @@ public record Filter(
     this(streams, streamPrefixes, types, query, Refinement.NONE);
   }
 
+  /** Leaves out the streams that have none of these prefixes. */
+  public Filter within(List<String> scope) {
+    return new Filter(
+        streams,
+        streamPrefixes,
+        types,
+        query,
+        new Refinement(
+            refinement.streamPattern(),
+            refinement.typePattern(),
+            refinement.firstOnly(),
+            List.copyOf(scope)));
+  }
+
   public boolean matches(Event event) {
     return mayMatch(event)
         && refinement.matches(event.stream(), event.body().type(), event.revision());
@@ -50,7 +64,7 @@ public record Filter(
     return (types.isEmpty() || types.contains(type)) && matchesStream(stream);
   }
 
-  boolean selectsEveryStream() {
+  public boolean selectsEveryStream() {
     return streams.isEmpty() && streamPrefixes.isEmpty();
   }
 

@@ -3,6 +3,7 @@ package dev.tidemark.log;
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,10 +11,14 @@ import org.jspecify.annotations.Nullable;
  * name, since users write them.
  *
  * @param firstOnly selects only revision 0 of users' streams
+ * @param scope if present, the prefixes of the streams that the reader may see, with their metadata
  */
 public record Refinement(
-    @Nullable Pattern streamPattern, @Nullable Pattern typePattern, boolean firstOnly) {
-  public static final Refinement NONE = new Refinement(null, null, false);
+    @Nullable Pattern streamPattern,
+    @Nullable Pattern typePattern,
+    boolean firstOnly,
+    @Nullable List<String> scope) {
+  public static final Refinement NONE = new Refinement(null, null, false, null);
 
   private static final int MAX_PATTERN_CHARS = 4096;
 
@@ -25,7 +30,10 @@ public record Refinement(
   /** An empty pattern is none. Throws {@link InvalidInputException} for one that is unusable. */
   public static Refinement of(String streamPattern, String typePattern) {
     return new Refinement(
-        compile("stream_pattern", streamPattern), compile("type_pattern", typePattern), false);
+        compile("stream_pattern", streamPattern),
+        compile("type_pattern", typePattern),
+        false,
+        null);
   }
 
   private static @Nullable Pattern compile(String field, String pattern) {
@@ -51,7 +59,8 @@ public record Refinement(
   }
 
   boolean matches(String stream, String type, long revision) {
-    return (!firstOnly || isFirst(stream, revision))
+    return (scope == null || scope.stream().anyMatch(SystemEvents.subjectOf(stream)::startsWith))
+        && (!firstOnly || isFirst(stream, revision))
         && (streamPattern == null || streamPattern.matcher(stream).find())
         && (typePattern == null || typePattern.matcher(type).find());
   }

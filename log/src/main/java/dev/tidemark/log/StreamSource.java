@@ -55,7 +55,8 @@ public final class StreamSource {
       filter = new Filter(List.of(), List.of(), List.of(name.substring(BY_TYPE.length())));
     } else if (name.equals(FIRSTS)) {
       filter =
-          new Filter(List.of(), List.of(), List.of(), List.of(), new Refinement(null, null, true));
+          new Filter(
+              List.of(), List.of(), List.of(), List.of(), new Refinement(null, null, true, null));
     }
     Limits.check(filter);
     return filter;

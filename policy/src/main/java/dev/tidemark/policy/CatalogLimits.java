@@ -9,6 +9,11 @@ public final class CatalogLimits {
   public static final int MAX_POLICIES = 256;
   public static final int MAX_PROPAGATORS = 256;
 
+  public static final int MAX_USERS = 1024;
+
+  /** For a user with its roles and tokens. */
+  public static final int MAX_USER_BYTES = 8 * 1024;
+
   /** For each list in a policy, and for its count of replicas. */
   public static final int MAX_POLICY_ENTRIES = 64;
 

@@ -88,6 +88,9 @@ public final class Changes {
               catalog,
               change.getSetAside().getLease().getName(),
               p -> consumers.setAside(p, change.getSetAside()));
+      case PUT_USER -> UserRules.put(catalog, change.getPutUser());
+      case DELETE_USER -> UserRules.delete(catalog, change.getDeleteUser());
+      case SET_TOKEN -> UserRules.setToken(catalog, change.getSetToken());
       case REBASE ->
           update(
               catalog, change.getRebase().getName(), p -> versions.rebase(p, change.getRebase()));

@@ -262,8 +262,11 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
       }
       return redefined.setParkOnError(put.getParkOnError());
     }
-    if (old.getProjection().equals(put.getProjection())) {
-      return redefined.clearNext().setParkOnError(put.getParkOnError());
+    if (old.getProjection().getSource().equals(put.getProjection().getSource())) {
+      return redefined
+          .clearNext()
+          .setProjection(put.getProjection())
+          .setParkOnError(put.getParkOnError());
     }
     Propagator.Builder version =
         old.getNext().getProjection().equals(put.getProjection())

@@ -13,6 +13,7 @@ public record Refusal(Kind kind, String name, String message, long limit) {
     LIMIT_EXCEEDED,
     UNKNOWN_POLICY,
     UNKNOWN_PROPAGATOR,
+    UNKNOWN_USER,
     WRONG_STATE,
     PROPAGATOR_DOWN,
     OVERLOADED

@@ -39,6 +39,12 @@ final class RefusedException extends RuntimeException {
     return new RefusedException(new Refusal(Kind.UNKNOWN_PROPAGATOR, shown, message, 0));
   }
 
+  static RefusedException unknownUser(String kind, String name) {
+    String shown = shown(name);
+    return new RefusedException(
+        new Refusal(Kind.UNKNOWN_USER, shown, "there is no " + kind + " \"" + shown + '"', 0));
+  }
+
   static void checkAtMost(String name, String what, long found, long limit) {
     if (found > limit) {
       String message = what + " would be " + found + ", and the limit is " + limit;

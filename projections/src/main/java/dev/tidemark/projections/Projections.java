@@ -4,6 +4,7 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.Coordinator;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.policy.proto.Propagator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -99,12 +100,18 @@ public final class Projections implements AutoCloseable {
   /**
    * Runs the top level of a source, under the limits of a handler. Blocks for a bounded time.
    *
-   * @return the fields that it declares indexes on
+   * @return the source, with what it declares
    * @throws BadScriptException if it fails, or defines no projection
    */
-  public List<String> check(String name, String source) {
+  public Projection check(String name, String source) {
     synchronized (checking) {
-      return SourceCheck.run(name, source, services.watchdog()).indexes().fields();
+      Shape shape = SourceCheck.run(name, source, services.watchdog());
+      return Projection.newBuilder()
+          .setSource(source)
+          .addAllIndexes(shape.indexes().fields())
+          .addAllStreams(shape.streams().streams())
+          .addAllStreamPrefixes(shape.streams().streamPrefixes())
+          .build();
     }
   }
 

@@ -3,27 +3,28 @@ package dev.tidemark.server;
 import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.grpc.GrpcServer;
+import dev.tidemark.server.http.HttpPort;
 import dev.tidemark.server.ops.Operations;
+import io.grpc.MethodDescriptor;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A running Tidemark node. */
 public final class Node implements AutoCloseable {
   private final Operations operations;
   private final GrpcServer grpc;
-  private final @Nullable MetricsServer http;
+  private final @Nullable HttpPort http;
   private final InetSocketAddress address;
 
   private Node(
-      Operations operations,
-      GrpcServer grpc,
-      @Nullable MetricsServer http,
-      InetSocketAddress address) {
+      Operations operations, GrpcServer grpc, @Nullable HttpPort http, InetSocketAddress address) {
     this.operations = operations;
     this.grpc = grpc;
     this.http = http;
@@ -39,11 +40,20 @@ public final class Node implements AutoCloseable {
     var meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     Operations operations = null;
     GrpcServer grpc = null;
-    MetricsServer http = null;
+    HttpPort http = null;
     try {
       operations = new Operations(config, meters, onFailure);
-      grpc = new GrpcServer(config.listen(), operations);
-      http = config.http() == null ? null : new MetricsServer(config.http(), meters);
+      grpc = new GrpcServer(config.listen(), config.security().tls(), operations);
+      http =
+          config.http() == null
+              ? null
+              : new HttpPort(
+                  config.http(),
+                  ownNames(config),
+                  config.security().tls(),
+                  operations,
+                  grpc,
+                  meters);
       var address =
           InetSocketAddress.createUnresolved(config.listen().getHostString(), grpc.port());
       operations.start(Addresses.format(Objects.requireNonNullElse(config.advertise(), address)));
@@ -57,6 +67,13 @@ public final class Node implements AutoCloseable {
     }
   }
 
+  private static List<String> ownNames(NodeConfig config) {
+    return Stream.of(config.listen(), config.advertise(), config.http())
+        .filter(Objects::nonNull)
+        .map(InetSocketAddress::getHostString)
+        .toList();
+  }
+
   /** The JDK's file exceptions say only the path, and leave the cause to their type. */
   private static String reason(Exception e) {
     return e instanceof java.nio.file.FileSystemException || e.getMessage() == null
@@ -68,6 +85,18 @@ public final class Node implements AutoCloseable {
     return address;
   }
 
+  /** Null if it serves no HTTP. */
+  public @Nullable InetSocketAddress httpAddress() {
+    return http == null
+        ? null
+        : InetSocketAddress.createUnresolved(address.getHostString(), http.port());
+  }
+
+  /** Every gRPC method on its port. */
+  public List<MethodDescriptor<?, ?>> methods() {
+    return grpc.methods();
+  }
+
   /** Hands leadership over first, so that writes go on without an election. */
   @Override
   public void close() {
@@ -76,7 +105,7 @@ public final class Node implements AutoCloseable {
   }
 
   private static void close(
-      @Nullable MetricsServer http, @Nullable GrpcServer grpc, @Nullable Operations operations) {
+      @Nullable HttpPort http, @Nullable GrpcServer grpc, @Nullable Operations operations) {
     if (http != null) {
       http.close();
     }

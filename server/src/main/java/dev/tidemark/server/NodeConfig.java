@@ -2,6 +2,7 @@ package dev.tidemark.server;
 
 import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.server.removal.SweepSettings;
+import dev.tidemark.server.security.Security;
 import dev.tidemark.server.spool.SpoolSettings;
 import dev.tidemark.server.webhook.AllowList;
 import java.net.InetSocketAddress;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param listen where clients connect; port 0 takes a free one
  * @param advertise how clients reach this node, if that is not {@code listen}
- * @param http where metrics are served, if anywhere
+ * @param http where HTTP is served, if anywhere
  */
 public record NodeConfig(
     ClusterConfig cluster,
@@ -21,4 +22,5 @@ public record NodeConfig(
     @Nullable InetSocketAddress http,
     AllowList webhookTargets,
     SweepSettings sweep,
-    SpoolSettings spool) {}
+    SpoolSettings spool,
+    Security security) {}

@@ -10,6 +10,8 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A socket that carries frames: a length, a call id, a kind and a body. A request's kind is its
@@ -37,28 +39,37 @@ public final class Connection implements Closeable {
   private final DataInputStream in;
   private final DataOutputStream out;
 
-  private Connection(Socket socket) throws IOException {
+  /** Frames go through {@code layer}. It is the socket below that is closed, which never blocks. */
+  private Connection(Socket socket, Socket layer) throws IOException {
     this.socket = socket;
     socket.setTcpNoDelay(true);
     socket.setKeepAlive(true);
     socket.setSoTimeout(GREETING_MILLIS);
-    in = new DataInputStream(new BufferedInputStream(socket.getInputStream(), BUFFER_BYTES));
-    out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream(), BUFFER_BYTES));
+    in = new DataInputStream(new BufferedInputStream(layer.getInputStream(), BUFFER_BYTES));
+    out = new DataOutputStream(new BufferedOutputStream(layer.getOutputStream(), BUFFER_BYTES));
   }
 
   /** Connects to a node, and has it confirm that it is the one meant. Closes the socket if not. */
-  static Connection dial(Socket socket, InetSocketAddress address, String nodeId, String logId)
+  static Connection dial(
+      Socket socket,
+      InetSocketAddress address,
+      String nodeId,
+      String logId,
+      @Nullable SSLContext tls)
       throws IOException {
     try {
       socket.connect(Addresses.resolve(address), GREETING_MILLIS);
-      var connection = new Connection(socket);
+      Socket layer =
+          tls == null ? socket : MutualTls.asCaller(tls, socket, nodeId, GREETING_MILLIS);
+      var connection = new Connection(socket, layer);
       connection.out.writeInt(MAGIC);
       connection.out.writeInt(VERSION);
       connection.out.writeUTF(nodeId);
       connection.out.writeUTF(logId);
       connection.out.flush();
       if (connection.in.readInt() != MAGIC) {
-        throw new java.net.ProtocolException("that is not the Raft port of a Tidemark node");
+        throw new java.net.ProtocolException(
+            "that is not the Raft port of a Tidemark node, or it needs TLS");
       }
       String objection = connection.in.readUTF();
       if (!objection.isEmpty()) {
@@ -73,8 +84,11 @@ public final class Connection implements Closeable {
   }
 
   /** Answers a caller's greeting. */
-  static Connection accept(Socket socket, String nodeId, String logId) throws IOException {
-    var connection = new Connection(socket);
+  static Connection accept(Socket socket, String nodeId, String logId, @Nullable SSLContext tls)
+      throws IOException {
+    var connection =
+        new Connection(
+            socket, tls == null ? socket : MutualTls.asCallee(tls, socket, GREETING_MILLIS));
     if (connection.in.readInt() != MAGIC) {
       throw new IOException("the caller is not a Tidemark node");
     }

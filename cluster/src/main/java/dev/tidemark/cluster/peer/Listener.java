@@ -60,7 +60,7 @@ final class Listener implements Closeable {
   private void serve(Socket socket) {
     ExecutorService writer = Threads.pool("peer-writer", 1, MAX_QUEUED_REPLIES);
     try (socket) {
-      Connection connection = Connection.accept(socket, peers.self(), peers.logId());
+      Connection connection = Connection.accept(socket, peers.self(), peers.logId(), peers.tls);
       while (!server.isClosed()) {
         Frame request = connection.read();
         long id = request.id();

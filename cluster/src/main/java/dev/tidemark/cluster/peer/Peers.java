@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,10 +39,16 @@ public final class Peers implements Closeable {
   private final Map<String, Link> links = new ConcurrentHashMap<>();
   private final Map<String, String> objections = new ConcurrentHashMap<>();
   private final Map<Integer, Handler<byte[], byte[]>> handlers = new ConcurrentHashMap<>();
+  final @Nullable SSLContext tls;
   private @Nullable Listener listener;
 
   /** A configured address wins over one learned from the cluster, so a node can be moved. */
-  public Peers(String self, Map<String, InetSocketAddress> configured, Supplier<String> logId) {
+  public Peers(
+      String self,
+      Map<String, InetSocketAddress> configured,
+      Supplier<String> logId,
+      @Nullable SSLContext tls) {
+    this.tls = tls;
     this.self = self;
     this.configured = Map.copyOf(configured);
     this.logId = logId;
@@ -126,8 +134,8 @@ public final class Peers implements Closeable {
       throw new IOException("its address is unknown");
     }
     try {
-      return Connection.dial(socket, address, nodeId, logId());
-    } catch (java.net.ProtocolException e) {
+      return Connection.dial(socket, address, nodeId, logId(), tls);
+    } catch (java.net.ProtocolException | SSLException e) {
       String objection = String.valueOf(e.getMessage());
       if (!objection.equals(objections.put(nodeId, objection))) {
         LOG.warn("Cannot use node {} at {}: {}", nodeId, Addresses.format(address), objection);

@@ -7,7 +7,9 @@ import dev.tidemark.client.TidemarkException;
 import dev.tidemark.client.UnsatisfiedException;
 import dev.tidemark.server.cli.Terminal.OutputClosedException;
 import dev.tidemark.server.json.Json;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -43,6 +45,21 @@ abstract class ClientCommand implements Callable<Integer> {
       order = 102,
       description = "How long to keep trying. Default: 30s, or more for a longer policy timeout.")
   @Nullable Duration deadline;
+
+  @Option(
+      names = "--tls-ca",
+      paramLabel = "FILE",
+      order = 103,
+      description = "Use TLS, and trust this authority. Default: $TIDEMARK_TLS_CA.")
+  @Nullable String authority;
+
+  @Option(
+      names = "--user",
+      paramLabel = "NAME",
+      order = 104,
+      description =
+          "Call with $TIDEMARK_PASSWORD. Default: $TIDEMARK_USER, or else $TIDEMARK_TOKEN is used.")
+  @Nullable String user;
 
   /** A command that ends without a failure may still set another code. */
   int exit = Exit.OK;
@@ -85,9 +102,28 @@ abstract class ClientCommand implements Callable<Integer> {
       if (deadline != null) {
         builder.deadline(deadline);
       }
+      secure(builder);
       return (staysOnGivenNodes() ? builder.pinned() : builder).build();
     } catch (IllegalArgumentException invalid) {
       throw usage(String.valueOf(invalid.getMessage()));
+    }
+  }
+
+  /** Secrets are no options, since any user of a machine can read a command line. */
+  private void secure(TidemarkClient.Builder builder) {
+    String file = Objects.requireNonNullElse(authority, terminal().variable("TIDEMARK_TLS_CA"));
+    String name = Objects.requireNonNullElse(user, terminal().variable("TIDEMARK_USER"));
+    String password = terminal().variable("TIDEMARK_PASSWORD");
+    String token = terminal().variable("TIDEMARK_TOKEN");
+    if (!file.isEmpty()) {
+      builder.tls(Path.of(file));
+    }
+    if (!name.isEmpty() && password.isEmpty()) {
+      throw usage("set TIDEMARK_PASSWORD to the password of user " + name);
+    } else if (!name.isEmpty()) {
+      builder.password(name, password);
+    } else if (!token.isEmpty()) {
+      builder.token(token);
     }
   }
 

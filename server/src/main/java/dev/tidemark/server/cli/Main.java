@@ -48,6 +48,8 @@ public final class Main {
           ExportCommand.class,
           ImportCommand.class,
           ClusterCommand.class,
+          UserCommand.class,
+          CertsCommand.class,
           BackupCommand.class,
           RestoreCommand.class,
           VerifyCommand.class,
@@ -72,6 +74,7 @@ public final class Main {
     root.getCommandSpec().usageMessage().footer(Exit.HELP);
     return root.registerConverter(Duration.class, Words::parseDuration)
         .setCaseInsensitiveEnumValuesAllowed(true)
+        .setDefaultValueProvider(new Settings(terminal.environment, List.of(args)))
         .setExpandAtFiles(false) // Data may begin with @.
         .setOut(terminal.outWriter())
         .setErr(terminal.errWriter())

@@ -5,6 +5,7 @@ import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.Node;
 import dev.tidemark.server.NodeConfig;
 import dev.tidemark.server.removal.SweepSettings;
+import dev.tidemark.server.security.Security;
 import dev.tidemark.server.spool.SpoolSettings;
 import dev.tidemark.server.webhook.AllowList;
 import java.io.ByteArrayInputStream;
@@ -48,7 +49,7 @@ final class Rehearsal {
     InetSocketAddress any = InetSocketAddress.createUnresolved("127.0.0.1", 0);
     var cluster =
         new ClusterConfig(
-            data, "n1", any, Map.of(), false, false, ClusterConfig.MIN_SEGMENT_BYTES, 0);
+            data, "n1", any, Map.of(), false, false, ClusterConfig.MIN_SEGMENT_BYTES, 0, null);
     try (Node node =
         Node.start(
             new NodeConfig(
@@ -58,7 +59,8 @@ final class Rehearsal {
                 any,
                 new AllowList(List.of()),
                 SweepSettings.DEFAULT,
-                SpoolSettings.DEFAULT),
+                SpoolSettings.DEFAULT,
+                Security.NONE),
             failure -> {})) {
       var environment = Map.of(ClientCommand.SERVER_VARIABLE, Addresses.format(node.address()));
       for (String command : COMMANDS) {

@@ -6,6 +6,8 @@ import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.Node;
 import dev.tidemark.server.NodeConfig;
 import dev.tidemark.server.removal.SweepSettings;
+import dev.tidemark.server.security.Security;
+import dev.tidemark.server.security.Tls;
 import dev.tidemark.server.spool.SpoolSettings;
 import dev.tidemark.server.webhook.AllowList;
 import java.io.PrintWriter;
@@ -25,6 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -67,7 +70,7 @@ final class ServeCommand implements Callable<Integer> {
       paramLabel = "HOST:PORT",
       converter = Address.class,
       description =
-          "Where /metrics is served (default: 127.0.0.1:2114, or nowhere if --listen is changed).")
+          "Where the console, the JSON API and /metrics are served (default: 127.0.0.1:2114, or nowhere if --listen is changed).")
   private @Nullable InetSocketAddress http;
 
   @Option(names = "--node", paramLabel = "ID", description = "This node's id (default: n1).")
@@ -117,6 +120,8 @@ final class ServeCommand implements Callable<Integer> {
 
   @Option(
       names = "--webhook-allow",
+      split = " +",
+      splitSynopsisLabel = " ",
       paramLabel = "URL",
       description =
           "Let webhooks post to this URL, and to paths below it. May be repeated; give every node the same.")
@@ -148,6 +153,16 @@ final class ServeCommand implements Callable<Integer> {
       paramLabel = "refuse|drop-oldest",
       description = "What a full spool does (default: refuse).")
   private String spoolFull = "refuse";
+
+  @Mixin private SecurityOptions securityOptions = new SecurityOptions();
+
+  @SuppressWarnings("UnusedVariable") // Settings acts on it.
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description =
+          "Lines such as 'segment-size = 32MiB'. Variables such as TIDEMARK_SERVE_SEGMENT_SIZE win over it, and options over both.")
+  private @Nullable Path settings;
 
   @Override
   public Integer call() throws InterruptedException {
@@ -218,6 +233,8 @@ final class ServeCommand implements Callable<Integer> {
           throw new IllegalArgumentException("--peers names node \"" + peer.id() + "\" twice");
         }
       }
+      Security security = securityOptions.load(spec.commandLine(), node);
+      Tls tls = security.tls();
       var cluster =
           new ClusterConfig(
               data,
@@ -227,16 +244,21 @@ final class ServeCommand implements Callable<Integer> {
               join,
               forceVote,
               (int) Math.min(segmentBytes, Integer.MAX_VALUE),
-              reserveBytes);
-      return new NodeConfig(
-          cluster,
-          listen,
-          advertise,
-          http == null && listen.equals(DEFAULT_LISTEN) ? DEFAULT_HTTP : http,
-          new AllowList(webhookTargets),
-          new SweepSettings(reclaimRate, reclaimInterval),
-          new SpoolSettings(spoolBytes, spoolFull.equals("drop-oldest")));
-    } catch (IllegalArgumentException e) {
+              reserveBytes,
+              tls == null ? null : tls.context());
+      var config =
+          new NodeConfig(
+              cluster,
+              listen,
+              advertise,
+              http == null && listen.equals(DEFAULT_LISTEN) ? DEFAULT_HTTP : http,
+              new AllowList(webhookTargets),
+              new SweepSettings(reclaimRate, reclaimInterval),
+              new SpoolSettings(spoolBytes, spoolFull.equals("drop-oldest")),
+              security);
+      securityOptions.check(config);
+      return config;
+    } catch (IllegalArgumentException | CommandFailedException e) {
       throw new ParameterException(spec.commandLine(), e.getMessage(), e);
     }
   }

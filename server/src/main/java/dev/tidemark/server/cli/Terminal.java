@@ -34,7 +34,7 @@ final class Terminal {
   final InputStream in;
   private final OutputStream out;
   private final PrintWriter err;
-  private final Map<String, String> environment;
+  final Map<String, String> environment;
   private int progressWidth;
 
   Terminal(InputStream in, OutputStream out, OutputStream err, Map<String, String> environment) {

@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
 
 /** Reads a text file that a command is given, or stdin for "-". */
 final class TextFile {
@@ -22,7 +24,12 @@ final class TextFile {
 
   /** Without a byte order mark, and with plain line breaks. */
   static String read(ClientCommand command, String file, int maxBytes) {
-    try (InputStream in = file.equals("-") ? command.terminal().in : new FileInputStream(file)) {
+    return read(command.spec.commandLine(), file, maxBytes);
+  }
+
+  static String read(CommandLine command, String file, int maxBytes) {
+    Main main = (Main) command.getCommandSpec().root().userObject();
+    try (InputStream in = file.equals("-") ? main.terminal.in : new FileInputStream(file)) {
       byte[] bytes = in.readNBytes(maxBytes + 1);
       if (bytes.length > maxBytes) {
         throw new CommandFailedException(
@@ -31,9 +38,9 @@ final class TextFile {
       String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
       return text.replaceFirst("^\\x{feff}", "").replace("\r\n", "\n");
     } catch (CharacterCodingException malformed) {
-      throw command.usage(file + " is not UTF-8 text");
+      throw new ParameterException(command, file + " is not UTF-8 text");
     } catch (IOException unreadable) {
-      throw command.usage("cannot read " + unreadable.getMessage());
+      throw new ParameterException(command, "cannot read " + unreadable.getMessage());
     }
   }
 }

@@ -2,8 +2,12 @@ package dev.tidemark.server.grpc;
 
 import dev.tidemark.cluster.Futures;
 import dev.tidemark.cluster.OverloadedException;
+import dev.tidemark.server.ops.ApiException;
 import dev.tidemark.server.ops.Appends;
+import dev.tidemark.server.ops.Errors;
+import dev.tidemark.server.security.Grants;
 import dev.tidemark.v1.AppendRequest;
+import dev.tidemark.v1.Error;
 import dev.tidemark.v1.ImportRequest;
 import dev.tidemark.v1.ImportResponse;
 import dev.tidemark.v1.Receipt;
@@ -29,6 +33,33 @@ final class Admission {
   }
 
   CompletableFuture<Receipt> append(
+      AppendRequest request, Grants grants, long deadlineNanos, Runnable onCommitted) {
+    try {
+      grants.requireAppend(request);
+    } catch (ApiException refusal) {
+      onCommitted.run();
+      return CompletableFuture.failedFuture(refusal);
+    }
+    CompletableFuture<Receipt> answer = admit(request, deadlineNanos, onCommitted);
+    return !request.hasCondition() || grants.readsAll()
+        ? answer
+        : answer.exceptionally(
+            failure -> {
+              throw discreet(Errors.describe(failure), grants);
+            });
+  }
+
+  /** A condition holds over the whole log, but names only an event that the caller may read. */
+  private static ApiException discreet(Error error, Grants grants) {
+    return new ApiException(
+        error.getReason() != Error.Reason.CONDITION_FAILED || grants.mayRead(error.getName())
+            ? error.toBuilder()
+            : Errors.error(
+                error.getReason(),
+                "the condition failed: an event that this user may not read matches it. Nothing was written."));
+  }
+
+  private CompletableFuture<Receipt> admit(
       AppendRequest request, long deadlineNanos, Runnable onCommitted) {
     long cost = cost(request);
     if (takenBytes.addAndGet(cost) - cost > MAX_BYTES) {

@@ -22,7 +22,7 @@ final class ConsumeCall extends FeedCall<ConsumeResponse, Consumer>
   private boolean attachSeen;
 
   ConsumeCall(Feeds feeds, StreamObserver<ConsumeResponse> observer) {
-    super(feeds, feeds.presenter("", false), observer);
+    super(feeds, feeds.presenter("", false, Gate.grants()), observer);
     caller = (ServerCallStreamObserver<ConsumeResponse>) observer;
     caller.disableAutoRequest();
     caller.request(1);
@@ -34,7 +34,7 @@ final class ConsumeCall extends FeedCall<ConsumeResponse, Consumer>
       refuse("the first request of a Consume call, and only that, must be attach");
     } else if (request.hasAttach()) {
       attachSeen = true;
-      start(() -> feeds.consume(request.getAttach(), this));
+      start(() -> feeds.consume(request.getAttach(), Gate.grants(), this));
       // Nothing more is read until there is a consumer to tell, so nothing queues up.
       withFlow(consumer -> caller.request(Integer.MAX_VALUE));
     } else {

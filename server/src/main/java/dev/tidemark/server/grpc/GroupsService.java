@@ -30,7 +30,7 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
 
   @Override
   public void listGroups(ListGroupsRequest request, StreamObserver<ListGroupsResponse> caller) {
-    Unary.answer(caller, operations.groups()::list);
+    Unary.answer(caller, deadline -> operations.groups().list(Gate.grants(), deadline));
   }
 
   @Override

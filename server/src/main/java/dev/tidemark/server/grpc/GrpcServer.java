@@ -5,9 +5,14 @@ import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.cluster.peer.Threads;
 import dev.tidemark.kurrent.KurrentProtocol;
 import dev.tidemark.server.ops.Operations;
+import dev.tidemark.server.security.Tls;
 import io.grpc.BindableService;
+import io.grpc.Channel;
+import io.grpc.InsecureServerCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
 import io.grpc.Server;
+import io.grpc.TlsServerCredentials;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.inprocess.AnonymousInProcessSocketAddress;
 import io.grpc.inprocess.InProcessChannelBuilder;
@@ -22,6 +27,7 @@ import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The clients' port. Services run on the network's threads, so none of them may block. */
 public final class GrpcServer implements AutoCloseable {
@@ -35,7 +41,7 @@ public final class GrpcServer implements AutoCloseable {
 
   private final Server server;
 
-  /** The native services again, for those of KurrentDB's protocol to call. */
+  /** The native services again, for KurrentDB's protocol and HTTP to call. */
   private final Server inProcessServer;
 
   private final ManagedChannel inProcessChannel;
@@ -45,7 +51,8 @@ public final class GrpcServer implements AutoCloseable {
 
   /** Takes calls from here on. */
   @SuppressWarnings("deprecation") // Many tools still ask for the alpha version of reflection.
-  public GrpcServer(InetSocketAddress address, Operations operations) {
+  public GrpcServer(InetSocketAddress address, @Nullable Tls tls, Operations operations) {
+    var gate = new Gate(operations.authenticator(), false);
     var inProcessAddress = new AnonymousInProcessSocketAddress();
     List<BindableService> services =
         List.of(
@@ -57,9 +64,12 @@ public final class GrpcServer implements AutoCloseable {
             new ClusterService(operations),
             new BackupsService(operations),
             new RetentionService(operations),
-            new GroupsService(operations));
+            new GroupsService(operations),
+            new UsersService(operations));
     var inProcess = InProcessServerBuilder.forAddress(inProcessAddress).directExecutor();
-    services.forEach(inProcess::addService);
+    services.stream()
+        .map(new Gate(operations.authenticator(), true)::guard)
+        .forEach(inProcess::addService);
     inProcessServer = inProcess.build();
     inProcessChannel =
         InProcessChannelBuilder.forAddress(inProcessAddress)
@@ -67,7 +77,13 @@ public final class GrpcServer implements AutoCloseable {
             .disableRetry()
             .build();
     server =
-        NettyServerBuilder.forAddress(Addresses.resolve(address))
+        NettyServerBuilder.forAddress(
+                Addresses.resolve(address),
+                tls == null
+                    ? InsecureServerCredentials.create()
+                    : TlsServerCredentials.newBuilder()
+                        .keyManager(tls.keys().getKeyManagers())
+                        .build())
             .directExecutor()
             .addStreamTracerFactory(Receiving.forOneServer())
             .maxInboundMessageSize(MAX_MESSAGE_BYTES)
@@ -76,13 +92,16 @@ public final class GrpcServer implements AutoCloseable {
             // A consumer whose machine has gone must not keep its subscription for long.
             .keepAliveTime(5, TimeUnit.SECONDS)
             .keepAliveTimeout(5, TimeUnit.SECONDS)
-            .addServices(services.stream().map(Inbound::bounded).toList())
+            .addServices(services.stream().map(gate::guard).map(Inbound::bounded).toList())
             .addServices(
-                KurrentProtocol.services(inProcessChannel).stream().map(Inbound::bounded).toList())
+                KurrentProtocol.services(inProcessChannel).stream()
+                    .map(gate::guard)
+                    .map(Inbound::bounded)
+                    .toList())
             .fallbackHandlerRegistry(KurrentProtocol.otherMethods())
             .addService(health.getHealthService())
-            .addService(ProtoReflectionServiceV1.newInstance())
-            .addService(io.grpc.protobuf.services.ProtoReflectionService.newInstance())
+            .addService(gate.guard(ProtoReflectionServiceV1.newInstance()))
+            .addService(gate.guard(io.grpc.protobuf.services.ProtoReflectionService.newInstance()))
             .build();
     health.setStatus(HealthStatusManager.SERVICE_NAME_ALL_SERVICES, ServingStatus.NOT_SERVING);
     try {
@@ -107,6 +126,27 @@ public final class GrpcServer implements AutoCloseable {
             0,
             HEALTH_MILLIS,
             TimeUnit.MILLISECONDS);
+  }
+
+  /** Reaches the native services, through the same gate as a client does. */
+  public Channel channel() {
+    return inProcessChannel;
+  }
+
+  /** The native services' methods. */
+  public List<MethodDescriptor<?, ?>> nativeMethods() {
+    return methodsOf(inProcessServer);
+  }
+
+  /** Every method on the port. */
+  public List<MethodDescriptor<?, ?>> methods() {
+    return methodsOf(server);
+  }
+
+  private static List<MethodDescriptor<?, ?>> methodsOf(Server of) {
+    return of.getServices().stream()
+        .flatMap(service -> service.getServiceDescriptor().getMethods().stream())
+        .toList();
   }
 
   public int port() {

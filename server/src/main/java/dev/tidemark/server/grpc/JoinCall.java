@@ -47,7 +47,8 @@ final class JoinCall implements StreamObserver<MemberRequest> {
     } else if (request.hasJoin()) {
       joinSeen = true;
       Futures.then(
-          Futures.attempt(() -> operations.groups().join(request.getJoin(), Sender::new)),
+          Futures.attempt(
+              () -> operations.groups().join(request.getJoin(), Gate.grants(), Sender::new)),
           member::complete,
           out::fail);
       // Nothing more is read until there is a member to tell, so nothing queues up.

@@ -6,6 +6,7 @@ import dev.tidemark.server.ops.Deadlines;
 import dev.tidemark.server.ops.Errors;
 import dev.tidemark.server.ops.Operations;
 import dev.tidemark.server.ops.Wire;
+import dev.tidemark.server.security.Grants;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.PipelineRequest;
 import dev.tidemark.v1.PipelineResponse;
@@ -32,6 +33,7 @@ final class Pipeline implements StreamObserver<PipelineRequest> {
   private final Outbound<PipelineResponse> out;
   private final ArrayDeque<PipelineResponse.Entry> outcomes = new ArrayDeque<>();
   private final @Nullable Deadline callDeadline = Context.current().getDeadline();
+  private final Grants grants = Gate.grants();
   private int uncommitted;
   private long uncommittedBytes;
   private long unanswered;
@@ -87,7 +89,7 @@ final class Pipeline implements StreamObserver<PipelineRequest> {
             : callDeadlineNanos;
     var unused =
         admission
-            .append(entry.getAppend(), deadlineNanos, () -> committed(bytes))
+            .append(entry.getAppend(), grants, deadlineNanos, () -> committed(bytes))
             .whenComplete(
                 (receipt, failure) -> {
                   var outcome = PipelineResponse.Entry.newBuilder().setCorrelationId(id);

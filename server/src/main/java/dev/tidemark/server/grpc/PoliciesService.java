@@ -47,6 +47,9 @@ final class PoliciesService extends PoliciesGrpc.PoliciesImplBase {
   public void await(AwaitRequest request, StreamObserver<Receipt> caller) {
     Unary.answer(
         caller,
-        deadline -> operations.appends().await(request, deadline).thenApply(Statuses::satisfied));
+        deadline -> {
+          Gate.grants().requireAnyStream();
+          return operations.appends().await(request, deadline).thenApply(Statuses::satisfied);
+        });
   }
 }

@@ -38,7 +38,7 @@ final class ProjectionsService extends ProjectionsGrpc.ProjectionsImplBase {
 
   @Override
   public void query(QueryRequest request, StreamObserver<QueryResponse> caller) {
-    Unary.answer(caller, deadline -> operations.queries().query(request, deadline));
+    Unary.answer(caller, deadline -> operations.queries().query(request, Gate.grants(), deadline));
   }
 
   @Override

@@ -29,18 +29,32 @@ final class RetentionService extends RetentionGrpc.RetentionImplBase {
 
   @Override
   public void describeStream(DescribeStreamRequest request, StreamObserver<StreamInfo> caller) {
-    Unary.answer(caller, deadline -> removals.describe(request.getStream(), deadline));
+    Unary.answer(
+        caller,
+        deadline -> {
+          Gate.grants().requireDescribe(request.getStream());
+          return removals.describe(request.getStream(), deadline);
+        });
   }
 
   @Override
   public void setMetadata(SetMetadataRequest request, StreamObserver<Receipt> caller) {
-    Unary.answer(caller, deadline -> removals.setMetadata(request, deadline));
+    Unary.answer(
+        caller,
+        deadline -> {
+          Gate.grants().requireWrite(request.getStream());
+          return removals.setMetadata(request, deadline);
+        });
   }
 
   @Override
   public void deleteStream(DeleteStreamRequest request, StreamObserver<Receipt> caller) {
     Unary.answer(
-        caller, deadline -> removals.delete(request, deadline).thenApply(Statuses::satisfied));
+        caller,
+        deadline -> {
+          Gate.grants().requireWrite(request.getStream());
+          return removals.delete(request, deadline).thenApply(Statuses::satisfied);
+        });
   }
 
   @Override

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** The one place that knows which gRPC status each outcome has. */
-final class Statuses {
+public final class Statuses {
   /**
    * A default client refuses trailers over 8 KiB, and they carry the text twice and the detail in
    * Base64.
@@ -25,7 +25,7 @@ final class Statuses {
 
   private Statuses() {}
 
-  static StatusRuntimeException of(Throwable failure) {
+  public static StatusRuntimeException of(Throwable failure) {
     Error error = Errors.describe(failure);
     return withDetail(code(error.getReason()), error.getMessage(), Any.pack(error));
   }
@@ -92,11 +92,13 @@ final class Statuses {
       case CONFLICT, PROPAGATOR_DOWN, DETACHED, CONDITION_FAILED, READ_OVERTAKEN ->
           Status.Code.ABORTED;
       case PARTIAL_REPEAT -> Status.Code.ALREADY_EXISTS;
-      case UNKNOWN_POLICY, UNKNOWN_PROPAGATOR, UNKNOWN_NODE, STREAM_DELETED ->
+      case UNKNOWN_POLICY, UNKNOWN_PROPAGATOR, UNKNOWN_NODE, STREAM_DELETED, UNKNOWN_USER ->
           Status.Code.NOT_FOUND;
       case POSITION_PAST_HEAD, WRONG_LOG -> Status.Code.OUT_OF_RANGE;
       case WRONG_STATE, PROJECTION_BEHIND -> Status.Code.FAILED_PRECONDITION;
       case OVERLOADED, DISK_FULL, SPOOL_FULL -> Status.Code.RESOURCE_EXHAUSTED;
+      case UNAUTHENTICATED -> Status.Code.UNAUTHENTICATED;
+      case FORBIDDEN -> Status.Code.PERMISSION_DENIED;
       case DAMAGED -> Status.Code.DATA_LOSS;
       case UNAVAILABLE, REASON_UNSPECIFIED, UNRECOGNIZED -> Status.Code.UNAVAILABLE;
     };

@@ -27,7 +27,10 @@ final class StreamsService extends StreamsGrpc.StreamsImplBase {
   public void append(AppendRequest request, StreamObserver<Receipt> caller) {
     Unary.answer(
         caller,
-        deadline -> admission.append(request, deadline, () -> {}).thenApply(Statuses::satisfied));
+        deadline ->
+            admission
+                .append(request, Gate.grants(), deadline, () -> {})
+                .thenApply(Statuses::satisfied));
   }
 
   @Override
@@ -47,6 +50,8 @@ final class StreamsService extends StreamsGrpc.StreamsImplBase {
   @Override
   public void read(ReadRequest request, StreamObserver<ReadResponse> caller) {
     new ReadCall(caller)
-        .start(Futures.attempt(() -> operations.reads().open(request, Unary.deadline())));
+        .start(
+            Futures.attempt(
+                () -> operations.reads().open(request, Gate.grants(), Unary.deadline())));
   }
 }

@@ -25,14 +25,16 @@ final class SubscriptionsService extends SubscriptionsGrpc.SubscriptionsImplBase
     var call =
         new FeedCall<Delivery, Flow>(
             operations.feeds(),
-            operations.feeds().presenter(request.getStream(), request.getResolveLinks()),
+            operations
+                .feeds()
+                .presenter(request.getStream(), request.getResolveLinks(), Gate.grants()),
             caller) {
           @Override
           Delivery message(Delivery delivery) {
             return delivery;
           }
         };
-    call.start(() -> operations.feeds().subscribe(request, call));
+    call.start(() -> operations.feeds().subscribe(request, Gate.grants(), call));
   }
 
   @Override

@@ -19,7 +19,7 @@ final class WatchCall implements Watches.Outlet {
   }
 
   void start(Watches watches, WatchRequest request) {
-    watcher.complete(watches.watch(request, this));
+    watcher.complete(watches.watch(request, Gate.grants(), this));
   }
 
   private void tell(Consumer<Watches.Watcher> news) {

@@ -148,10 +148,7 @@ public final class Administration {
     return CompletableFuture.supplyAsync(
             () -> projections.check(request.getName(), request.getSource()), compiler)
         .thenCompose(
-            indexes -> {
-              put.getProjectionBuilder().addAllIndexes(indexes);
-              return change(change.setPutPropagator(put), deadlineNanos);
-            });
+            checked -> change(change.setPutPropagator(put.setProjection(checked)), deadlineNanos));
   }
 
   public CompletableFuture<Projection> getProjection(String name, long deadlineNanos) {

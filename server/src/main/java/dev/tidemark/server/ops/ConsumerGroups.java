@@ -10,6 +10,7 @@ import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Subscription;
+import dev.tidemark.server.security.Grants;
 import dev.tidemark.subscriptions.GroupStanding;
 import dev.tidemark.subscriptions.Groups;
 import dev.tidemark.subscriptions.Member;
@@ -137,10 +138,29 @@ public final class ConsumerGroups {
         .putAllLabels(group.getLabelsMap());
   }
 
-  public CompletableFuture<ListGroupsResponse> list(long deadlineNanos) {
-    return listing.run(
-        ListGroupsRequest.getDefaultInstance(),
-        Deadlines.atMost(deadlineNanos, Cluster.COMMIT_TIME));
+  public CompletableFuture<ListGroupsResponse> list(Grants grants, long deadlineNanos) {
+    boolean seesAll = grants.user().getAdmin() || grants.user().getMonitor();
+    if (grants.user().getConsumeCount() == 0) {
+      grants.requireMonitor("the list of groups");
+    }
+    return listing
+        .run(
+            ListGroupsRequest.getDefaultInstance(),
+            Deadlines.atMost(deadlineNanos, Cluster.COMMIT_TIME))
+        .thenApply(
+            all ->
+                ListGroupsResponse.newBuilder()
+                    .addAllGroups(
+                        all.getGroupsList().stream()
+                            .filter(
+                                info ->
+                                    seesAll
+                                        || grants
+                                            .user()
+                                            .getConsumeList()
+                                            .contains(info.getGroup().getName()))
+                            .toList())
+                    .build());
   }
 
   private CompletableFuture<ListGroupsResponse> listAsLeader(long deadlineNanos) {
@@ -209,7 +229,8 @@ public final class ConsumerGroups {
 
   /** The outlet is made once it is known how the group's events are shown. */
   public CompletableFuture<Member> join(
-      MemberRequest.Join request, Function<Presenter, MemberOutlet> outlet) {
+      MemberRequest.Join request, Grants grants, Function<Presenter, MemberOutlet> outlet) {
+    grants.requireConsume(request.getGroup(), Propagator.getDefaultInstance());
     int inFlight = request.getMaxInFlight() == 0 ? DEFAULT_IN_FLIGHT : request.getMaxInFlight();
     if (inFlight < 1 || inFlight > Groups.MAX_IN_FLIGHT) {
       throw Errors.invalid(
@@ -222,7 +243,9 @@ public final class ConsumerGroups {
         .catchUp(Deadlines.distant())
         .thenApply(
             applied -> {
-              var rules = entry(request.getGroup()).getSubscription().getGroup();
+              Propagator entry = entry(request.getGroup());
+              grants.requireConsume(request.getGroup(), entry);
+              var rules = entry.getSubscription().getGroup();
               synchronized (this) {
                 if (leadership.current() == null) {
                   throw notLeader();
@@ -231,7 +254,8 @@ public final class ConsumerGroups {
                     request.getGroup(),
                     request.getMember(),
                     inFlight,
-                    outlet.apply(new Presenter(log, rules.getStream(), rules.getResolveLinks())));
+                    outlet.apply(
+                        new Presenter(log, rules.getStream(), rules.getResolveLinks(), grants)));
               }
             });
   }

@@ -9,6 +9,7 @@ import dev.tidemark.log.Filter;
 import dev.tidemark.log.Page;
 import dev.tidemark.log.StreamSource;
 import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.server.security.Grants;
 import dev.tidemark.subscriptions.Consumer;
 import dev.tidemark.subscriptions.ConsumerOutlet;
 import dev.tidemark.subscriptions.Flow;
@@ -38,7 +39,7 @@ public final class Feeds {
     this.subscriptions = subscriptions;
   }
 
-  public CompletableFuture<Flow> subscribe(SubscribeRequest request, Outlet outlet) {
+  public CompletableFuture<Flow> subscribe(SubscribeRequest request, Grants grants, Outlet outlet) {
     Filter filter = Wire.filter(request.getFilter());
     String stream = request.getStream();
     long afterRevision =
@@ -54,7 +55,8 @@ public final class Feeds {
         > 1) {
       throw Errors.invalid("start", "give only one of start, after_revision and from_end");
     }
-    Filter selected = stream.isEmpty() ? filter : StreamSource.filterOf(stream);
+    Filter selected =
+        grants.narrow(stream, stream.isEmpty() ? filter : StreamSource.filterOf(stream));
     return check(request.getStart())
         .thenCompose(
             after ->
@@ -79,18 +81,23 @@ public final class Feeds {
                         : new RevisionGate(log.source(stream), afterRevision, outlet)));
   }
 
-  public Presenter presenter(String stream, boolean resolvesLinks) {
-    return new Presenter(log, stream, resolvesLinks);
+  public Presenter presenter(String stream, boolean resolvesLinks, Grants grants) {
+    return new Presenter(log, stream, resolvesLinks, grants);
   }
 
-  public CompletableFuture<Consumer> consume(ConsumeRequest.Attach request, ConsumerOutlet outlet) {
+  public CompletableFuture<Consumer> consume(
+      ConsumeRequest.Attach request, Grants grants, ConsumerOutlet outlet) {
+    grants.requireConsume(request.getName(), Propagator.getDefaultInstance());
     return check(request.getStart())
         .thenApply(
             after -> {
               String name = request.getName();
               Propagator entry = cluster.catalog().getPropagatorsMap().get(name);
-              if (entry != null
-                  && (entry.getSubscription().hasWebhook() || entry.getSubscription().hasGroup())) {
+              if (entry == null) {
+                throw Errors.unknownPropagator("subscription", name);
+              }
+              grants.requireConsume(name, entry);
+              if (entry.getSubscription().hasWebhook() || entry.getSubscription().hasGroup()) {
                 throw new ApiException(
                     Errors.error(
                             Reason.WRONG_STATE,

@@ -11,6 +11,7 @@ import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.server.NodeConfig;
 import dev.tidemark.server.removal.Sweeper;
+import dev.tidemark.server.security.Authenticator;
 import dev.tidemark.server.spool.Drain;
 import dev.tidemark.server.spool.LastCatalog;
 import dev.tidemark.server.spool.Spool;
@@ -23,6 +24,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
@@ -44,6 +47,8 @@ public final class Operations implements AutoCloseable {
   private final Overview overview;
   private final Topology topology;
   private final Backups backups;
+  private final Accounts accounts;
+  private final Authenticator authenticator;
   private final ConsumerGroups groups;
   private final Merges merges;
   private final Removals removals;
@@ -126,6 +131,18 @@ public final class Operations implements AutoCloseable {
       groups =
           new ConsumerGroups(
               cluster, log, leadership, subscriptions.groups(), administration, overview, reads);
+      accounts = new Accounts(cluster, administration);
+      propagators.push(accounts::close);
+      authenticator =
+          keep(
+              new Authenticator(
+                  node.security().adminPassword(),
+                  lastCatalog::get,
+                  () ->
+                      cluster.leader() == null
+                          ? CompletableFuture.completedFuture(false)
+                          : cluster.catchUp(
+                              System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(300))));
       topology = new Topology(cluster);
       backups = new Backups(cluster, log, reads);
       Gauge.builder("tidemark.head", log, EventLog::head)
@@ -158,6 +175,14 @@ public final class Operations implements AutoCloseable {
 
   public ConsumerGroups groups() {
     return groups;
+  }
+
+  public Accounts accounts() {
+    return accounts;
+  }
+
+  public Authenticator authenticator() {
+    return authenticator;
   }
 
   public Merges merges() {

@@ -4,6 +4,7 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Link;
 import dev.tidemark.log.StreamSource;
 import dev.tidemark.log.View;
+import dev.tidemark.server.security.Grants;
 import dev.tidemark.v1.Event;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,8 +21,10 @@ public final class Presenter {
   private final EventLog log;
   private final @Nullable StreamSource derived;
   private final boolean resolvesLinks;
+  private final Grants grants;
 
-  Presenter(EventLog log, String stream, boolean resolvesLinks) {
+  Presenter(EventLog log, String stream, boolean resolvesLinks, Grants grants) {
+    this.grants = grants;
     this.log = log;
     this.derived = StreamSource.isDerived(stream) ? log.source(stream) : null;
     this.resolvesLinks = resolvesLinks;
@@ -47,7 +50,7 @@ public final class Presenter {
   private dev.tidemark.log.@Nullable Event targetOf(dev.tidemark.log.Event event) {
     Link link = Link.of(event);
     long head = log.head();
-    return link == null
+    return link == null || !grants.mayRead(link.stream())
         ? null
         : log.eventAt(
             log.positionOf(link.stream(), link.revision(), head), View.following(head, head));

@@ -8,6 +8,7 @@ import dev.tidemark.projections.Listing;
 import dev.tidemark.projections.ProjectionBehindException;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.projections.Rows;
+import dev.tidemark.server.security.Grants;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Freshness;
 import dev.tidemark.v1.QueryRequest;
@@ -44,7 +45,26 @@ public final class Queries {
             this::queryAsLeader);
   }
 
-  public CompletableFuture<QueryResponse> query(QueryRequest request, long callerDeadlineNanos) {
+  public CompletableFuture<QueryResponse> query(
+      QueryRequest request, Grants grants, long deadlineNanos) {
+    if (grants.readsAll()) {
+      return query(request, deadlineNanos);
+    }
+    String name = request.getProjection();
+    // The catalog that the user is judged by is as fresh as the answer will be.
+    boolean known = cluster.catalog().containsPropagators(name);
+    return reads
+        .fresh(known ? request.getFreshness() : Freshness.getDefaultInstance(), deadlineNanos)
+        .thenCompose(
+            head -> {
+              grants.requireQuery(
+                  name,
+                  cluster.catalog().getPropagatorsOrDefault(name, Propagator.getDefaultInstance()));
+              return query(request, deadlineNanos);
+            });
+  }
+
+  private CompletableFuture<QueryResponse> query(QueryRequest request, long callerDeadlineNanos) {
     if (Wire.notNegative("page_size", request.getPageSize()) > MAX_PAGE_SIZE) {
       throw new ApiException(
           Errors.error(Reason.LIMIT_EXCEEDED, "a page holds at most " + MAX_PAGE_SIZE + " rows")

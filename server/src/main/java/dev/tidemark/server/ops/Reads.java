@@ -13,6 +13,7 @@ import dev.tidemark.log.Scan;
 import dev.tidemark.log.StreamSource;
 import dev.tidemark.log.StreamState;
 import dev.tidemark.log.View;
+import dev.tidemark.server.security.Grants;
 import dev.tidemark.v1.Freshness;
 import dev.tidemark.v1.ReadRequest;
 import dev.tidemark.v1.ReadResponse;
@@ -49,9 +50,9 @@ public final class Reads {
     private boolean scanned;
     private boolean done;
 
-    private Reading(Scan scan, ReadRequest request, long lastRevision) {
+    private Reading(Scan scan, Presenter presenter, ReadRequest request, long lastRevision) {
       this.scan = scan;
-      presenter = new Presenter(log, request.getStream(), request.getResolveLinks());
+      this.presenter = presenter;
       left = request.getLimit() == 0 ? Long.MAX_VALUE : request.getLimit();
       var start =
           ReadResponse.newBuilder().setHead(scan.head()).setLogId(cluster.lineage().getLogId());
@@ -90,7 +91,7 @@ public final class Reads {
     }
   }
 
-  public CompletableFuture<Reading> open(ReadRequest request, long deadlineNanos) {
+  public CompletableFuture<Reading> open(ReadRequest request, Grants grants, long deadlineNanos) {
     Filter filter = Wire.filter(request.getFilter());
     Wire.notNegative("limit", request.getLimit());
     long from =
@@ -101,7 +102,9 @@ public final class Reads {
     if (StreamSource.isDerived(stream) && !filter.equals(Filter.ALL)) {
       throw Errors.invalid("filter", "a derived stream cannot be filtered");
     }
-    Filter ofStream = stream.isEmpty() ? filter : StreamSource.filterOf(stream);
+    Filter ofStream =
+        grants.narrow(stream, stream.isEmpty() ? filter : StreamSource.filterOf(stream));
+    var presenter = new Presenter(log, stream, request.getResolveLinks(), grants);
     return fresh(request.getFreshness(), deadlineNanos)
         .thenCompose(
             head -> {
@@ -118,6 +121,7 @@ public final class Reads {
                               : source.positionThrough(from - 1, head) + 1;
                       return new Reading(
                           log.readAll(start, request.getBackwards(), ofStream, view),
+                          presenter,
                           request,
                           source.revisionAt(head));
                     });
@@ -126,6 +130,7 @@ public final class Reads {
                 return CompletableFuture.completedFuture(
                     new Reading(
                         log.readStream(stream, from, request.getBackwards(), filter, view),
+                        presenter,
                         request,
                         state.kind() == StreamState.Kind.PRESENT ? state.lastRevision() : -1));
               }
@@ -135,7 +140,10 @@ public final class Reads {
               }
               return CompletableFuture.completedFuture(
                   new Reading(
-                      log.readAll(from, request.getBackwards(), filter, view), request, -1));
+                      log.readAll(from, request.getBackwards(), ofStream, view),
+                      presenter,
+                      request,
+                      -1));
             });
   }
 

@@ -7,6 +7,7 @@ import dev.tidemark.cluster.peer.UnavailableException;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.projections.RowChange;
 import dev.tidemark.projections.Watch;
+import dev.tidemark.server.security.Grants;
 import dev.tidemark.v1.QueryRequest;
 import dev.tidemark.v1.WatchRequest;
 import dev.tidemark.v1.WatchResponse;
@@ -57,14 +58,15 @@ public final class Watches {
   }
 
   /** A refusal goes to the outlet. */
-  public Watcher watch(WatchRequest request, Outlet outlet) {
+  public Watcher watch(WatchRequest request, Grants grants, Outlet outlet) {
     var watcher = new Watcher(outlet);
-    Futures.then(Futures.attempt(() -> open(request, watcher)), watcher::opened, watcher::fail);
+    Futures.then(
+        Futures.attempt(() -> open(request, grants, watcher)), watcher::opened, watcher::fail);
     return watcher;
   }
 
   /** A query says how far this node's copy must have come for the first rows to be fresh. */
-  private CompletableFuture<Watch> open(WatchRequest request, Watcher watcher) {
+  private CompletableFuture<Watch> open(WatchRequest request, Grants grants, Watcher watcher) {
     if (watchers.size() >= MAX_WATCHERS) {
       throw new ApiException(
           Errors.error(
@@ -83,20 +85,22 @@ public final class Watches {
             .setFreshness(request.getFreshness());
     return reads
         .fresh(request.getFreshness(), deadlineNanos)
-        .thenCompose(head -> queries.query(probe.build(), deadlineNanos))
+        .thenCompose(head -> queries.query(probe.build(), grants, deadlineNanos))
         .thenCompose(
             answer ->
                 queries.whenPassed(
                     name,
                     projection -> answer.getPosition(),
                     deadlineNanos,
-                    projection ->
-                        projections.watch(
-                            name,
-                            projection.getGeneration(),
-                            selector,
-                            request.hasKey(),
-                            watcher::wake)));
+                    projection -> {
+                      grants.requireQuery(name, projection);
+                      return projections.watch(
+                          name,
+                          projection.getGeneration(),
+                          selector,
+                          request.hasKey(),
+                          watcher::wake);
+                    }));
   }
 
   /** Sends the watchers elsewhere. */

@@ -14,8 +14,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The policies and webhooks that this node last knew. After a start without a quorum its catalog is
- * only that of its snapshot, and local appends must not go by that.
+ * The policies, webhooks and users that this node last knew. After a start without a quorum its
+ * catalog is only that of its snapshot, and neither local appends nor authentication may go by
+ * that.
  */
 public final class LastCatalog implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LastCatalog.class);
@@ -53,7 +54,10 @@ public final class LastCatalog implements AutoCloseable {
     due.set(false);
     Catalog now = live.get();
     var kept =
-        Catalog.newBuilder().setVersion(stored.getVersion()).putAllPolicies(now.getPoliciesMap());
+        Catalog.newBuilder()
+            .setVersion(stored.getVersion())
+            .putAllPolicies(now.getPoliciesMap())
+            .putAllUsers(now.getUsersMap());
     now.getPropagatorsMap()
         .forEach(
             (name, entry) -> {

@@ -9,6 +9,8 @@ import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.Node;
 import dev.tidemark.server.NodeConfig;
 import dev.tidemark.server.removal.SweepSettings;
+import dev.tidemark.server.security.Security;
+import dev.tidemark.server.security.Tls;
 import dev.tidemark.server.spool.SpoolSettings;
 import dev.tidemark.server.webhook.AllowList;
 import dev.tidemark.v1.ReadRequest;
@@ -21,6 +23,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -32,22 +35,57 @@ final class OneNode implements AutoCloseable {
     }
   }
 
+  static final String ADMIN_PASSWORD = "correct horse battery";
+
   final TidemarkClient client;
-  private final Node node;
+  final Node node;
+  final Map<String, String> environment = new HashMap<>();
 
   OneNode(Path data) {
     this(data, SweepSettings.DEFAULT);
   }
 
   OneNode(Path data, SweepSettings sweep) {
-    var cluster = new ClusterConfig(data, "n1", null, Map.of(), false, false, 64 << 10, 0);
+    this(data, sweep, null);
+  }
+
+  /**
+   * With certificates, it also has authentication, and the client and the commands are the admin's.
+   */
+  OneNode(Path data, SweepSettings sweep, Path certificates) {
+    Security security =
+        certificates == null
+            ? Security.NONE
+            : new Security(Tls.load(certificates, "n1"), ADMIN_PASSWORD);
+    var cluster = new ClusterConfig(data, "n1", null, Map.of(), false, false, 64 << 10, 0, null);
     var any = InetSocketAddress.createUnresolved("127.0.0.1", 0);
     node =
         Node.start(
             new NodeConfig(
-                cluster, any, null, null, new AllowList(List.of()), sweep, SpoolSettings.DEFAULT),
+                cluster,
+                any,
+                null,
+                any,
+                new AllowList(List.of()),
+                sweep,
+                SpoolSettings.DEFAULT,
+                security),
             failure -> {});
-    client = TidemarkClient.connect(Addresses.format(node.address()));
+    var builder = TidemarkClient.builder(Addresses.format(node.address()));
+    environment.put(ClientCommand.SERVER_VARIABLE, Addresses.format(node.address()));
+    if (certificates != null) {
+      Path authority = certificates.resolve("ca.pem");
+      builder.tls(authority).password("admin", ADMIN_PASSWORD);
+      environment.putAll(
+          Map.of(
+              "TIDEMARK_TLS_CA",
+              authority.toString(),
+              "TIDEMARK_USER",
+              "admin",
+              "TIDEMARK_PASSWORD",
+              ADMIN_PASSWORD));
+    }
+    client = builder.build();
   }
 
   /** The words are separated by single spaces. */
@@ -56,9 +94,13 @@ final class OneNode implements AutoCloseable {
   }
 
   Result feed(byte[] stdin, String command) {
+    return run(environment, stdin, command);
+  }
+
+  static Result run(Map<String, String> environment, byte[] stdin, String command) {
     var out = new ByteArrayOutputStream();
     var err = new ByteArrayOutputStream();
-    var environment = Map.of(ClientCommand.SERVER_VARIABLE, Addresses.format(node.address()));
+
     int exit =
         Main.run(
             new Terminal(new ByteArrayInputStream(stdin), out, err, environment),

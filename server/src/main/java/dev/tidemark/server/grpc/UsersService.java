@@ -1,0 +1,47 @@
+package dev.tidemark.server.grpc;
+
+import dev.tidemark.server.ops.Accounts;
+import dev.tidemark.server.ops.Operations;
+import dev.tidemark.v1.CreateTokenResponse;
+import dev.tidemark.v1.ListUsersRequest;
+import dev.tidemark.v1.ListUsersResponse;
+import dev.tidemark.v1.PutUserRequest;
+import dev.tidemark.v1.TokenRequest;
+import dev.tidemark.v1.UserRequest;
+import dev.tidemark.v1.UserResponse;
+import dev.tidemark.v1.UsersGrpc;
+import io.grpc.stub.StreamObserver;
+
+/** Users and their tokens. */
+final class UsersService extends UsersGrpc.UsersImplBase {
+  private final Accounts accounts;
+
+  UsersService(Operations operations) {
+    accounts = operations.accounts();
+  }
+
+  @Override
+  public void putUser(PutUserRequest request, StreamObserver<UserResponse> caller) {
+    Unary.answer(caller, deadline -> accounts.put(request, deadline));
+  }
+
+  @Override
+  public void deleteUser(UserRequest request, StreamObserver<UserResponse> caller) {
+    Unary.answer(caller, deadline -> accounts.delete(request.getName(), deadline));
+  }
+
+  @Override
+  public void listUsers(ListUsersRequest request, StreamObserver<ListUsersResponse> caller) {
+    Unary.answer(caller, accounts::list);
+  }
+
+  @Override
+  public void createToken(TokenRequest request, StreamObserver<CreateTokenResponse> caller) {
+    Unary.answer(caller, deadline -> accounts.createToken(request, deadline));
+  }
+
+  @Override
+  public void revokeToken(TokenRequest request, StreamObserver<UserResponse> caller) {
+    Unary.answer(caller, deadline -> accounts.revokeToken(request, deadline));
+  }
+}

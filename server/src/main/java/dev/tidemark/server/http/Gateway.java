@@ -1,0 +1,203 @@
+package dev.tidemark.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import com.google.protobuf.util.JsonFormat;
+import com.sun.net.httpserver.HttpExchange;
+import dev.tidemark.server.ops.Errors;
+import dev.tidemark.v1.Error;
+import dev.tidemark.v1.Receipt;
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptors;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.MethodDescriptor.PrototypeMarshaller;
+import io.grpc.StatusRuntimeException;
+import io.grpc.protobuf.StatusProto;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+
+/**
+ * {@code POST /v1/SERVICE/METHOD}: a call of the gRPC API, with its messages in Protobuf's JSON
+ * mapping. A stream of answers comes as one object a line.
+ */
+final class Gateway {
+  static final String PATH = "/v1/";
+
+  private static final int MAX_BODY_BYTES = 5 << 20;
+
+  /** A body takes many times its size while it is parsed, so only so much is taken at once. */
+  private static final int MAX_BYTES_IN_HAND = 12 << 20;
+
+  private static final Metadata.Key<String> AUTHORIZATION =
+      Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+  private static final JsonFormat.Printer PRINTER =
+      JsonFormat.printer()
+          .omittingInsignificantWhitespace()
+          .alwaysPrintFieldsWithNoPresence()
+          .usingTypeRegistry(
+              JsonFormat.TypeRegistry.newBuilder()
+                  .add(List.of(Error.getDescriptor(), Receipt.getDescriptor()))
+                  .build());
+
+  private final Channel channel;
+  private final Map<String, MethodDescriptor<?, ?>> methods = new HashMap<>();
+  private final Semaphore room = new Semaphore(MAX_BYTES_IN_HAND);
+  private final Semaphore streams;
+
+  /** Each stream holds a thread, so some threads are kept from them. */
+  Gateway(Channel channel, List<MethodDescriptor<?, ?>> methods, int maxStreams) {
+    this.channel = channel;
+    this.streams = new Semaphore(maxStreams);
+    methods.forEach(
+        method ->
+            this.methods.put(
+                PATH + method.getFullMethodName().substring("tidemark.v1.".length()), method));
+  }
+
+  void handle(HttpExchange exchange) throws IOException {
+    MethodDescriptor<?, ?> method = methods.get(exchange.getRequestURI().getPath());
+    String type =
+        Objects.requireNonNullElse(exchange.getRequestHeaders().getFirst("Content-Type"), "");
+    if (method == null) {
+      throw new HttpFailure(404, "there is no such method; a path is like /v1/Streams/Append");
+    } else if (!exchange.getRequestMethod().equals("POST")) {
+      throw new HttpFailure(405, "use POST");
+    } else if (!type.toLowerCase(Locale.ROOT).matches("application/json *(;.*)?")) {
+      // A browser sends no other type to another origin without asking first.
+      throw new HttpFailure(415, "send the header Content-Type: application/json");
+    } else if (!method.getType().clientSendsOneMessage()) {
+      throw new HttpFailure(501, "this method takes a stream of requests, which needs gRPC");
+    }
+    boolean streaming = !method.getType().serverSendsOneMessage();
+    if (streaming && !streams.tryAcquire()) {
+      throw new HttpFailure(429, "this node has as many HTTP streams open as it may");
+    }
+    try {
+      call(method, exchange);
+    } finally {
+      streams.release(streaming ? 1 : 0);
+    }
+  }
+
+  private <Q, A> void call(MethodDescriptor<Q, A> method, HttpExchange exchange)
+      throws IOException {
+    Q request = parse(method, exchange);
+    var headers = new Metadata();
+    Optional.ofNullable(exchange.getRequestHeaders().getFirst("Authorization"))
+        .ifPresent(credentials -> headers.put(AUTHORIZATION, credentials));
+    ClientCall<Q, A> call =
+        ClientInterceptors.intercept(channel, MetadataUtils.newAttachHeadersInterceptor(headers))
+            .newCall(method, CallOptions.DEFAULT);
+    try {
+      Iterator<A> answers = ClientCalls.blockingServerStreamingCall(call, request);
+      if (method.getType().serverSendsOneMessage()) {
+        Replies.send(exchange, 200, Replies.JSON, json((Message) answers.next()));
+      } else if (answers.hasNext()) {
+        stream(answers, exchange);
+      }
+    } catch (StatusRuntimeException failure) {
+      fail(exchange, failure);
+    } finally {
+      call.cancel("the HTTP request is over", null);
+    }
+  }
+
+  @SuppressWarnings("unchecked") // The builder is the prototype's own.
+  private <Q> Q parse(MethodDescriptor<Q, ?> method, HttpExchange exchange) throws IOException {
+    String length = exchange.getRequestHeaders().getFirst("Content-Length");
+    boolean chunked = exchange.getRequestHeaders().containsKey("Transfer-Encoding");
+    int claim =
+        (int)
+            Math.min(
+                MAX_BODY_BYTES,
+                chunked ? MAX_BODY_BYTES : length == null ? 0 : Long.parseLong(length));
+    if (!room.tryAcquire(claim)) {
+      throw new HttpFailure(429, "too many large requests are being received; try again");
+    }
+    try {
+      byte[] body = exchange.getRequestBody().readNBytes(MAX_BODY_BYTES + 1);
+      if (body.length > MAX_BODY_BYTES) {
+        throw new HttpFailure(413, "a request has at most " + (MAX_BODY_BYTES >> 20) + " MiB");
+      }
+      String text =
+          UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString().replaceFirst("^\ufeff", "");
+      Message.Builder request =
+          ((Message)
+                  Objects.requireNonNull(
+                      ((PrototypeMarshaller<Q>) method.getRequestMarshaller())
+                          .getMessagePrototype()))
+              .newBuilderForType();
+      if (!text.isBlank()) {
+        JsonBounds.check(text);
+        JsonFormat.parser().merge(text, request);
+      }
+      return (Q) request.build();
+    } catch (CharacterCodingException e) {
+      throw new HttpFailure(400, "the request is not UTF-8");
+    } catch (InvalidProtocolBufferException e) {
+      throw new HttpFailure(
+          400,
+          "the request does not fit the method: " + Errors.cut(String.valueOf(e.getMessage())));
+    } finally {
+      room.release(claim);
+    }
+  }
+
+  /** Once the status has been sent, a failure can only be the last line. */
+  private static void stream(Iterator<?> answers, HttpExchange exchange) throws IOException {
+    exchange.getResponseHeaders().set("Content-Type", "application/x-ndjson");
+    exchange.sendResponseHeaders(200, 0);
+    OutputStream out = exchange.getResponseBody();
+    try {
+      while (answers.hasNext()) {
+        out.write(json((Message) answers.next()));
+        out.flush();
+      }
+    } catch (StatusRuntimeException failure) {
+      out.write(("{\"error\":" + PRINTER.print(statusOf(failure)) + "}\n").getBytes(UTF_8));
+    }
+  }
+
+  static void fail(HttpExchange exchange, StatusRuntimeException failure) throws IOException {
+    int status =
+        switch (failure.getStatus().getCode()) {
+          case INVALID_ARGUMENT, OUT_OF_RANGE -> 400;
+          case UNAUTHENTICATED -> 401;
+          case PERMISSION_DENIED -> 403;
+          case NOT_FOUND -> 404;
+          case ABORTED, ALREADY_EXISTS -> 409;
+          case FAILED_PRECONDITION -> 412;
+          case RESOURCE_EXHAUSTED -> 429;
+          case UNAVAILABLE -> 503;
+          default -> 500;
+        };
+    Replies.send(exchange, status, Replies.JSON, json(statusOf(failure)));
+  }
+
+  private static Message statusOf(StatusRuntimeException failure) {
+    return StatusProto.fromStatusAndTrailers(failure.getStatus(), failure.getTrailers());
+  }
+
+  /** A message that never crossed a wire may hold fields that are still encoded. */
+  private static byte[] json(Message message) throws InvalidProtocolBufferException {
+    return (PRINTER.print(message.getParserForType().parseFrom(message.toByteString())) + "\n")
+        .getBytes(UTF_8);
+  }
+}

@@ -1,0 +1,135 @@
+package dev.tidemark.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.Headers;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import dev.tidemark.cluster.StartException;
+import dev.tidemark.cluster.peer.Addresses;
+import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.server.grpc.GrpcServer;
+import dev.tidemark.server.grpc.Statuses;
+import dev.tidemark.server.ops.ApiException;
+import dev.tidemark.server.ops.Operations;
+import dev.tidemark.server.security.Grants;
+import dev.tidemark.server.security.Tls;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import org.jspecify.annotations.Nullable;
+
+/** The HTTP port: the API as JSON, metrics, probes and the console. */
+public final class HttpPort implements AutoCloseable {
+  private static final int THREADS = 128;
+
+  static {
+    // The JDK's server reads these once. Without them a silent caller would keep a thread for ever.
+    System.getProperties().putIfAbsent("sun.net.httpserver.maxReqTime", "30");
+    System.getProperties().putIfAbsent("sun.net.httpserver.nodelay", "true");
+  }
+
+  private final HttpServer server;
+  private final ExecutorService threads = Threads.pool("http", THREADS, 1024);
+  private final Operations operations;
+  private final PrometheusMeterRegistry meters;
+  private final Origins origins;
+  private final Gateway gateway;
+
+  /** Takes requests from here on. {@code ownNames} are the host names that the node was given. */
+  public HttpPort(
+      InetSocketAddress address,
+      List<String> ownNames,
+      @Nullable Tls tls,
+      Operations operations,
+      GrpcServer grpc,
+      PrometheusMeterRegistry meters) {
+    this.operations = operations;
+    this.meters = meters;
+    origins = new Origins(ownNames, operations.authenticator().isOn());
+    gateway = new Gateway(grpc.channel(), grpc.nativeMethods(), THREADS / 2);
+    try {
+      server = tls == null ? HttpServer.create() : secure(tls);
+      server.bind(Addresses.resolve(address), 0);
+    } catch (IOException e) {
+      throw new StartException(
+          "cannot listen for HTTP on " + Addresses.format(address) + ": " + e.getMessage(), e);
+    }
+    server.setExecutor(threads);
+    server.createContext("/", this::handle);
+    server.start();
+  }
+
+  private static HttpServer secure(Tls tls) throws IOException {
+    HttpsServer secure = HttpsServer.create();
+    secure.setHttpsConfigurator(new HttpsConfigurator(tls.context()));
+    return secure;
+  }
+
+  public int port() {
+    return server.getAddress().getPort();
+  }
+
+  private void handle(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      Headers headers = exchange.getResponseHeaders();
+      headers.set(
+          "Content-Security-Policy",
+          "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'");
+      headers.set("Cross-Origin-Resource-Policy", "same-origin");
+      headers.set("X-Content-Type-Options", "nosniff");
+      headers.set("Cache-Control", "no-store");
+      try {
+        route(exchange);
+      } catch (HttpFailure e) {
+        Replies.message(exchange, e.status, String.valueOf(e.getMessage()));
+      } catch (ApiException | CompletionException e) {
+        Gateway.fail(exchange, Statuses.of(e));
+      }
+    }
+  }
+
+  private void route(HttpExchange exchange) throws IOException {
+    String path = exchange.getRequestURI().getPath();
+    if (path.equals("/livez")) {
+      Replies.message(exchange, 200, "running");
+    } else if (path.equals("/readyz")) {
+      boolean ready = operations.isServing();
+      Replies.message(
+          exchange, ready ? 200 : 503, ready ? "ready" : "this node is not in touch with a leader");
+    } else if (path.equals("/metrics")) {
+      // Scrapers use any name for a node, and a page of another origin cannot read the answer.
+      caller(exchange).requireMonitor(path);
+      Replies.send(
+          exchange,
+          200,
+          "text/plain; version=0.0.4; charset=utf-8",
+          meters.scrape().getBytes(UTF_8));
+    } else if (path.startsWith(Gateway.PATH)) {
+      origins.check(exchange.getRequestHeaders());
+      caller(exchange); // No stranger's request is even read. The service checks the roles.
+      gateway.handle(exchange);
+    } else {
+      Console.handle(exchange);
+    }
+  }
+
+  private Grants caller(HttpExchange exchange) {
+    return operations
+        .authenticator()
+        .authenticate(exchange.getRequestHeaders().getFirst("Authorization"))
+        .join()
+        .grants();
+  }
+
+  @Override
+  public void close() {
+    server.stop(0);
+    threads.shutdownNow();
+  }
+}

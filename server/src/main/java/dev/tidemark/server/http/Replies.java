@@ -1,0 +1,31 @@
+package dev.tidemark.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
+import dev.tidemark.server.json.Json;
+import java.io.IOException;
+
+/** Answers a request whole. */
+final class Replies {
+  static final String JSON = "application/json";
+
+  private Replies() {}
+
+  static void send(HttpExchange exchange, int status, String type, byte[] body) throws IOException {
+    boolean head = exchange.getRequestMethod().equals("HEAD");
+    exchange.getResponseHeaders().set("Content-Type", type);
+    if (status == 401) {
+      // Not Basic, which would have a browser keep the password and send it by itself.
+      exchange.getResponseHeaders().set("WWW-Authenticate", "Bearer");
+    }
+    exchange.sendResponseHeaders(status, head ? -1 : body.length);
+    if (!head) {
+      exchange.getResponseBody().write(body);
+    }
+  }
+
+  static void message(HttpExchange exchange, int status, String message) throws IOException {
+    send(exchange, status, JSON, (new Json().put("message", message) + "\n").getBytes(UTF_8));
+  }
+}

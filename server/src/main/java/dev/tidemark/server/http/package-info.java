@@ -1,0 +1,5 @@
+/** The HTTP port. */
+@NullMarked
+package dev.tidemark.server.http;
+
+import org.jspecify.annotations.NullMarked;
