@@ -87,8 +87,12 @@ public final class HttpPort implements AutoCloseable {
       try {
         route(exchange);
       } catch (HttpFailure e) {
+        // The body is unread. Under TLS the JDK's server, in skipping it, can swallow the next
+        // request.
+        headers.set("Connection", "close");
         Replies.message(exchange, e.status, String.valueOf(e.getMessage()));
       } catch (ApiException | CompletionException e) {
+        headers.set("Connection", "close");
         Gateway.fail(exchange, Statuses.of(e));
       }
     }
