@@ -44,6 +44,7 @@ import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.util.ExitUtils;
+import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -243,6 +244,21 @@ public final class Cluster implements AutoCloseable {
 
   public boolean isSelf(String nodeId) {
     return nodeId.equals(config.nodeId());
+  }
+
+  public boolean hasStarted() {
+    return division.getInfo().getLifeCycleState() == LifeCycle.State.RUNNING;
+  }
+
+  /** Only once it {@link #hasStarted}. */
+  public Vitals vitals() {
+    return new Vitals(
+        division.getInfo().getCurrentTerm(),
+        division.getRaftLog().getLastCommittedIndex(),
+        division.getInfo().getLastAppliedIndex(),
+        snapshots.durable().getRaftIndex(),
+        directory.freeBytes(),
+        config.reserveBytes());
   }
 
   public boolean isBelowReserve() {

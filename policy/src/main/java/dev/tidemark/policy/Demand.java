@@ -104,6 +104,21 @@ record Demand(
     return outcome;
   }
 
+  /** The propagators that keep the wait at {@code last} from being decided. */
+  List<String> pending(long last, Function<String, Status> statuses, long now) {
+    var pending = new LinkedHashSet<String>();
+    for (Policy policy : policies) {
+      boolean anyIsOpen = judgeAny(policy, last, statuses, now) == Outcome.PENDING;
+      for (String name : anyIsOpen ? namedBy(List.of(policy)) : policy.getAllList()) {
+        if (!name.equals(exempt)
+            && judgeOne(name, statuses.apply(name), policy, last, now) == Outcome.PENDING) {
+          pending.add(name);
+        }
+      }
+    }
+    return List.copyOf(pending);
+  }
+
   /** The next time after {@code now} at which the clock alone can alter {@link #judge}. */
   long nextDown(Function<String, Status> statuses, long now) {
     long next = Status.NEVER;

@@ -11,6 +11,7 @@ import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.policy.proto.Propagator;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -44,6 +45,7 @@ public final class Tracker<T> {
   private final Status deleted = new Status();
   private final Replicas replicas = new Replicas();
   private final HeldWaits<T> waits = new HeldWaits<>();
+  private final Map<String, Tally> tallies = new HashMap<>();
   private long catalogVersion;
 
   public Tracker(Catalog catalog, int maxHeldPerPolicy, long nowNanos) {
@@ -55,6 +57,7 @@ public final class Tracker<T> {
         .forEach(
             (name, entry) ->
                 statuses.computeIfAbsent(name, unused -> new Status()).update(entry, 0));
+    keepTallies(catalog);
   }
 
   /** Begins a wait, which may end at once. */
@@ -79,8 +82,9 @@ public final class Tracker<T> {
       }
       reason = Reason.TOO_MANY_HELD;
     }
-    return List.of(
-        new Release<>(handle, verdict(demand, wait.first(), wait.last(), reason, now - start)));
+    Verdict verdict = verdict(demand, wait.first(), wait.last(), reason, now - start);
+    count(demand, verdict, Tally.NOBODY);
+    return List.of(new Release<>(handle, verdict));
   }
 
   /** Takes a report, unless it is from another generation or epoch, or from a newer catalog. */
@@ -89,7 +93,7 @@ public final class Tracker<T> {
     boolean moved =
         progress.catalogVersion() <= catalogVersion
             && status(progress.name()).accept(progress, now);
-    return moved ? review(waits.naming(progress.name()), now) : List.of();
+    return moved ? review(waits.naming(progress.name()), progress.name(), now) : List.of();
   }
 
   /** Takes a newer catalog. Versions may be left out, and older ones are ignored. */
@@ -98,6 +102,7 @@ public final class Tracker<T> {
       return List.of();
     }
     catalogVersion = catalog.getVersion();
+    keepTallies(catalog);
     long now = nowNanos - originNanos;
     var before = new LinkedHashMap<String, Propagator>();
     statuses.forEach(
@@ -118,18 +123,18 @@ public final class Tracker<T> {
     var affected = new LinkedHashSet<Queue<T>>();
     before.keySet().forEach(name -> affected.addAll(waits.naming(name)));
     affected.forEach(queue -> queue.reviewAt = now);
-    return review(affected, now);
+    return review(affected, Tally.NOBODY, now);
   }
 
   public List<Release<T>> nodeApplied(String node, long position, long nowNanos) {
     replicas.applied(node, position);
-    return review(waits.countingReplicas(), nowNanos - originNanos);
+    return review(waits.countingReplicas(), Tally.REPLICAS, nowNanos - originNanos);
   }
 
   /** Until this is first called, no node counts as a replica. */
   public List<Release<T>> membersChanged(Set<String> voters, Set<String> allNodes, long nowNanos) {
     replicas.membersChanged(voters, allNodes);
-    return review(waits.countingReplicas(), nowNanos - originNanos);
+    return review(waits.countingReplicas(), Tally.REPLICAS, nowNanos - originNanos);
   }
 
   /** Ends the waits that time has decided. Its cost does not depend on how many stay held. */
@@ -137,11 +142,11 @@ public final class Tracker<T> {
     long now = nowNanos - originNanos;
     List<Queue<T>> due = waits.queues().stream().filter(queue -> queue.reviewAt <= now).toList();
     due.forEach(queue -> queue.reviewAt = queue.demand.nextDown(this::status, now));
-    var released = new ArrayList<>(review(due, now));
+    var released = new ArrayList<>(review(due, Tally.NOBODY, now));
     for (Held<T> held = waits.soonest();
         held != null && held.deadline <= now;
         held = waits.soonest()) {
-      released.add(release(held, Reason.TIMED_OUT, now));
+      released.add(release(held, Reason.TIMED_OUT, Tally.NOBODY, now));
     }
     return released;
   }
@@ -198,6 +203,30 @@ public final class Tracker<T> {
 
   public int held(String policy) {
     return waits.count(policy);
+  }
+
+  /** An unknown policy has had no waits. */
+  public WaitTotals totals(String policy) {
+    return tallies.getOrDefault(policy, new Tally()).totals();
+  }
+
+  /** The wait at the lowest position among those held under a policy, if there is one. */
+  public @Nullable OldestWait oldest(Policy policy, long nowNanos) {
+    Held<T> oldest = null;
+    for (Queue<T> queue : waits.queues()) {
+      Held<T> lowest = queue.lowest();
+      if (lowest != null
+          && (oldest == null || lowest.last < oldest.last)
+          && queue.demand.policies().stream().anyMatch(p -> p.getName().equals(policy.getName()))) {
+        oldest = lowest;
+      }
+    }
+    long now = nowNanos - originNanos;
+    return oldest == null
+        ? null
+        : new OldestWait(
+            Math.max(0, now - oldest.start),
+            oldest.queue.demand.pending(oldest.last, this::status, now));
   }
 
   /** The policy's propagators that are down. */
@@ -271,7 +300,7 @@ public final class Tracker<T> {
   }
 
   /** Releases from the low end of each queue, up to its first wait that is still undecided. */
-  private List<Release<T>> review(Collection<Queue<T>> queues, long now) {
+  private List<Release<T>> review(Collection<Queue<T>> queues, String mover, long now) {
     if (queues.isEmpty()) {
       return List.of();
     }
@@ -282,16 +311,34 @@ public final class Tracker<T> {
         if (outcome == Outcome.PENDING) {
           break;
         }
-        released.add(release(held, outcome.reason(), now));
+        released.add(release(held, outcome.reason(), mover, now));
       }
     }
     return released;
   }
 
-  private Release<T> release(Held<T> held, @Nullable Reason reason, long now) {
+  private Release<T> release(Held<T> held, @Nullable Reason reason, String mover, long now) {
     waits.remove(held);
-    return new Release<>(
-        held.handle, verdict(held.queue.demand, held.first, held.last, reason, now - held.start));
+    Verdict verdict = verdict(held.queue.demand, held.first, held.last, reason, now - held.start);
+    count(held.queue.demand, verdict, mover);
+    return new Release<>(held.handle, verdict);
+  }
+
+  private void count(Demand demand, Verdict verdict, String mover) {
+    for (Policy policy : demand.policies()) {
+      Tally tally = tallies.get(policy.getName());
+      if (tally != null) {
+        tally.count(verdict, mover);
+      }
+    }
+  }
+
+  private void keepTallies(Catalog catalog) {
+    tallies.keySet().retainAll(catalog.getPoliciesMap().keySet());
+    catalog
+        .getPoliciesMap()
+        .forEach(
+            (name, policy) -> tallies.computeIfAbsent(name, unused -> new Tally()).follow(policy));
   }
 
   private Verdict verdict(

@@ -41,6 +41,24 @@ class TrackerTest {
   }
 
   @Test
+  void countsWhoPassedLastUntilThePolicyIsDeleted() {
+    leader.attach("search");
+    leader.attach("billing");
+    leader.append("order", 42, "checkout");
+    leader.report("billing", 42);
+    leader.report("totals", 42);
+    leader.elapse(30);
+    leader.report("search", 42);
+
+    WaitTotals totals = leader.tracker.totals("checkout");
+    assertThat(totals.passedLast()).isEqualTo(Map.of("totals", 0L, "search", 1L, "billing", 0L));
+    assertThat(totals.waited()).hasMillis(30);
+
+    leader.commit(deletePolicy("checkout"));
+    assertThat(leader.tracker.totals("checkout").satisfied()).isZero();
+  }
+
+  @Test
   void tellsAPersonWhoIsMissing() {
     leader.attach("search");
     leader.commit(Edits.detach(leader.attach("billing"), 37));

@@ -109,6 +109,7 @@ public final class HttpPort implements AutoCloseable {
     } else if (path.equals("/metrics")) {
       // Scrapers use any name for a node, and a page of another origin cannot read the answer.
       caller(exchange).requireMonitor(path);
+      operations.metrics().refresh();
       Replies.send(
           exchange,
           200,

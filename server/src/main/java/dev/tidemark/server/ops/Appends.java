@@ -10,23 +10,17 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Limits;
 import dev.tidemark.policy.Verdict;
 import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.server.metrics.AppendMeters;
 import dev.tidemark.server.ops.Commits.Committed;
 import dev.tidemark.server.proto.CommitReply;
 import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.AwaitRequest;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Receipt;
-import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.MeterRegistry;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -43,9 +37,7 @@ public final class Appends {
   private final Waits waits;
   private final LocalAppends local;
   private final LeaderCall<AppendRequest, CommitReply> forwarded;
-  private final Map<Receipt.Outcome, Counter> written = new EnumMap<>(Receipt.Outcome.class);
-  private final Counter rejected;
-  private final Counter unknown;
+  private final AppendMeters meters;
 
   Appends(
       Cluster cluster,
@@ -53,7 +45,7 @@ public final class Appends {
       Leadership leadership,
       Reads reads,
       LocalAppends local,
-      MeterRegistry meters) {
+      AppendMeters meters) {
     this.local = local;
     this.cluster = cluster;
     this.log = log;
@@ -70,18 +62,7 @@ public final class Appends {
                 commits
                     .commit(checked(request, Limits::checkSystem), request, deadline)
                     .thenApply(Committed::toMessage));
-    Function<String, Counter> counter =
-        outcome -> meters.counter("tidemark.appends", "outcome", outcome);
-    for (var outcome :
-        List.of(
-            Receipt.Outcome.COMMITTED,
-            Receipt.Outcome.SATISFIED,
-            Receipt.Outcome.UNSATISFIED,
-            Receipt.Outcome.ACCEPTED)) {
-      written.put(outcome, counter.apply(outcome.name().toLowerCase(Locale.ROOT)));
-    }
-    rejected = counter.apply("rejected");
-    unknown = counter.apply("unknown");
+    this.meters = meters;
   }
 
   /**
@@ -119,6 +100,7 @@ public final class Appends {
       Runnable onCommitted,
       Supplier<CompletableFuture<Committed>> commit) {
     var answer = new CompletableFuture<Receipt>();
+    long startNanos = System.nanoTime();
     // Only these are kept while the acknowledgement is held.
     String policy = request.getPolicy();
     String causedBy = request.getCausedBy();
@@ -131,6 +113,7 @@ public final class Appends {
                   if (failure != null) {
                     fail(answer, failure);
                   } else {
+                    meters.committed(System.nanoTime() - startNanos);
                     Futures.then(
                         acknowledge(
                             committed,
@@ -160,13 +143,13 @@ public final class Appends {
   }
 
   private void succeed(CompletableFuture<Receipt> answer, Receipt receipt) {
-    Objects.requireNonNull(written.get(receipt.getOutcome())).increment();
+    meters.answered(receipt.getOutcome());
     answer.complete(receipt);
   }
 
   private void fail(CompletableFuture<Receipt> answer, Throwable failure) {
     var error = Errors.describe(failure);
-    (error.getReason() == Reason.UNAVAILABLE ? unknown : rejected).increment();
+    meters.failed(error.getReason());
     answer.completeExceptionally(new ApiException(error.toBuilder()));
   }
 

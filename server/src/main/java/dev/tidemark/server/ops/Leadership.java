@@ -25,6 +25,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -71,6 +72,19 @@ final class Leadership implements Coordinator {
 
   @Nullable Reign current() {
     return reign.get();
+  }
+
+  /** Runs nothing unless this node leads. */
+  void inspect(Consumer<Tracker<?>> look) {
+    Reign current = reign.get();
+    if (current != null) {
+      var unused =
+          current.inspect(
+              tracker -> {
+                look.accept(tracker);
+                return true;
+              });
+    }
   }
 
   /** Throws {@link UnavailableException} unless this node leads. */

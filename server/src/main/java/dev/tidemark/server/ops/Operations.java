@@ -10,6 +10,7 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.server.NodeConfig;
+import dev.tidemark.server.metrics.Metrics;
 import dev.tidemark.server.removal.Sweeper;
 import dev.tidemark.server.security.Authenticator;
 import dev.tidemark.server.spool.Drain;
@@ -19,7 +20,6 @@ import dev.tidemark.server.webhook.Alerts;
 import dev.tidemark.server.webhook.AllowList;
 import dev.tidemark.server.webhook.Courier;
 import dev.tidemark.subscriptions.Subscriptions;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -35,6 +35,7 @@ import org.slf4j.LoggerFactory;
 public final class Operations implements AutoCloseable {
   private final Cluster cluster;
   private final Leadership leadership;
+  private final Metrics metrics;
   private final Projections projections;
   private final Subscriptions subscriptions;
   private final Reads reads;
@@ -78,6 +79,7 @@ public final class Operations implements AutoCloseable {
       cluster = keep(new Cluster(config, directory, manifest, log, new Listener()));
       leadership = new Leadership(cluster, log);
       opened.push(leadership::close);
+      metrics = keep(new Metrics(meters, cluster, log, leadership::inspect, this::isServing));
       projections =
           Projections.open(
               directory.root().resolve("projections"),
@@ -115,7 +117,7 @@ public final class Operations implements AutoCloseable {
               leadership,
               reads,
               new LocalAppends(cluster, log, merges, spool, lastCatalog),
-              meters);
+              metrics.appends());
       removals = new Removals(cluster, log, reads, appends, projections);
       sweeper = keep(new Sweeper(cluster, log, projections, node.sweep()));
       storage = new Storage(cluster, log, sweeper, spool);
@@ -145,9 +147,6 @@ public final class Operations implements AutoCloseable {
                               System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(300))));
       topology = new Topology(cluster);
       backups = new Backups(cluster, log, reads);
-      Gauge.builder("tidemark.head", log, EventLog::head)
-          .description("The last position applied on this node")
-          .register(meters);
     } catch (IOException | RuntimeException e) {
       closeAll(opened);
       throw e;
@@ -227,6 +226,10 @@ public final class Operations implements AutoCloseable {
 
   public Backups backups() {
     return backups;
+  }
+
+  public Metrics metrics() {
+    return metrics;
   }
 
   public Overview overview() {

@@ -6,8 +6,11 @@ import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.Memory;
 import dev.tidemark.log.EventLog;
+import dev.tidemark.policy.OldestWait;
 import dev.tidemark.policy.PropagatorState;
 import dev.tidemark.policy.Standing;
+import dev.tidemark.policy.Tracker;
+import dev.tidemark.policy.WaitTotals;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.policy.proto.Propagator;
@@ -152,14 +155,34 @@ public final class Overview {
                 status.addPolicies(
                     reign == null
                         ? entry
-                        : reign.inspect(
-                            tracker ->
-                                entry
-                                    .setHeld(tracker.held(policy.getName()))
-                                    .addAllDown(tracker.down(policy, System.nanoTime()))));
+                        : reign.inspect(tracker -> withWaits(entry, policy, tracker)));
               }
               return status.build();
             });
+  }
+
+  private static PolicyStatus.Builder withWaits(
+      PolicyStatus.Builder entry, Policy policy, Tracker<?> tracker) {
+    long now = System.nanoTime();
+    OldestWait oldest = tracker.oldest(policy, now);
+    if (oldest != null) {
+      entry
+          .setOldestHeld(Wire.duration(oldest.waitedNanos()))
+          .addAllWaitingFor(oldest.waitingFor());
+    }
+    WaitTotals totals = tracker.totals(policy.getName());
+    entry
+        .getTotalsBuilder()
+        .setSatisfied(totals.satisfied())
+        .setUnsatisfied(totals.unsatisfied())
+        .setWaited(
+            com.google.protobuf.Duration.newBuilder()
+                .setSeconds(totals.waited().getSeconds())
+                .setNanos(totals.waited().getNano()))
+        .putAllPassedLast(totals.passedLast())
+        .putAllMissed(totals.missed())
+        .setReplicasLast(totals.replicasLast());
+    return entry.setHeld(tracker.held(policy.getName())).addAllDown(tracker.down(policy, now));
   }
 
   /** Adds what the catalog and the tracker do not know, and this node does. */

@@ -7,11 +7,10 @@ import dev.tidemark.log.AppendResult;
 import dev.tidemark.policy.Verdict;
 import dev.tidemark.policy.Wait;
 import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.server.metrics.AppendMeters;
 import dev.tidemark.server.proto.HoldRequest;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Receipt;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.Timer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -25,16 +24,13 @@ final class Waits {
 
   private final Cluster cluster;
   private final Leadership leadership;
-  private final Timer waited;
+  private final AppendMeters meters;
   private final LeaderCall<HoldRequest, Receipt> forwarded;
 
-  Waits(Cluster cluster, Leadership leadership, MeterRegistry meters) {
+  Waits(Cluster cluster, Leadership leadership, AppendMeters meters) {
     this.cluster = cluster;
     this.leadership = leadership;
-    waited =
-        Timer.builder("tidemark.policy.wait")
-            .description("From commit to the policy's verdict")
-            .register(meters);
+    this.meters = meters;
     forwarded =
         new LeaderCall<>(
             cluster,
@@ -94,7 +90,10 @@ final class Waits {
         .handle(
             (account, failure) -> {
               long now = System.nanoTime();
-              waited.record(now - wait.startNanos(), TimeUnit.NANOSECONDS);
+              meters.waited(
+                  wait.policies(),
+                  failure == null ? account.getReason() : Receipt.Reason.NO_LEADER,
+                  now - wait.startNanos());
               if (failure == null) {
                 return Receipts.of(account, written);
               }

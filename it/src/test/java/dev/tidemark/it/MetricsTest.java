@@ -1,0 +1,125 @@
+package dev.tidemark.it;
+
+import static dev.tidemark.it.Fixtures.allOf;
+import static dev.tidemark.it.Fixtures.awaitHeld;
+import static dev.tidemark.it.Fixtures.consume;
+import static dev.tidemark.it.Fixtures.note;
+import static dev.tidemark.it.Fixtures.put;
+import static dev.tidemark.it.Fixtures.subscription;
+import static dev.tidemark.it.Fixtures.unique;
+import static dev.tidemark.it.Fixtures.unsatisfied;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.rig.NodeProcess;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.v1.PolicyStatus;
+import dev.tidemark.v1.Receipt;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class MetricsTest {
+  @RegisterExtension final Rigs rigs = new Rigs();
+
+  @Test
+  void namesThePropagatorThatHoldsAnAppendUpAndForgetsWhatIsDeleted() throws Exception {
+    Rig rig = rigs.single();
+    TidemarkClient client = rig.client();
+    String stream = unique("metered");
+    String quick = subscription(client, stream);
+    String slow = subscription(client, stream);
+    String policy = put(client, allOf(quick, slow));
+    String of = "{policy=\"" + policy + "\"";
+    try (var first = consume(client, quick)) {
+      var answer = client.appendAsync(note(stream).withPolicy(policy));
+      awaitHeld(client, policy, 1);
+      await().until(() -> status(client, policy).getWaitingForList().equals(List.of(slow)));
+      assertThat(scrape(rig.leader()))
+          .contains(
+              "tidemark_policy_held" + of + "} 1.0",
+              "tidemark_propagator_state{propagator=\"" + slow + "\",state=\"offline\"} 1.0");
+      try (var second = consume(client, slow)) {
+        answer.join();
+      }
+    }
+
+    assertThat(status(client, policy).getTotals().getPassedLastMap())
+        .isEqualTo(Map.of(quick, 0L, slow, 1L));
+    assertThat(scrape(rig.leader()))
+        .contains(
+            "tidemark_policy_held" + of + "} 0.0",
+            "tidemark_policy_wait_seconds_count" + of + "} 1",
+            "tidemark_policy_passed_last_total" + of + ",propagator=\"" + slow + "\"} 1.0",
+            "tidemark_policy_outcomes_total{outcome=\"satisfied\",policy=\"" + policy + "\"} 1.0");
+
+    client.admin().deletePolicy(policy);
+    client.admin().deletePropagator(slow);
+    assertThat(scrape(rig.leader())).contains(quick).doesNotContain(policy, slow);
+  }
+
+  @Test
+  void countsWhoMissedAnUnsatisfiedWait() throws Exception {
+    Rig rig = rigs.single();
+    TidemarkClient client = rig.client();
+    String stream = unique("metered");
+    String absent = subscription(client, stream);
+    String policy = put(client, allOf(absent));
+
+    unsatisfied(
+        Receipt.Reason.TIMED_OUT,
+        () -> client.append(note(stream).withPolicy(policy).withTimeout(Fixtures.BRIEF)));
+
+    assertThat(scrape(rig.leader()))
+        .contains(
+            "tidemark_policy_missed_total{policy=\"%s\",propagator=\"%s\"} 1.0"
+                .formatted(policy, absent),
+            "tidemark_policy_outcomes_total{outcome=\"timed-out\",policy=\"%s\"} 1.0"
+                .formatted(policy));
+  }
+
+  @Test
+  void exportsEveryMetricThatTheAlertsAndTheManualName() throws Exception {
+    Rig rig = rigs.single();
+    put(rig.client(), allOf(subscription(rig.client(), unique("metered"))));
+    List<String> exported =
+        scrape(rig.leader())
+            .lines()
+            .map(line -> line.replaceFirst("^# TYPE ", "").replaceFirst("[{ ].*", ""))
+            .toList();
+
+    for (String file : List.of("../deploy/alerts.yml", "../docs/observability.md")) {
+      var names =
+          Pattern.compile("\\b(tidemark|jvm|process)_[a-z_]+")
+              .matcher(Files.readString(Path.of(file)));
+      assertThat(names.results().map(MatchResult::group))
+          .as(file)
+          .isNotEmpty()
+          .isSubsetOf(exported);
+    }
+  }
+
+  private static PolicyStatus status(TidemarkClient client, String policy) {
+    return client.admin().status().getPoliciesList().stream()
+        .filter(entry -> entry.getPolicy().getName().equals(policy))
+        .findAny()
+        .orElseThrow();
+  }
+
+  private static String scrape(NodeProcess node) throws IOException {
+    try (InputStream in =
+        URI.create("http://" + node.httpAddress() + "/metrics").toURL().openStream()) {
+      return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+    }
+  }
+}
