@@ -4,6 +4,7 @@ import dev.tidemark.server.demo.Demo;
 import dev.tidemark.server.demo.DemoFailedException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
 
 @Command(
@@ -16,10 +17,19 @@ import picocli.CommandLine.ParentCommand;
 final class DemoCommand implements Callable<Integer> {
   @ParentCommand private Main main;
 
+  @Option(
+      names = "--keep",
+      description = "Keep the nodes up, with traffic to watch in the web console, until Ctrl-C.")
+  private boolean keep;
+
   @Override
   public Integer call() throws InterruptedException {
     try {
-      Demo.run(Main.class, this::print);
+      if (keep) {
+        Demo.keep(Main.class, this::print);
+      } else {
+        Demo.run(Main.class, this::print);
+      }
       return Exit.OK;
     } catch (DemoFailedException e) {
       main.terminal.complain(String.valueOf(e.getMessage()));

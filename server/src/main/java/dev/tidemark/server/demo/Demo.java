@@ -20,9 +20,42 @@ public final class Demo {
     long start = System.nanoTime();
     var out = new Narrator(lines);
     lines.accept("Starting three nodes for a small shop...");
+    onNodes(commandLine, nodes -> play(nodes, out));
+    out.heading(
+        "Every promise held, in %.0f s. The nodes and their files are gone.",
+        Narrator.secondsSince(start));
+  }
+
+  /** Keeps a cluster busy until a signal ends this process. */
+  public static void keep(Class<?> commandLine, Consumer<String> lines)
+      throws InterruptedException {
+    var out = new Narrator(lines);
+    lines.accept("Starting three nodes for a small shop...");
+    onNodes(
+        commandLine,
+        nodes -> {
+          String servers = nodes.start(3);
+          out.step("nodes", "%s", servers);
+          try (var client = TidemarkClient.connect(servers)) {
+            var traffic = new Traffic(client);
+            out.step(
+                "traffic", "orders arrive in waves, and billing cannot keep up with the crests");
+            out.step("metrics", "http://%s/metrics", nodes.httpAddresses().get(0));
+            out.step("console", "http://%s/", nodes.httpAddresses().get(0));
+            out.heading("Ctrl-C stops the nodes and deletes their files.");
+            traffic.run();
+          }
+        });
+  }
+
+  private interface Show {
+    void play(LocalNodes nodes) throws IOException, InterruptedException;
+  }
+
+  private static void onNodes(Class<?> commandLine, Show show) throws InterruptedException {
     try (var nodes = new LocalNodes(commandLine)) {
       try {
-        play(nodes, out);
+        show.play(nodes);
       } catch (IOException | TidemarkException | CompletionException | DemoFailedException e) {
         if (nodes.isClosed()) {
           // A signal is ending this process and took the nodes away, which breaks no promise.
@@ -33,9 +66,6 @@ public final class Demo {
             : new DemoFailedException("the demo could not go on: " + e);
       }
     }
-    out.heading(
-        "Every promise held, in %.0f s. The nodes and their files are gone.",
-        Narrator.secondsSince(start));
   }
 
   private static void play(LocalNodes nodes, Narrator out)

@@ -30,6 +30,7 @@ final class LocalNodes implements AutoCloseable {
   private final Map<String, Process> nodes = new LinkedHashMap<>();
   private final List<ProcessHandle> started = new ArrayList<>();
   private @Nullable Path directory;
+  private List<String> http = List.of();
   private boolean closed;
 
   /** {@code commandLine} is the main class that takes {@code serve}. */
@@ -40,7 +41,8 @@ final class LocalNodes implements AutoCloseable {
 
   /** Starts nodes n1, n2, ..., and returns their client addresses once all are listening. */
   String start(int count) throws IOException, InterruptedException {
-    List<String> addresses = freeAddresses(2 * count);
+    List<String> addresses = freeAddresses(3 * count);
+    http = addresses.subList(2 * count, 3 * count);
     Path home = launch(addresses.subList(0, count), addresses.subList(count, 2 * count));
     for (var node : nodes.entrySet()) {
       String line =
@@ -57,6 +59,10 @@ final class LocalNodes implements AutoCloseable {
       }
     }
     return String.join(",", addresses.subList(0, count));
+  }
+
+  List<String> httpAddresses() {
+    return http;
   }
 
   /** Kills a node with no chance to hand over, and returns its process id once it is dead. */
@@ -109,6 +115,7 @@ final class LocalNodes implements AutoCloseable {
                   "serve",
                   "--node=" + id(i),
                   "--listen=" + listen.get(i),
+                  "--http=" + http.get(i),
                   "--peers=" + peers,
                   "--data=" + home.resolve(id(i)))
               .redirectError(home.resolve(id(i) + ".log").toFile())

@@ -19,7 +19,7 @@ final class Shop {
   /** Waits for totals, search and billing. */
   static final String CHECKOUT = "checkout";
 
-  private static final String TOTALS =
+  static final String TOTALS =
       """
       fromCategory('order')
         .partitionBy(event => event.data.customer)
