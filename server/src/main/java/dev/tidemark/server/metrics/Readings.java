@@ -7,6 +7,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Gathers figures, then makes the registry show those and no earlier ones. */
 final class Readings {
@@ -31,7 +32,7 @@ final class Readings {
   void publish() {
     for (Series series : List.copyOf(meters.keySet())) {
       if (!gathered.containsKey(series)) {
-        registry.remove(meters.remove(series));
+        registry.remove(Objects.requireNonNull(meters.remove(series)));
       }
     }
     published = gathered;
