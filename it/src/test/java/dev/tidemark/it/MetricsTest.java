@@ -41,7 +41,7 @@ class MetricsTest {
     String slow = subscription(client, stream);
     String policy = put(client, allOf(quick, slow));
     String of = "{policy=\"" + policy + "\"";
-    try (var first = consume(client, quick)) {
+    try (var unused = consume(client, quick)) {
       var answer = client.appendAsync(note(stream).withPolicy(policy));
       awaitHeld(client, policy, 1);
       await().until(() -> status(client, policy).getWaitingForList().equals(List.of(slow)));
@@ -49,7 +49,7 @@ class MetricsTest {
           .contains(
               "tidemark_policy_held" + of + "} 1.0",
               "tidemark_propagator_state{propagator=\"" + slow + "\",state=\"offline\"} 1.0");
-      try (var second = consume(client, slow)) {
+      try (var unusedToo = consume(client, slow)) {
         answer.join();
       }
     }
