@@ -158,12 +158,7 @@ class AppendTest extends TwoNodes {
 
   @Test
   void aPolicyWithALongerTimeoutStretchesTheDeadline() throws Exception {
-    var policy =
-        Policy.newBuilder().setName("slow").setTimeout(Durations.toMessage(Duration.ofMinutes(2)));
-    first.on(
-        PoliciesGrpc.getListPoliciesMethod(),
-        (peer, request) ->
-            peer.answer(ListPoliciesResponse.newBuilder().addPolicies(policy).build()));
+    definePolicySlow(Duration.ofMinutes(2));
     var calls = first.calls(StreamsGrpc.getAppendPipelineMethod());
     try (var hasty =
         TidemarkClient.builder(first.address()).deadline(Duration.ofSeconds(3)).build()) {
@@ -188,12 +183,7 @@ class AppendTest extends TwoNodes {
 
   @Test
   void aPolicyWithAShorterTimeoutDoesNotStretchTheDeadline() throws Exception {
-    var policy =
-        Policy.newBuilder().setName("slow").setTimeout(Durations.toMessage(Duration.ofSeconds(2)));
-    first.on(
-        PoliciesGrpc.getListPoliciesMethod(),
-        (peer, request) ->
-            peer.answer(ListPoliciesResponse.newBuilder().addPolicies(policy).build()));
+    definePolicySlow(Duration.ofSeconds(2));
     var calls = first.calls(StreamsGrpc.getAppendPipelineMethod());
     try (var hasty =
         TidemarkClient.builder(first.address()).deadline(Duration.ofSeconds(6)).build()) {
@@ -280,5 +270,13 @@ class AppendTest extends TwoNodes {
                 .addPolicies("slow")
                 .setWaited(Durations.toMessage(waited))
                 .setPosition(42));
+  }
+
+  private void definePolicySlow(Duration timeout) {
+    var policy = Policy.newBuilder().setName("slow").setTimeout(Durations.toMessage(timeout));
+    first.on(
+        PoliciesGrpc.getListPoliciesMethod(),
+        (peer, request) ->
+            peer.answer(ListPoliciesResponse.newBuilder().addPolicies(policy).build()));
   }
 }

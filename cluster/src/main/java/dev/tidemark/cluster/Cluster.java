@@ -9,7 +9,6 @@ import dev.tidemark.cluster.peer.Peers;
 import dev.tidemark.cluster.peer.Threads;
 import dev.tidemark.cluster.peer.UnavailableException;
 import dev.tidemark.cluster.proto.Applied;
-import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.Lineage;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.cluster.proto.Memory;
@@ -26,14 +25,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -41,7 +36,6 @@ import java.util.function.BooleanSupplier;
 import java.util.function.LongFunction;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
-import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.util.ExitUtils;
 import org.apache.ratis.util.LifeCycle;
@@ -58,7 +52,6 @@ public final class Cluster implements AutoCloseable {
   public static final Duration COMMIT_TIME = Duration.ofSeconds(10);
 
   private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
-  private static final Duration DESCRIBE_TIMEOUT = Duration.ofMillis(700);
   private static final Duration LEADER_CALL_TIMEOUT = Duration.ofSeconds(3);
   private static final long TICK_MILLIS = 20;
 
@@ -79,11 +72,11 @@ public final class Cluster implements AutoCloseable {
   private final RaftServer server;
   private final RaftServer.Division division;
   private final Membership membership;
+  private final Census census;
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("cluster-timer"));
   private final LeaderRouter router = new LeaderRouter(this::leader, timer);
   private final boolean startedWhole;
-  private volatile String clientAddress = "";
   private volatile long inTouchNanos = System.nanoTime();
   private volatile boolean closing;
 
@@ -133,11 +126,11 @@ public final class Cluster implements AutoCloseable {
             .build();
     division = server.getDivision(RaftFiles.GROUP);
     membership = new Membership(server, division, config);
+    census = new Census(config.nodeId(), identity, log, snapshots, peers, division, membership);
   }
 
   /** Starts Raft. {@code clientAddress} is what this node tells others about reaching it. */
   public void start(String clientAddress) throws IOException {
-    this.clientAddress = clientAddress;
     InetSocketAddress address = config.raft();
     if (address != null) {
       try {
@@ -162,8 +155,7 @@ public final class Cluster implements AutoCloseable {
             () -> directory.freeBytes() < config.reserveBytes() / 2,
             () -> inTouchNanos = System.nanoTime())
         .listen(peers);
-    peers.handle(
-        Call.DESCRIBE, Empty.parser(), request -> CompletableFuture.completedFuture(description()));
+    census.listen(clientAddress);
     peers.handle(Call.BARRIER, Empty.parser(), request -> confirmLeadership(leaderCallDeadline()));
     peers.handle(
         Call.PROPOSE, Change.parser(), change -> proposeAsLeader(change, leaderCallDeadline()));
@@ -230,6 +222,10 @@ public final class Cluster implements AutoCloseable {
 
   public Membership membership() {
     return membership;
+  }
+
+  public Census census() {
+    return census;
   }
 
   public List<Member> members() {
@@ -432,65 +428,9 @@ public final class Cluster implements AutoCloseable {
     return System.nanoTime() + LEADER_CALL_TIMEOUT.toNanos();
   }
 
-  public Description description() {
-    var description =
-        Description.newBuilder()
-            .setLogId(identity.logId())
-            .setTerm(division.getInfo().getCurrentTerm())
-            .setMemory(identity.memory())
-            .setHead(log.head())
-            .setClientAddress(clientAddress);
-    TermIndex last = division.getRaftLog().getLastEntryTermIndex();
-    Manifest manifest = snapshots.durable();
-    return description
-        .setLastEntryTerm(last != null ? last.getTerm() : manifest.getRaftTerm())
-        .setLastEntryIndex(last != null ? last.getIndex() : manifest.getRaftIndex())
-        .build();
-  }
-
-  /** Asks the nodes about themselves. Those that do not answer promptly are left out. */
-  public CompletableFuture<Map<String, Description>> describe(Collection<String> nodeIds) {
-    var answers = new ConcurrentHashMap<String, Description>();
-    var calls =
-        nodeIds.stream()
-            .map(
-                id ->
-                    (isSelf(id)
-                            ? CompletableFuture.completedFuture(description())
-                            : peers.call(
-                                id,
-                                Call.DESCRIBE,
-                                Empty.getDefaultInstance(),
-                                Description.parser(),
-                                DESCRIBE_TIMEOUT))
-                        .thenAccept(answer -> answers.put(id, answer)));
-    return CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new))
-        .handle((all, someFailed) -> answers);
-  }
-
   /** Replaces a damaged segment with another node's copy, and says whether it could. */
   public CompletableFuture<Boolean> repair(DamagedRecordException damage) {
     return transfer.repair(damage);
-  }
-
-  /**
-   * If this node leads, passes the lead to the voter that is furthest on. False if none took it.
-   */
-  public CompletableFuture<Boolean> handOver() {
-    if (!division.getInfo().isLeader()) {
-      return CompletableFuture.completedFuture(true);
-    }
-    List<String> others =
-        members().stream().filter(Member::voter).map(Member::id).filter(id -> !isSelf(id)).toList();
-    return describe(others)
-        .thenComposeAsync(
-            answers ->
-                answers.entrySet().stream()
-                    .filter(answer -> answer.getValue().getMemory() == Memory.WHOLE)
-                    .max(Comparator.comparingLong(answer -> answer.getValue().getLastEntryIndex()))
-                    .map(heir -> membership.transfer(heir.getKey()))
-                    .orElseGet(() -> CompletableFuture.completedFuture(false)))
-        .exceptionally(failure -> false);
   }
 
   private void purgeThrough(long index) {

@@ -89,8 +89,8 @@ final class Suffrage {
       others.addAll(config.peers().keySet());
     }
     others.remove(config.nodeId());
-    Map<String, Description> answers = cluster.describe(others).join();
-    Description own = cluster.description();
+    Map<String, Description> answers = cluster.census().describe(others).join();
+    Description own = cluster.census().description();
     hasLongestLog = answers.values().stream().noneMatch(other -> hasLongerLog(other, own));
     if (lowestAcceptableTerm == Long.MAX_VALUE) {
       if (!config.join()

@@ -245,7 +245,7 @@ public final class Operations implements AutoCloseable {
    * The first step of stopping: another node takes the lead, and subscribers are sent elsewhere.
    */
   public void withdraw() {
-    cluster.handOver().join();
+    cluster.census().handOver().join();
     webhooks.close();
     watches.close();
     subscriptions.close();

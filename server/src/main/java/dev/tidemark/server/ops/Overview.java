@@ -71,6 +71,7 @@ public final class Overview {
     if (leader != null) {
       var unused =
           cluster
+              .census()
               .describe(List.of(leader))
               .thenAccept(
                   answers ->
@@ -101,6 +102,7 @@ public final class Overview {
   public CompletableFuture<ListNodesResponse> listNodes() {
     List<Member> members = cluster.members();
     return cluster
+        .census()
         .describe(members.stream().map(Member::id).toList())
         .thenApply(
             answers -> {
@@ -128,6 +130,7 @@ public final class Overview {
   private CompletableFuture<StatusResponse> describe(@Nullable Reign reign) {
     List<Member> members = cluster.members();
     return cluster
+        .census()
         .describe(members.stream().map(Member::id).toList())
         .thenApply(
             answers -> {

@@ -148,6 +148,7 @@ public final class Topology {
                 return cluster.membership().change(members, kept);
               }
               return cluster
+                  .census()
                   .handOver()
                   .thenApply(
                       handedOver -> {
@@ -199,7 +200,7 @@ public final class Topology {
   }
 
   private CompletableFuture<Map<String, Description>> describe(List<Member> members) {
-    return cluster.describe(members.stream().map(Member::id).toList());
+    return cluster.census().describe(members.stream().map(Member::id).toList());
   }
 
   private static ApiException refuse(String id, String why) {
