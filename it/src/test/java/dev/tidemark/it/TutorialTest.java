@@ -9,9 +9,11 @@ import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("long")
 class TutorialTest {
   private static final String SAMPLE_DATABASE =
       "PGPORT=5432 PGUSER=shop PGPASSWORD=secret PGDATABASE=shop";

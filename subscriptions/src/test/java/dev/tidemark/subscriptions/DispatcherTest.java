@@ -63,7 +63,8 @@ class DispatcherTest {
       } else if (choice < 80 && !inHand.isEmpty()) {
         InHand held = inHand.remove(random.nextInt(inHand.size()));
         long position = held.event().position();
-        Verdict verdict = random.nextBoolean() ? Verdict.ACK : Verdict.values()[random.nextInt(4)];
+        Verdict verdict =
+            random.nextBoolean() ? Verdict.ACK : List.of(Verdict.values()).get(random.nextInt(4));
         boolean decided =
             dispatcher.toSetAside(1000).stream()
                 .anyMatch(poison -> poison.getPosition() == position);

@@ -9,10 +9,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The harness itself, on the faults that need no root. */
+@Tag("long")
 class ShortRunTest {
   @Test
   void removalAndLocalWritesOutlastCrashes(@TempDir Path parent) throws IOException {

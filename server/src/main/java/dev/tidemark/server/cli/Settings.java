@@ -46,14 +46,9 @@ final class Settings implements IDefaultValueProvider {
     environment.forEach(
         (name, value) -> {
           if (name.startsWith(VARIABLE_PREFIX)) {
-            fromEnvironment.put(
-                option(
-                    serve,
-                    name.substring(VARIABLE_PREFIX.length())
-                        .toLowerCase(Locale.ROOT)
-                        .replace('_', '-'),
-                    name),
-                value);
+            String setting =
+                name.substring(VARIABLE_PREFIX.length()).toLowerCase(Locale.ROOT).replace('_', '-');
+            fromEnvironment.put(option(serve, setting, name), value);
           }
         });
     String file = fromEnvironment.get(FILE_OPTION);
@@ -85,7 +80,10 @@ final class Settings implements IDefaultValueProvider {
         throw new ParameterException(serve.commandLine(), place + " is not NAME = VALUE");
       }
       String option = option(serve, parts[0].strip(), place);
-      if (option.equals(FILE_OPTION) || found.put(option, parts[1].strip()) != null) {
+      if (option.equals(FILE_OPTION)) {
+        throw new ParameterException(
+            serve.commandLine(), place + ": a settings file cannot name another");
+      } else if (found.put(option, parts[1].strip()) != null) {
         throw new ParameterException(
             serve.commandLine(), place + ": " + parts[0].strip() + " is given twice");
       }
@@ -93,11 +91,11 @@ final class Settings implements IDefaultValueProvider {
     return found;
   }
 
-  private static String option(CommandSpec serve, String name, String place) {
-    OptionSpec option = serve.optionsMap().get("--" + name);
+  private static String option(CommandSpec serve, String setting, String place) {
+    OptionSpec option = serve.optionsMap().get("--" + setting);
     if (option == null || option.usageHelp() || option.versionHelp()) {
       throw new ParameterException(
-          serve.commandLine(), place + ": there is no setting \"" + name + '"');
+          serve.commandLine(), place + ": there is no setting \"" + setting + '"');
     }
     return option.longestName();
   }

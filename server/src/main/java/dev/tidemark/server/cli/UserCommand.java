@@ -61,7 +61,8 @@ final class UserCommand {
     @Option(
         names = "--password-file",
         paramLabel = "FILE",
-        description = "Sets its password; - is stdin. Without it, it keeps the one that it has.")
+        description =
+            "Sets its password; - is stdin. Given alone, it leaves the roles as they are.")
     @Nullable String passwordFile;
 
     @Override
@@ -71,18 +72,26 @@ final class UserCommand {
       if (passwordFile != null && password.isEmpty()) {
         throw usage(passwordFile + " holds no password");
       }
-      client
-          .admin()
-          .putUser(
-              User.newBuilder()
-                  .setName(name)
-                  .setAdmin(admin)
-                  .setMonitor(monitor)
-                  .addAllRead(read)
-                  .addAllWrite(write)
-                  .addAllConsume(consume)
-                  .build(),
-              password);
+      User wanted =
+          User.newBuilder()
+              .setName(name)
+              .setAdmin(admin)
+              .setMonitor(monitor)
+              .addAllRead(read)
+              .addAllWrite(write)
+              .addAllConsume(consume)
+              .build();
+      if (passwordFile != null && wanted.equals(User.newBuilder().setName(name).build())) {
+        wanted =
+            client.admin().listUsers().stream()
+                .filter(each -> each.getName().equals(name))
+                .findAny()
+                .orElse(wanted)
+                .toBuilder()
+                .clearTokens()
+                .build();
+      }
+      client.admin().putUser(wanted, password);
       done(name, "user \"" + name + "\" stored");
     }
   }

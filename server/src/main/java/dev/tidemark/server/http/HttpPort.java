@@ -107,7 +107,7 @@ public final class HttpPort implements AutoCloseable {
       Replies.message(
           exchange, ready ? 200 : 503, ready ? "ready" : "this node is not in touch with a leader");
     } else if (path.equals("/metrics")) {
-      // Scrapers use any name for a node, and a page of another origin cannot read the answer.
+      // Scrapers use any name for a node, so the Host is not checked.
       caller(exchange).requireMonitor(path);
       operations.metrics().refresh();
       Replies.send(

@@ -100,7 +100,7 @@ public final class AppendMeters {
   /** Leaves meters for exactly the policies that exist. */
   synchronized void followCatalog() {
     Set<String> names = catalog.get().getPoliciesMap().keySet();
-    for (var entry : policies.entrySet()) {
+    for (var entry : Map.copyOf(policies).entrySet()) {
       if (!names.contains(entry.getKey())) {
         policies.remove(entry.getKey());
         registry.remove(entry.getValue().waited);

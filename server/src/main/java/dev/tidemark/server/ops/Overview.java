@@ -180,8 +180,8 @@ public final class Overview {
         .setUnsatisfied(totals.unsatisfied())
         .setWaited(
             com.google.protobuf.Duration.newBuilder()
-                .setSeconds(totals.waited().getSeconds())
-                .setNanos(totals.waited().getNano()))
+                .setSeconds(totals.waited().toSeconds())
+                .setNanos(totals.waited().toNanosPart()))
         .putAllPassedLast(totals.passedLast())
         .putAllMissed(totals.missed())
         .setReplicasLast(totals.replicasLast());

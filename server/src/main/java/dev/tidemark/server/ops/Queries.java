@@ -57,11 +57,19 @@ public final class Queries {
         .fresh(known ? request.getFreshness() : Freshness.getDefaultInstance(), deadlineNanos)
         .thenCompose(
             head -> {
-              grants.requireQuery(
-                  name,
-                  cluster.catalog().getPropagatorsOrDefault(name, Propagator.getDefaultInstance()));
+              requireQuery(grants, name);
               return query(request, deadlineNanos);
+            })
+        .thenApply(
+            answer -> {
+              requireQuery(grants, name); // A wider version may have taken over during the wait.
+              return answer;
             });
+  }
+
+  private void requireQuery(Grants grants, String name) {
+    grants.requireQuery(
+        name, cluster.catalog().getPropagatorsOrDefault(name, Propagator.getDefaultInstance()));
   }
 
   private CompletableFuture<QueryResponse> query(QueryRequest request, long callerDeadlineNanos) {

@@ -65,7 +65,7 @@ public record Grants(User user) {
     require(mayWrite(stream), "write stream", stream);
   }
 
-  /** A link would bring its target to a projection or a consumer that the writer can see. */
+  /** A link would bring its target to a consumer that the writer can see. */
   public void requireAppend(AppendRequest append) {
     for (int w = 0; !user.getAdmin() && w < append.getWritesCount(); w++) {
       StreamWrite write = append.getWrites(w);
