@@ -15,7 +15,6 @@ import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.Subscription;
 import dev.tidemark.client.TidemarkClient;
-import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.cluster.peer.Peers;
 import dev.tidemark.server.security.Tls;
@@ -49,18 +48,8 @@ class RolesTest extends SecureNode {
     node.client
         .admin()
         .putUser(User.newBuilder().setName("eve").addRead("mine-").build(), PASSWORD);
-    OneNode.run(
-        Map.of(
-            "TIDEMARK_USER",
-            "admin",
-            "TIDEMARK_PASSWORD",
-            PASSWORD,
-            "TIDEMARK_TLS_CA",
-            certificates.resolve("ca.pem").toString(),
-            "TIDEMARK_SERVER",
-            Addresses.format(node.node.address())),
-        "another long password".getBytes(StandardCharsets.UTF_8),
-        "user put eve --password-file -");
+    node.feed(
+        "another long password".getBytes(StandardCharsets.UTF_8), "user put eve --password-file -");
     try (TidemarkClient eve = connect().password("eve", "another long password").build()) {
       assertThat(eve.read(Read.stream("mine-links"))).isNotEmpty();
     }
