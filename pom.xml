@@ -310,6 +310,25 @@
   <profiles>
     <profile>
       <!-- On unless -Dquick is given. -->
+      <id>release</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <modules>
+        <module>release</module>
+      </modules>
+    </profile>
+    <profile>
+      <!-- Builds the example against this client, with nothing installed. It inherits nothing from here. -->
+      <id>example</id>
+      <modules>
+        <module>examples/java</module>
+      </modules>
+    </profile>
+    <profile>
+      <!-- On unless -Dquick is given. -->
       <id>checks</id>
       <activation>
         <property>

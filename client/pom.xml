@@ -34,12 +34,26 @@
         <configuration>
           <rules>
             <bannedDependencies>
+              <message>An application that uses the client gets gRPC, Protobuf and what they need, and nothing else.</message>
               <excludes>
                 <exclude>dev.tidemark</exclude>
-                <exclude>org.apache.ratis</exclude>
+                <exclude>*:*:*:*:compile</exclude>
+                <exclude>*:*:*:*:runtime</exclude>
               </excludes>
               <includes>
                 <include>dev.tidemark:tidemark-grpc-api</include>
+                <include>io.grpc</include>
+                <include>io.perfmark</include>
+                <include>com.google.android:annotations</include>
+                <include>com.google.api.grpc</include>
+                <include>com.google.code.findbugs</include>
+                <include>com.google.code.gson</include>
+                <include>com.google.errorprone</include>
+                <include>com.google.guava</include>
+                <include>com.google.j2objc</include>
+                <include>com.google.protobuf</include>
+                <include>org.codehaus.mojo:animal-sniffer-annotations</include>
+                <include>org.jspecify</include>
               </includes>
             </bannedDependencies>
           </rules>

@@ -53,7 +53,8 @@ public final class Main {
           BackupCommand.class,
           RestoreCommand.class,
           VerifyCommand.class,
-          BenchCommand.class);
+          BenchCommand.class,
+          CompletionCommand.class);
 
   final Terminal terminal;
 
@@ -86,7 +87,7 @@ public final class Main {
   private static List<Class<?>> commandsFor(String[] args) {
     for (Class<?> command : COMMANDS) {
       if (args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0])) {
-        return List.of(command);
+        return command == CompletionCommand.class ? COMMANDS : List.of(command);
       }
     }
     return COMMANDS;

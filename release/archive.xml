@@ -1,0 +1,45 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>archive</id>
+  <formats>
+    <format>tar.gz</format>
+  </formats>
+  <fileSets>
+    <fileSet>
+      <directory>${project.basedir}/..</directory>
+      <outputDirectory/>
+      <includes>
+        <include>bin/tidemark</include>
+      </includes>
+      <fileMode>0755</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>${project.basedir}/..</directory>
+      <outputDirectory/>
+      <includes>
+        <include>LICENSE</include>
+        <include>README.md</include>
+        <include>bin/jvm.options</include>
+        <include>deploy/**</include>
+        <include>docs/**</include>
+        <include>examples/**</include>
+        <include>grpc-api/src/main/proto/**</include>
+      </includes>
+      <excludes>
+        <exclude>**/target/**</exclude>
+        <exclude>deploy/docker/secrets/**</exclude>
+      </excludes>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
+      <!-- The jar's manifest names the libraries, in order, under lib/. -->
+      <directory>${project.basedir}/../server/target</directory>
+      <outputDirectory/>
+      <includes>
+        <include>tidemark-server.jar</include>
+        <include>lib/*.jar</include>
+      </includes>
+      <fileMode>0644</fileMode>
+    </fileSet>
+  </fileSets>
+</assembly>
