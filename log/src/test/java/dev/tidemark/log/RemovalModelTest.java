@@ -100,7 +100,7 @@ class RemovalModelTest {
       var merge =
           new Merge(
               List.of(oneOf(merged), merged.get(merged.size() - 1)),
-              Merge.Origin.values()[random.nextInt(3)]);
+              List.of(Merge.Origin.values()).get(random.nextInt(3)));
       ByteBuffer bytes = ByteBuffer.allocate(merge.encodedBytes());
       merge.encode(bytes);
       assertThat(Merge.decode(bytes.flip())).isEqualTo(merge);

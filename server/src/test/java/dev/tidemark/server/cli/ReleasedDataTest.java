@@ -68,7 +68,7 @@ class ReleasedDataTest {
     assertThat(
             node.ok(
                 "append order-1 Placed {\"total\":30} --expect none --id 00000000-0000-7000-8000-000000000001"))
-        .contains("position 1,");
+        .contains("already committed at position 2,");
   }
 
   private static void checkPropagators(OneNode node) {
@@ -78,7 +78,10 @@ class ReleasedDataTest {
     assertThat(node.ok("subscribe --name billing --until-caught-up"))
         .hasLineCount(1)
         .contains("order-2@0");
-    assertThat(node.ok("group list")).contains("packers", "pinned");
+    assertThat(node.client.admin().listGroups())
+        .singleElement()
+        .asString()
+        .contains("packers", "PINNED");
     assertThat(node.ok("policy list")).contains("checkout", "counts", "40s", "order-", "sensor-");
     assertThat(node.ok("append order-1 Paid {} --expect 1 --json"))
         .contains("\"satisfied\"", "checkout");
