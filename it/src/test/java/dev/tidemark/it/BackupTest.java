@@ -42,6 +42,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Backups of running nodes, and what comes of restoring them. */
+@Tag("long")
 class BackupTest {
   private static final String STREAM = "orders";
 
@@ -134,7 +135,6 @@ class BackupTest {
   }
 
   @Test
-  @Tag("long")
   void aBackupFetchesOnlyWhatItLacksAndSurvivesBeingKilled() throws IOException {
     Rig rig = rigs.start(Rig.of(1).flags("--segment-size", "4KiB"));
     BackupRelay relay = rig.own(new BackupRelay(rig.leader()));

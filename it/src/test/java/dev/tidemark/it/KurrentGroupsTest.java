@@ -303,7 +303,9 @@ class KurrentGroupsTest extends KurrentContract {
     assertThat(types(kurrent.read(stream))).containsExactly("A");
 
     var member = new Member();
-    failure(kurrent.groups.subscribeToStream(stream, group, member));
+    assertThat(failure(kurrent.groups.subscribeToStream(stream, group, member)))
+        .as("the one status on which this client looks for another node")
+        .hasMessageContaining("UNAVAILABLE");
 
     assertThat(get(member.ending))
         .isInstanceOfSatisfying(

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("long")
 class MembershipTest {
   @RegisterExtension final Rigs rigs = new Rigs();
 
@@ -91,7 +92,6 @@ class MembershipTest {
   }
 
   @Test
-  @Tag("long")
   void aNodeThatWasPromotedOrRebuiltAfterJoiningCounts() {
     Rig rig = rigs.start(Rig.of(2).flags("--segment-size", "4KiB"));
     NodeProcess leader = rig.leader();

@@ -28,6 +28,7 @@ import java.util.concurrent.CompletableFuture;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -43,6 +44,7 @@ class WebhookTest {
     return put(client, allOf(name));
   }
 
+  @BeforeEach
   @AfterEach
   void answerAsUsual() {
     Receiver.SHARED.reset();

@@ -104,9 +104,13 @@ final class Failures {
             large.limitBytes);
   }
 
+  /**
+   * Not KurrentDB's NOT_FOUND: after that status from a persistent subscription, the Java client
+   * stays with the follower for ever. After UNAVAILABLE it looks for the leader again.
+   */
   static StatusRuntimeException notLeader(Address leader) {
     return named(
-        Status.NOT_FOUND,
+        Status.UNAVAILABLE,
         "Leader info available",
         "not-leader",
         "leader-endpoint-host",
