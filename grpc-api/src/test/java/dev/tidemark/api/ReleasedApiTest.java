@@ -32,7 +32,9 @@ class ReleasedApiTest {
       """;
 
   static Stream<Path> releases() throws IOException {
-    return Files.list(RELEASED).sorted();
+    try (Stream<Path> files = Files.list(RELEASED)) {
+      return files.sorted().toList().stream();
+    }
   }
 
   @ParameterizedTest

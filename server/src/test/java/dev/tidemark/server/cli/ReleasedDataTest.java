@@ -29,7 +29,9 @@ class ReleasedDataTest {
   @TempDir Path dir;
 
   static Stream<Path> archives() throws IOException {
-    return Files.list(RELEASED).sorted();
+    try (Stream<Path> files = Files.list(RELEASED)) {
+      return files.sorted().toList().stream();
+    }
   }
 
   @ParameterizedTest
