@@ -25,9 +25,9 @@ before(async () => {
 afterEach(() => assert.deepEqual(mishaps.splice(0), []));
 after(() => browser?.close());
 
-async function api(method, request) {
-  const headers = { 'Content-Type': 'application/json' };
-  const response = await fetch(`${OPEN_URL}/v1/${method}`, { method: 'POST', headers, body: JSON.stringify(request) });
+async function api(method, request, node = { url: OPEN_URL }) {
+  const headers = { 'Content-Type': 'application/json', ...node.headers };
+  const response = await fetch(`${node.url}/v1/${method}`, { method: 'POST', headers, body: JSON.stringify(request) });
   const text = await response.text();
   assert.ok(response.ok, text);
   return JSON.parse(text.split('\n')[0]);
@@ -157,4 +157,19 @@ test('signing in shows the cluster, and stores nothing', async () => {
 
   await press('Sign out');
   await see('h1', 'Sign in');
+});
+
+test('a token signs in, and shows only what its user may read', async () => {
+  const admin = { url: LOCKED_URL, headers: { Authorization: `Basic ${btoa(`admin:${PASSWORD}`)}` } };
+  await api('Streams/Append', write('payroll-1', 'Paid', {}), admin);
+  await api('Streams/Append', write('order-1', 'Placed', {}), admin);
+  await api('Users/PutUser', { user: { name: 'shop', read: ['order-'] } }, admin);
+  const { secret } = await api('Users/CreateToken', { user: 'shop', token: { name: 'web' } }, admin);
+
+  await page.getByLabel('Password').fill(secret);
+  await press('Sign in');
+  await see('.notice.bad', 'may not');
+  await page.getByRole('link', { name: 'Streams', exact: true }).click();
+  await see('td', 'Placed');
+  assert.doesNotMatch(await page.locator('body').innerText(), /payroll|Paid/);
 });

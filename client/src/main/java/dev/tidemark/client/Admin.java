@@ -288,14 +288,14 @@ public final class Admin {
   }
 
   private <Q, A> A call(MethodDescriptor<Q, A> method, Q request) {
-    return Transport.join(Unary.call(transport, method, request).result);
+    return Unary.call(transport, method, request).join();
   }
 
   /** Makes a change whose repeat is refused with {@code whenDone} if a lost attempt had worked. */
   private <Q> void change(MethodDescriptor<Q, ?> method, Q request, Error.Reason whenDone) {
     Unary<Q, ?> unary = Unary.call(transport, method, request);
     try {
-      Transport.join(unary.result);
+      unary.join();
     } catch (RejectedException rejected) {
       if (!unary.repeated || rejected.reason() != whenDone) {
         throw rejected;

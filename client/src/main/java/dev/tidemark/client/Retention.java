@@ -72,12 +72,12 @@ public final class Retention {
     if (request.getCausedBy().isEmpty()) {
       whole.setCausedBy(Subscription.handlerOnThisThread());
     }
-    return join(
-        Unary.call(
+    return Unary.call(
             transport,
             RetentionGrpc.getDeleteStreamMethod(),
             whole.build(),
-            transport.deadlineNanosFor(request.getTimeout())));
+            transport.deadlineNanosFor(request.getTimeout()))
+        .join();
   }
 
   /**
@@ -126,19 +126,6 @@ public final class Retention {
   }
 
   private <Q, A> A call(MethodDescriptor<Q, A> method, Q request) {
-    return join(Unary.call(transport, method, request));
-  }
-
-  static <A> A join(Unary<?, A> call) {
-    try {
-      return Transport.join(call.result);
-    } catch (RejectedException rejected) {
-      if (call.repeated && rejected.error().getProvisional()) {
-        throw new UnavailableException(
-            "an earlier attempt may have had its effect, and a repeat was refused: "
-                + rejected.getMessage());
-      }
-      throw rejected;
-    }
+    return Unary.call(transport, method, request).join();
   }
 }

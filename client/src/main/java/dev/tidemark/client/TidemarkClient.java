@@ -110,7 +110,7 @@ public final class TidemarkClient implements AutoCloseable {
    * Adds events in order, leaving out those whose streams have their ids. It waits for no policy.
    */
   public ImportResponse importEvents(ImportRequest request) {
-    return Retention.join(Unary.call(transport, StreamsGrpc.getImportMethod(), request));
+    return Unary.call(transport, StreamsGrpc.getImportMethod(), request).join();
   }
 
   /**

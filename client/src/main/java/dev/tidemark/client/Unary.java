@@ -60,6 +60,23 @@ final class Unary<Q, A> implements Transport.Operation, Call.Listener<A> {
     return unary;
   }
 
+  /**
+   * Blocks for the answer. A provisional refusal says nothing of an earlier attempt that went
+   * unanswered, so after one it is no rejection.
+   */
+  A join() {
+    try {
+      return Transport.join(result);
+    } catch (RejectedException rejected) {
+      if (repeated && rejected.error().getProvisional()) {
+        throw new UnavailableException(
+            "an earlier attempt may have had its effect, and a repeat was refused: "
+                + rejected.getMessage());
+      }
+      throw rejected;
+    }
+  }
+
   @Override
   public void start() {
     if (result.isDone()) {

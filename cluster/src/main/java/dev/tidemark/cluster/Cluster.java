@@ -418,7 +418,7 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** How long to wait for one prompt call to the leader. */
-  public static Duration timeLeft(long deadlineNanos) {
+  private static Duration timeLeft(long deadlineNanos) {
     return Duration.ofNanos(
         Math.max(0, Math.min(deadlineNanos - System.nanoTime(), LEADER_CALL_TIMEOUT.toNanos())));
   }

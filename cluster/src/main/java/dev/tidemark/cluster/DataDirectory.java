@@ -64,7 +64,7 @@ public final class DataDirectory implements Closeable {
     return root;
   }
 
-  public Path log() {
+  Path log() {
     return root.resolve("log");
   }
 
@@ -92,7 +92,7 @@ public final class DataDirectory implements Closeable {
         : Manifest.getDefaultInstance();
   }
 
-  public void writeManifest(Manifest manifest) throws IOException {
+  void writeManifest(Manifest manifest) throws IOException {
     StoredFile.write(root.resolve("manifest"), manifest);
   }
 

@@ -7,8 +7,8 @@ import java.util.Comparator;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Directories that an operator names as targets. */
-final class Directories {
+/** Checks, makes and deletes whole directories. */
+public final class Directories {
   /** The root of a new file system has it, and is still empty. */
   private static final String LOST_AND_FOUND = "lost+found";
 
@@ -39,7 +39,8 @@ final class Directories {
     }
   }
 
-  static void delete(Path tree) throws IOException {
+  /** Deletes a directory with all that it holds, if it exists. */
+  public static void delete(Path tree) throws IOException {
     if (Files.exists(tree)) {
       try (Stream<Path> paths = Files.walk(tree)) {
         for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {

@@ -12,7 +12,7 @@ public final class Manifests {
     return manifest.getSegmentsList().stream().map(Manifests::segment).toList();
   }
 
-  public static Segment segment(Manifest.SealedSegment sealed) {
+  static Segment segment(Manifest.SealedSegment sealed) {
     return new Segment(
         sealed.getNumber(),
         sealed.getFirstPosition(),
@@ -20,7 +20,7 @@ public final class Manifests {
         sealed.getChecksum());
   }
 
-  public static Manifest.SealedSegment sealed(Segment segment) {
+  static Manifest.SealedSegment sealed(Segment segment) {
     return Manifest.SealedSegment.newBuilder()
         .setNumber(segment.number())
         .setFirstPosition(segment.firstPosition())

@@ -102,7 +102,6 @@ public final class Restore {
             .getConsumptionBuilder()
             .setEpoch(epoch)
             .clearAttached()
-            .clearHolder()
             .clearUnaccounted()
             .setDeliveredThrough(head); // The old cluster may have delivered them all since.
         catalog.putPropagators(propagator.getName(), vacant.build());

@@ -49,6 +49,7 @@ class RestoreTest {
             Consumption.newBuilder()
                 .setEpoch(1_000)
                 .setCheckpoint(4)
+                .setHolder("h")
                 .setDeliveredThrough(9)
                 .build());
     assertThat(first.getCatalog().getRetiredEpoch()).isEqualTo(1_000);

@@ -7,6 +7,7 @@ import static dev.tidemark.it.KurrentClients.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.tidemark.client.Expect;
 import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.Rig;
 import io.kurrent.dbclient.ReadStreamOptions;
@@ -77,6 +78,13 @@ class KurrentImportTest {
       Child last = to.cli("import", "--from", url, "--json");
       assertThat(last.awaitExit()).isEqualTo(1);
       assertThat(last.out()).contains("\"imported\":0", "\"losses\":1");
+
+      // As if the source had had a tighter limit for a while.
+      to.client().retention().delete(limited, Expect.any());
+      get(source.streams.setStreamMetadata(limited, metadata));
+      Child loosened = to.cli("import", "--from", url);
+      loosened.awaitExit();
+      assertThat(loosened.err()).contains(limited + "@1 to @2 are left out");
       assertThat(List.of(first, following, last))
           .noneMatch(run -> (run.out() + run.err()).contains("hunter2"));
     }

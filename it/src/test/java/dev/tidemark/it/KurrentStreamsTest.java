@@ -287,6 +287,11 @@ class KurrentStreamsTest extends KurrentContract {
             SubscribeToStreamOptions.get().resolveLinkTos().fromRevision(1)));
     kurrent.append(category + "-3", "C");
     heard.awaitTypes(type, "C");
+
+    var elsewhere = SubscribeToStreamOptions.get().fromRevision(4);
+    assertThat(
+            failure(kurrent.streams.subscribeToStream("$ce-" + category, new Heard(), elsewhere)))
+        .hasMessageContaining("revision 4 is past the end");
   }
 
   @OnOneAndThreeNodes

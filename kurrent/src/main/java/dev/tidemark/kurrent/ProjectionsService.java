@@ -257,18 +257,11 @@ final class ProjectionsService
         .ask(ProjectionsGrpc.getQueryMethod(), row.build())
         .exceptionallyCompose(
             failure -> {
-              if (!Refused.is(failure, Error.Reason.PROJECTION_BEHIND)) {
+              if (!Refused.errorOf(failure).getHalted()) {
                 throw Failures.passOn(failure);
               }
-              return find(caller, row.getProjection())
-                  .thenCompose(
-                      projection -> {
-                        if (!isHalted(projection)) {
-                          throw Failures.passOn(failure);
-                        }
-                        row.getFreshnessBuilder().setAllowStale(true);
-                        return caller.ask(ProjectionsGrpc.getQueryMethod(), row.build());
-                      });
+              row.getFreshnessBuilder().setAllowStale(true);
+              return caller.ask(ProjectionsGrpc.getQueryMethod(), row.build());
             })
         .thenApply(
             rows -> Json.value(rows.getRowsCount() == 0 ? "{}" : rows.getRows(0).getState()));

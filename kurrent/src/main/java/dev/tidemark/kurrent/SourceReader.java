@@ -1,14 +1,18 @@
 package dev.tidemark.kurrent;
 
+import com.google.protobuf.ByteString;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
 import io.kurrent.dbclient.proto.streams.StreamsGrpc;
 import io.kurrent.dbclient.proto.streams.StreamsOuterClass.ReadReq;
 import io.kurrent.dbclient.proto.streams.StreamsOuterClass.ReadResp;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.OptionalLong;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -100,6 +104,33 @@ public final class SourceReader implements AutoCloseable {
       }
     }
     return null;
+  }
+
+  /** The first revision that the source shows of a stream now, if it shows any. */
+  public OptionalLong firstRevision(String stream) {
+    var options = ReadReq.Options.newBuilder().setNoFilter(Events.EMPTY).setCount(1);
+    options.getUuidOptionBuilder().setStructured(Events.EMPTY);
+    options
+        .getStreamBuilder()
+        .setStart(Events.EMPTY)
+        .getStreamIdentifierBuilder()
+        .setStreamName(ByteString.copyFromUtf8(stream));
+    var answers = new ArrayList<ReadResp>();
+    try {
+      StreamsGrpc.newBlockingStub(channel)
+          .withDeadlineAfter(30, TimeUnit.SECONDS)
+          .read(ReadReq.newBuilder().setOptions(options).build())
+          .forEachRemaining(answers::add);
+    } catch (StatusRuntimeException failure) {
+      // That is the status of a tombstoned stream.
+      if (failure.getStatus().getCode() != Status.Code.FAILED_PRECONDITION) {
+        throw failure;
+      }
+    }
+    return answers.stream()
+        .filter(ReadResp::hasEvent)
+        .mapToLong(answer -> answer.getEvent().getEvent().getStreamRevision())
+        .findFirst();
   }
 
   public boolean isDone() {

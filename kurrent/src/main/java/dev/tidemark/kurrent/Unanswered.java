@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The events that one member has, by id. Clients answer by id, and ids are unique only within a
  * stream, so an answer does not say which of several positions it means. Those are settled
- * together, once each has an answer. Any thread may use it.
+ * together, once every delivery has an answer. Any thread may use it.
  */
 final class Unanswered {
   /** Events that timed out may never be answered. A member has a quarter as many at most. */
@@ -25,16 +25,17 @@ final class Unanswered {
   private static final class Entry {
     final Set<Long> positions = new HashSet<>();
     final List<Verdict> verdicts = new ArrayList<>();
+
+    /** Deliveries without an answer, those that timed out included. */
+    int owed;
   }
 
   private final Map<UUID, Entry> byId = new LinkedHashMap<>();
 
   synchronized void delivered(UUID id, long position) {
     Entry entry = Objects.requireNonNullElseGet(byId.remove(id), Entry::new);
-    if (!entry.positions.add(position) && entry.positions.size() > 1) {
-      // An answer so far may have been to the delivery that this one repeats.
-      entry.verdicts.clear();
-    }
+    entry.positions.add(position);
+    entry.owed++;
     byId.put(id, entry);
     if (byId.size() > MAX_IDS) {
       byId.remove(byId.keySet().iterator().next());
@@ -48,11 +49,13 @@ final class Unanswered {
       return null;
     }
     entry.verdicts.add(verdict);
-    if (entry.verdicts.size() < entry.positions.size()) {
+    if (--entry.owed == 0) {
+      byId.remove(id);
+    } else if (entry.positions.size() > 1) {
       return null;
     }
-    byId.remove(id);
     boolean agreed = entry.verdicts.stream().allMatch(verdict::equals);
-    return new Settled(agreed ? verdict : Verdict.RETRY, entry.positions);
+    entry.verdicts.clear();
+    return new Settled(agreed ? verdict : Verdict.RETRY, Set.copyOf(entry.positions));
   }
 }

@@ -19,7 +19,7 @@ public record Append(List<StreamWrite> writes, @Nullable Condition condition) {
     writes = List.copyOf(writes);
   }
 
-  public int eventCount() {
+  int eventCount() {
     int count = 0;
     for (StreamWrite write : writes) {
       count += write.events().size();

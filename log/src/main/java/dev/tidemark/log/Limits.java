@@ -14,29 +14,29 @@ public final class Limits {
   public static final int MAX_EVENT_BYTES = 1 << 20;
 
   /** Counts the sizes of the append's events. */
-  public static final int MAX_APPEND_BYTES = 3 << 20;
+  static final int MAX_APPEND_BYTES = 3 << 20;
 
   /** No accepted append encodes to this much: the limits below bound the framing. */
-  public static final int MAX_ENCODED_APPEND_BYTES = 15 << 18;
+  static final int MAX_ENCODED_APPEND_BYTES = 15 << 18;
 
   public static final int MAX_EVENTS_PER_APPEND = 5_000;
-  public static final int MAX_STREAMS_PER_APPEND = 1_000;
+  static final int MAX_STREAMS_PER_APPEND = 1_000;
 
   /** For a stream name or prefix, a type, a tag and a content type. */
-  public static final int MAX_NAME_BYTES = 255;
+  static final int MAX_NAME_BYTES = 255;
 
-  public static final int MAX_TAGS_PER_EVENT = 32;
+  static final int MAX_TAGS_PER_EVENT = 32;
 
   /** For each of a filter's three lists. */
   public static final int MAX_FILTER_ENTRIES = 256;
 
   /** The types and tags of all items of a query. */
-  public static final int MAX_QUERY_TERMS = 256;
+  static final int MAX_QUERY_TERMS = 256;
 
   /** How far an imported event's revision may be from 0, since each one below it takes room. */
-  public static final long MAX_IMPORTED_REVISION = 100_000_000;
+  static final long MAX_IMPORTED_REVISION = 100_000_000;
 
-  public static final int MAX_JSON_DEPTH = 128;
+  static final int MAX_JSON_DEPTH = 128;
 
   // The streams that the server writes. Other names that start with $ are refused, apart from those
   // of SystemEvents.

@@ -26,7 +26,7 @@ public record Merge(List<Entry> entries, Origin origin) {
   }
 
   /** How many missing revisions one merge fills in. */
-  public static final int MAX_FILLERS = 10_000;
+  static final int MAX_FILLERS = 10_000;
 
   /**
    * One event.

@@ -18,7 +18,7 @@ public record Refinement(
     @Nullable Pattern typePattern,
     boolean firstOnly,
     @Nullable List<String> scope) {
-  public static final Refinement NONE = new Refinement(null, null, false, null);
+  static final Refinement NONE = new Refinement(null, null, false, null);
 
   private static final int MAX_PATTERN_CHARS = 4096;
 

@@ -4,11 +4,11 @@ package dev.tidemark.log;
 public final class StorageException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  public StorageException(String message) {
+  StorageException(String message) {
     super(message);
   }
 
-  public StorageException(String message, Throwable cause) {
+  StorageException(String message, Throwable cause) {
     super(message + ": " + cause, cause);
   }
 

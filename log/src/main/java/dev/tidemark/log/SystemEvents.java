@@ -29,10 +29,10 @@ public final class SystemEvents {
   public static final String COMPACTION_STOPPED = "$compactionStopped";
 
   /** An event's first tag that begins so is its key. */
-  public static final String KEY_TAG_PREFIX = "key:";
+  static final String KEY_TAG_PREFIX = "key:";
 
   /** In a compacted stream, an event of this type removes its key. */
-  public static final String KEY_DELETED = "$keyDeleted";
+  static final String KEY_DELETED = "$keyDeleted";
 
   /** The type of what stands in for a revision that an import lacks. No writer can give it. */
   static final String FILLER = "";

@@ -12,7 +12,7 @@ public final class Policies {
   /** The reserved name with which an append opts out of its streams' policies. */
   public static final String NONE = "none";
 
-  public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
+  static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
   public static final Duration MAX_TIMEOUT = Duration.ofHours(1);
 
   private Policies() {}

@@ -75,6 +75,7 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
       next.setConsumption(
           Consumption.newBuilder()
               .setEpoch(old.getEpoch())
+              .setHolder(old.getHolder())
               .setDeliveredThrough(old.getDeliveredThrough())
               .setUnaccounted(old.getUnaccounted()));
     }
@@ -218,7 +219,9 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
     Group.Builder group =
         put.getSubscription().getGroup().toBuilder().setStream(before.getStream());
     Propagator.Builder next = old.toBuilder();
-    if (old.getConsumption().getHolder().isEmpty()) {
+    boolean movesStart =
+        group.getFrom() != before.getFrom() || group.getFromEnd() != before.getFromEnd();
+    if (movesStart && old.getConsumption().getHolder().isEmpty()) {
       checkPosition(name, put.getAfter(), 0, head);
       next.getConsumptionBuilder().setCheckpoint(put.getAfter());
       // The leader's tracker never takes progress back within a generation.

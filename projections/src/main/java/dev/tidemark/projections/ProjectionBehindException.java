@@ -6,15 +6,30 @@ public final class ProjectionBehindException extends RuntimeException {
 
   private final String name;
   private final long position;
+  private final boolean halted;
 
   ProjectionBehindException(String name, long position, String problem) {
+    this(name, position, problem, false);
+  }
+
+  private ProjectionBehindException(String name, long position, String problem, boolean halted) {
     super("projection \"" + name + "\" " + problem);
     this.name = name;
     this.position = position;
+    this.halted = halted;
   }
 
   static ProjectionBehindException gone(String name) {
     return new ProjectionBehindException(name, 0, "was deleted, reset or replaced");
+  }
+
+  static ProjectionBehindException halted(String name, long position, String problem) {
+    return new ProjectionBehindException(name, position, problem, true);
+  }
+
+  /** Whether it is paused or faulted. */
+  public boolean isHalted() {
+    return halted;
   }
 
   public String name() {

@@ -153,13 +153,15 @@ final class Runner {
     if (now.projection().getPaused()) {
       waiters.failAfter(
           position,
-          () -> new ProjectionBehindException(name, position, "is paused at position " + position));
+          () ->
+              ProjectionBehindException.halted(
+                  name, position, "is paused at position " + position));
     } else if (now.projection().hasFault()) {
       Poison fault = now.projection().getFault();
       String problem = "is faulted on event " + fault.getPosition() + ": " + fault.getError();
       waiters.failAfter(
           Math.max(position, now.limit()),
-          () -> new ProjectionBehindException(name, position, problem));
+          () -> ProjectionBehindException.halted(name, position, problem));
     }
   }
 

@@ -2,6 +2,7 @@ package dev.tidemark.server;
 
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.removal.SweepSettings;
 import dev.tidemark.server.security.Security;
@@ -26,13 +27,14 @@ public final class EmbeddedNode implements AutoCloseable {
   private EmbeddedNode(Node node, CompletableFuture<Throwable> failure) {
     this.node = node;
     this.failure = failure;
-    this.client = TidemarkClient.connect(Addresses.format(node.address()));
+    this.client = TidemarkClient.connect(address());
   }
 
   /**
    * Starts on an empty directory, or on one that a closed node left.
    *
-   * @throws IllegalStateException if the JVM lacks flags that a node needs, which it names
+   * @throws IllegalStateException if the JVM lacks flags that a node needs, which it names, or if
+   *     the node cannot start, such as on a directory in use
    */
   public static EmbeddedNode start(Path data) {
     JvmFlags.require();
@@ -50,10 +52,14 @@ public final class EmbeddedNode implements AutoCloseable {
             SpoolSettings.DEFAULT,
             Security.NONE);
     var failure = new CompletableFuture<Throwable>();
-    var embedded = new EmbeddedNode(Node.start(config, failure::complete), failure);
-    // Not on the thread that failed, which stopping waits for.
-    var unused = failure.thenRunAsync(embedded::stop);
-    return embedded;
+    try {
+      var embedded = new EmbeddedNode(Node.start(config, failure::complete), failure);
+      // Not on the thread that failed, which stopping waits for.
+      var unused = failure.thenRunAsync(embedded::stop);
+      return embedded;
+    } catch (StartException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
   }
 
   /** {@code HOST:PORT}, for code that makes its own client. */

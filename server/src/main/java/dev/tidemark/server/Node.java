@@ -4,6 +4,7 @@ import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.grpc.GrpcServer;
 import dev.tidemark.server.http.HttpPort;
+import dev.tidemark.server.ops.Errors;
 import dev.tidemark.server.ops.Operations;
 import io.grpc.MethodDescriptor;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -63,7 +64,7 @@ public final class Node implements AutoCloseable {
       throw e instanceof StartException known
           ? known
           : new StartException(
-              "cannot start on " + config.cluster().dataDir() + ": " + reason(e), e);
+              "cannot start on " + config.cluster().dataDir() + ": " + Errors.reason(e), e);
     }
   }
 
@@ -72,13 +73,6 @@ public final class Node implements AutoCloseable {
         .filter(Objects::nonNull)
         .map(InetSocketAddress::getHostString)
         .toList();
-  }
-
-  /** The JDK's file exceptions say only the path, and leave the cause to their type. */
-  private static String reason(Exception e) {
-    return e instanceof java.nio.file.FileSystemException || e.getMessage() == null
-        ? e.toString()
-        : e.getMessage();
   }
 
   public InetSocketAddress address() {

@@ -2,6 +2,7 @@ package dev.tidemark.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tidemark.client.Append;
 import dev.tidemark.client.Expect;
@@ -24,6 +25,9 @@ class EmbeddedNodeTest {
   void keepsItsEventsAcrossARestart() {
     try (var node = EmbeddedNode.start(data)) {
       node.client().append(Append.to("order-1", Expect.none(), NewEvent.json("Placed", "{}")));
+      assertThatThrownBy(() -> EmbeddedNode.start(data))
+          .isInstanceOf(IllegalStateException.class)
+          .hasMessageContaining(data.toString());
     }
 
     try (var node = EmbeddedNode.start(data);

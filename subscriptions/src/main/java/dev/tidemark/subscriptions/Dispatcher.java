@@ -263,7 +263,7 @@ final class Dispatcher {
   /** Forgets the open events, which the next attachment reads again, and keeps their counts. */
   void clear() {
     open.values().stream()
-        .filter(work -> work.retries > 0 && !work.replayed)
+        .filter(work -> work.retries > 0)
         .forEach(work -> earlierRetries.put(work.event.position(), work.retries));
     seats.forEach(seat -> seat.out.clear());
     open.clear();

@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * thrown: it reaches the outlet's {@code fail}.
  */
 public final class Subscriptions implements AutoCloseable {
-  public static final int MAX_SUBSCRIBERS = 10_000;
+  static final int MAX_SUBSCRIBERS = 10_000;
 
   private static final Logger LOG = LoggerFactory.getLogger(Subscriptions.class);
   private static final Duration REPAIR_PATIENCE = Duration.ofSeconds(10);

@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
@@ -96,5 +97,22 @@ class DispatcherTest {
       assertThat(dispatcher.standing().members())
           .allMatch(share -> share.inFlight() <= share.maxInFlight());
     }
+  }
+
+  @Example
+  void aReplayedEventThatKeepsKillingTheOnlyMemberIsParkedAgain() {
+    var dispatcher = new Dispatcher(Group.newBuilder().setMaxRetries(2).build());
+    var body =
+        new NewEvent(
+            UUID.randomUUID(), "Noted", new byte[0], new byte[0], List.of(), "text/plain", 0);
+    for (int death = 0; death < 3; death++) {
+      dispatcher.clear();
+      Dispatcher.Seat seat = dispatcher.join("", 1, () -> 1);
+      dispatcher.add(new Event(7, "s", 0, 0, body), true);
+      assertThat(dispatcher.dispatch(0).get(seat).get(0).retries()).isEqualTo(death);
+      dispatcher.leave(seat);
+    }
+
+    assertThat(dispatcher.toSetAside(1)).singleElement().matches(event -> event.getPosition() == 7);
   }
 }

@@ -1,6 +1,5 @@
 package dev.tidemark.it.rig;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -11,12 +10,9 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,16 +57,8 @@ public final class PostgresServer implements AutoCloseable {
     return Boolean.getBoolean("postgres.required") || programs().isPresent();
   }
 
-  /** Where initdb is: on the PATH, or where Debian puts it. */
   private static Optional<Path> programs() {
-    File[] versions =
-        Objects.requireNonNullElse(new File("/usr/lib/postgresql").listFiles(), new File[0]);
-    return Stream.concat(
-            Stream.of(System.getenv("PATH").split(":", -1)),
-            Stream.of(versions).sorted(Comparator.reverseOrder()).map(version -> version + "/bin"))
-        .map(Path::of)
-        .filter(bin -> Files.isExecutable(bin.resolve("initdb")))
-        .findFirst();
+    return Programs.find("initdb").map(Path::getParent);
   }
 
   /** A running server, with settings such as {@code shared_buffers=2GB} beside the defaults. */

@@ -2,7 +2,6 @@ package dev.tidemark.it.rig;
 
 import dev.tidemark.v1.ClusterGrpc;
 import dev.tidemark.v1.PoliciesGrpc;
-import dev.tidemark.v1.ProjectionsGrpc;
 import dev.tidemark.v1.PropagatorsGrpc;
 import dev.tidemark.v1.StreamsGrpc;
 import dev.tidemark.v1.SubscriptionsGrpc;
@@ -18,10 +17,6 @@ public record Stubs(Channel channel) {
 
   public SubscriptionsGrpc.SubscriptionsBlockingStub subscriptions() {
     return SubscriptionsGrpc.newBlockingStub(channel).withDeadline(deadline());
-  }
-
-  public ProjectionsGrpc.ProjectionsBlockingStub projections() {
-    return ProjectionsGrpc.newBlockingStub(channel).withDeadline(deadline());
   }
 
   public PoliciesGrpc.PoliciesBlockingStub policies() {

@@ -43,18 +43,7 @@ final class AppendCommand extends ClientCommand {
       description = "The event's id. Repeating an append with the same id writes nothing.")
   @Nullable String id;
 
-  @Option(
-      names = "--expect",
-      paramLabel = "any|none|exists|N",
-      description = "What the stream must be; N is its last revision. Default: any.")
-  String expect = "any";
-
-  @Option(
-      names = "--policy",
-      paramLabel = "NAME",
-      description = "The policy to wait for, or none. Default: chosen by the stream's prefix.")
-  String policy = "";
-
+  @Mixin WriteOptions write = new WriteOptions();
   @Mixin WaitOptions wait = new WaitOptions();
 
   @Option(names = "--tag", paramLabel = "TAG", description = "A tag. May be repeated.")
@@ -106,12 +95,12 @@ final class AppendCommand extends ClientCommand {
 
   @Override
   void run(TidemarkClient client) {
-    Expect expectation = expectation(expect);
+    Expect expectation = expectation(write.expect);
     NewEvent event = event();
     id = event.id().toString();
     Append append =
         Append.to(stream, expectation, event)
-            .withPolicy(policy)
+            .withPolicy(write.policy)
             .withCausedBy(wait.causedBy(terminal()));
     Receipt receipt =
         send(client, guarded(wait.timeout == null ? append : append.withTimeout(wait.timeout)));

@@ -8,6 +8,7 @@ import dev.tidemark.log.Chunk;
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Segment;
 import dev.tidemark.log.StorageException;
+import dev.tidemark.server.ops.Errors;
 import dev.tidemark.v1.ReadSegmentRequest;
 import dev.tidemark.v1.ReadSegmentResponse;
 import java.io.IOException;
@@ -34,7 +35,7 @@ final class BackupCommand extends ClientCommand {
     try {
       result = new Backup(directory).update(new Remote(client.admin()));
     } catch (IOException | DamagedRecordException | StorageException e) {
-      throw new CommandFailedException(DirectoryCommand.reason(e));
+      throw new CommandFailedException(Errors.reason(e));
     }
     print(
         DirectoryCommand.summary("done", result.manifest())

@@ -7,8 +7,8 @@ import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.StorageException;
 import dev.tidemark.server.cli.Terminal.OutputClosedException;
 import dev.tidemark.server.json.Json;
+import dev.tidemark.server.ops.Errors;
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Model.CommandSpec;
@@ -34,10 +34,10 @@ abstract class DirectoryCommand implements Callable<Integer> {
     try {
       report = run();
     } catch (IOException | DamagedRecordException | StorageException | StartException e) {
-      var failure = new Json().put("outcome", "failed").put("message", reason(e));
+      var failure = new Json().put("outcome", "failed").put("message", Errors.reason(e));
       report = new Report(Exit.REJECTED, failure, List.of());
       if (!json) {
-        terminal.complain(reason(e));
+        terminal.complain(Errors.reason(e));
       }
     }
     try {
@@ -50,13 +50,6 @@ abstract class DirectoryCommand implements Callable<Integer> {
       }
     }
     return report.exit();
-  }
-
-  /** The JDK's file exceptions say only the path, and leave the cause to their type. */
-  static String reason(Exception e) {
-    return e instanceof FileSystemException || e.getMessage() == null
-        ? e.toString()
-        : e.getMessage();
   }
 
   static Json summary(String outcome, Manifest manifest) {

@@ -1,6 +1,7 @@
 package dev.tidemark.server.cli;
 
 import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.cluster.Directories;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.Node;
 import dev.tidemark.server.NodeConfig;
@@ -14,10 +15,8 @@ import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * Runs a node and the common commands once, in one JVM. The build archives the classes that this
@@ -68,9 +67,7 @@ final class Rehearsal {
         Main.run(new Terminal(in, System.out, System.err, environment), command.split(" ", -1));
       }
     } finally {
-      try (Stream<Path> files = Files.walk(data)) {
-        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
-      }
+      Directories.delete(data);
     }
     System.exit(0);
   }

@@ -1,10 +1,15 @@
 package dev.tidemark.server.cli;
 
 import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.cluster.RaftStoppedException;
 import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.server.Node;
 import dev.tidemark.server.NodeConfig;
+import dev.tidemark.server.cli.ServeValues.Address;
+import dev.tidemark.server.cli.ServeValues.Named;
+import dev.tidemark.server.cli.ServeValues.Peer;
+import dev.tidemark.server.cli.ServeValues.Size;
 import dev.tidemark.server.removal.SweepSettings;
 import dev.tidemark.server.security.Security;
 import dev.tidemark.server.security.Tls;
@@ -17,23 +22,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParentCommand;
 import picocli.CommandLine.Spec;
-import picocli.CommandLine.TypeConversionException;
 
 /** Runs a node until the process is told to stop. */
 @Command(name = "serve", description = "Run a node, alone or as one of a cluster.")
@@ -211,7 +211,7 @@ final class ServeCommand implements Callable<Integer> {
   private void halt(Throwable failure) {
     try {
       Logger log = LoggerFactory.getLogger(ServeCommand.class);
-      if (failure instanceof dev.tidemark.cluster.RaftStoppedException) {
+      if (failure instanceof RaftStoppedException) {
         log.error("Stopping: {}", failure.getMessage());
       } else {
         log.error("Stopping, so as not to diverge from the other nodes", failure);
@@ -260,47 +260,6 @@ final class ServeCommand implements Callable<Integer> {
       return config;
     } catch (IllegalArgumentException | CommandFailedException e) {
       throw new ParameterException(spec.commandLine(), e.getMessage(), e);
-    }
-  }
-
-  record Named(String id, InetSocketAddress address) {}
-
-  static final class Address implements ITypeConverter<InetSocketAddress> {
-    @Override
-    public InetSocketAddress convert(String text) {
-      try {
-        return Addresses.parse(text);
-      } catch (IllegalArgumentException e) {
-        throw new TypeConversionException(e.getMessage());
-      }
-    }
-  }
-
-  static final class Peer implements ITypeConverter<Named> {
-    @Override
-    public Named convert(String text) {
-      int split = text.indexOf('=');
-      if (split < 0) {
-        throw new TypeConversionException("\"" + text + "\" is not ID=HOST:PORT");
-      }
-      return new Named(
-          text.substring(0, split).strip(),
-          new Address().convert(text.substring(split + 1).strip()));
-    }
-  }
-
-  static final class Size implements ITypeConverter<Long> {
-    private static final Pattern SIZE = Pattern.compile("(\\d{1,9}) ?(?:([KMG])(?:I?B)?|B)?");
-
-    @Override
-    public Long convert(String text) {
-      Matcher size = SIZE.matcher(text.toUpperCase(Locale.ROOT));
-      if (!size.matches()) {
-        throw new TypeConversionException(
-            "\"" + text + "\" is not a size such as 512KiB, 64MiB or 2GiB");
-      }
-      return Long.parseLong(size.group(1))
-          << (size.group(2) == null ? 0 : 10 * (1 + "KMG".indexOf(size.group(2))));
     }
   }
 }

@@ -1,14 +1,19 @@
 package dev.tidemark.server.cli;
 
+import dev.tidemark.client.Read;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.kurrent.ConnectionString;
 import dev.tidemark.kurrent.SourceEvent;
 import dev.tidemark.kurrent.SourceReader;
+import dev.tidemark.v1.Event;
 import dev.tidemark.v1.ImportRequest;
 import dev.tidemark.v1.ImportResponse.Outcome;
+import dev.tidemark.v1.StreamInfo;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -28,9 +33,14 @@ final class ServerCopy {
 
   final Importer importer;
   private final ConnectionString source;
+  private final TidemarkClient target;
   private final Bookmark bookmark;
   private final Terminal terminal;
   private final ProgressBar bar;
+
+  /** The streams whose metadata has been replaced since the bookmark. */
+  private final Set<String> relimited = new HashSet<>();
+
   private SourceEvent.@Nullable Place unsaved;
   private long savedNanos = System.nanoTime();
   private long losses;
@@ -42,6 +52,7 @@ final class ServerCopy {
       Terminal terminal,
       ProgressBar bar) {
     this.source = source;
+    this.target = target;
     this.bookmark = bookmark;
     this.terminal = terminal;
     this.bar = bar;
@@ -86,15 +97,18 @@ final class ServerCopy {
           add(event);
         }
         if (System.nanoTime() - savedNanos > SAVE_NANOS) {
-          save();
+          save(reader);
         }
         bar.show(0, 0, importer.events());
       }
+      save(reader);
     } catch (StatusRuntimeException failure) {
-      save();
+      importer.flush();
+      if (relimited.isEmpty()) {
+        mark();
+      }
       throw failure;
     }
-    save();
   }
 
   private void add(SourceEvent event) {
@@ -107,12 +121,39 @@ final class ServerCopy {
       if (!entry.getStream().startsWith("$$" + Bookmark.STREAM_PREFIX)) {
         importer.add(entry, event.place().commit());
         unsaved = event.place();
+        if (entry.getStream().startsWith("$$") && entry.getRevision() > 0) {
+          relimited.add(entry.getStream().substring(2));
+        }
       }
     }
   }
 
-  private void save() {
+  private void save(SourceReader reader) {
     importer.flush();
+    for (String stream : List.copyOf(relimited)) {
+      reader.firstRevision(stream).ifPresent(first -> checkShown(stream, first));
+      relimited.remove(stream);
+    }
+    mark();
+  }
+
+  /** A limit that is loosened brings events back in KurrentDB, and none here. */
+  private void checkShown(String stream, long firstAtSource) {
+    StreamInfo here = target.retention().describe(stream);
+    if (here.getState() == StreamInfo.State.TOMBSTONED) {
+      return;
+    }
+    List<Event> shown = target.read(Read.stream(stream).withLimit(1));
+    long end = here.hasLastRevision() ? here.getLastRevision() + 1 : 0;
+    long first = shown.isEmpty() ? end : shown.get(0).getRevision();
+    if (firstAtSource < first) {
+      lose(
+          "%s@%d to @%d are left out: an earlier limit of the stream has removed them here"
+              .formatted(stream, firstAtSource, first - 1));
+    }
+  }
+
+  private void mark() {
     if (unsaved != null) {
       bookmark.save(unsaved, losses);
       unsaved = null;
@@ -132,7 +173,9 @@ final class ServerCopy {
                 entry.getEvent().getId());
     lose(
         switch (outcome) {
-          case REFUSED -> event + " is left out: the stream is deleted for good here";
+          case REFUSED ->
+              event
+                  + " is left out: the stream is deleted for good here, or has events of its own that this could remove";
           case PRESENT -> event + " is not at that revision: its id is at " + revision + " already";
           default -> event + " became revision " + revision + ": the stream has other events here";
         });

@@ -116,18 +116,7 @@ final class StreamCommand {
     @Option(names = "--tombstone", description = "It can never be read or written again.")
     boolean tombstone;
 
-    @Option(
-        names = "--expect",
-        paramLabel = "any|none|exists|N",
-        description = "What the stream must be; N is its last revision. Default: any.")
-    String expect = "any";
-
-    @Option(
-        names = "--policy",
-        paramLabel = "NAME",
-        description = "The policy to wait for, or none. Default: chosen by the stream's prefix.")
-    String policy = "";
-
+    @Mixin WriteOptions write = new WriteOptions();
     @Mixin WaitOptions wait = new WaitOptions();
 
     @Override
@@ -135,9 +124,9 @@ final class StreamCommand {
       var request =
           DeleteStreamRequest.newBuilder()
               .setStream(stream)
-              .setExpectation(expectation(expect).message())
+              .setExpectation(expectation(write.expect).message())
               .setTombstone(tombstone)
-              .setPolicy(policy)
+              .setPolicy(write.policy)
               .setCausedBy(wait.causedBy(terminal()));
       if (wait.timeout != null) {
         request

@@ -3,16 +3,14 @@ package dev.tidemark.server.demo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.tidemark.cluster.Directories;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 
 /**
  * A process that cleans up after a demo that was killed outright. It reads the nodes' process ids
@@ -36,10 +34,6 @@ final class Janitor {
     var exits = processes.stream().map(ProcessHandle::onExit).toArray(CompletableFuture<?>[]::new);
     // Bounded, since a dead orphan that nobody reaps never seems to exit.
     CompletableFuture.allOf(exits).completeOnTimeout(null, 5, SECONDS).join();
-    try (Stream<Path> files = Files.walk(directory)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-        Files.delete(file);
-      }
-    }
+    Directories.delete(directory);
   }
 }

@@ -22,7 +22,6 @@ import io.grpc.stub.ClientCalls;
 import io.grpc.stub.MetadataUtils;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -40,11 +39,6 @@ import java.util.concurrent.Semaphore;
 final class Gateway {
   static final String PATH = "/v1/";
 
-  private static final int MAX_BODY_BYTES = 5 << 20;
-
-  /** A body takes many times its size while it is parsed, so only so much is taken at once. */
-  private static final int MAX_BYTES_IN_HAND = 12 << 20;
-
   private static final Metadata.Key<String> AUTHORIZATION =
       Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
   private static final JsonFormat.Printer PRINTER =
@@ -58,7 +52,7 @@ final class Gateway {
 
   private final Channel channel;
   private final Map<String, MethodDescriptor<?, ?>> methods = new HashMap<>();
-  private final Semaphore room = new Semaphore(MAX_BYTES_IN_HAND);
+  private final Bodies bodies = new Bodies();
   private final Semaphore streams;
 
   /** Each stream holds a thread, so some threads are kept from them. */
@@ -121,23 +115,8 @@ final class Gateway {
 
   @SuppressWarnings("unchecked") // The builder is the prototype's own.
   private <Q> Q parse(MethodDescriptor<Q, ?> method, HttpExchange exchange) throws IOException {
-    String length = exchange.getRequestHeaders().getFirst("Content-Length");
-    boolean chunked = exchange.getRequestHeaders().containsKey("Transfer-Encoding");
-    int claim =
-        (int)
-            Math.min(
-                MAX_BODY_BYTES,
-                chunked ? MAX_BODY_BYTES : length == null ? 0 : Long.parseLong(length));
-    if (!room.tryAcquire(claim)) {
-      throw new HttpFailure(429, "too many large requests are being received; try again");
-    }
-    try {
-      byte[] body = exchange.getRequestBody().readNBytes(MAX_BODY_BYTES + 1);
-      if (body.length > MAX_BODY_BYTES) {
-        throw new HttpFailure(413, "a request has at most " + (MAX_BODY_BYTES >> 20) + " MiB");
-      }
-      String text =
-          UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString().replaceFirst("^\ufeff", "");
+    try (Bodies.Body body = bodies.receive(exchange.getRequestBody())) {
+      String text = UTF_8.newDecoder().decode(body.bytes()).toString().replaceFirst("^\ufeff", "");
       Message.Builder request =
           ((Message)
                   Objects.requireNonNull(
@@ -155,8 +134,6 @@ final class Gateway {
       throw new HttpFailure(
           400,
           "the request does not fit the method: " + Errors.cut(String.valueOf(e.getMessage())));
-    } finally {
-      room.release(claim);
     }
   }
 

@@ -109,9 +109,12 @@ public final class ConsumerGroups {
     long head = log.head();
     if (group.getFromEnd()) {
       return head;
+    } else if (stream.isEmpty() && group.getFrom() - 1 > head) {
+      // Such a position is another log's, and the group would pass every event until there.
+      throw Errors.pastHead(group.getFrom(), head);
     }
     return stream.isEmpty()
-        ? Math.max(0, Math.min(head, group.getFrom() - 1))
+        ? Math.max(0, group.getFrom() - 1)
         : log.source(stream).positionThrough(group.getFrom() - 1, head);
   }
 

@@ -17,6 +17,7 @@ import dev.tidemark.subscriptions.SubscriptionException;
 import dev.tidemark.v1.Conflict;
 import dev.tidemark.v1.Error;
 import dev.tidemark.v1.Error.Reason;
+import java.nio.file.FileSystemException;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -183,6 +184,7 @@ public final class Errors {
       return error(Reason.BAD_SCRIPT, message).setLine(e.line()).build();
     } else if (failure instanceof ProjectionBehindException e) {
       return error(Reason.PROJECTION_BEHIND, message)
+          .setHalted(e.isHalted())
           .setName(e.name())
           .setPosition(e.position())
           .build();
@@ -199,5 +201,12 @@ public final class Errors {
     }
     LOG.error("A call failed unexpectedly", failure);
     return error(Reason.UNAVAILABLE, "the server failed: " + failure).build();
+  }
+
+  /** The JDK's file exceptions say only the path, and leave the cause to their type. */
+  public static String reason(Exception e) {
+    return e instanceof FileSystemException || e.getMessage() == null
+        ? e.toString()
+        : e.getMessage();
   }
 }

@@ -66,6 +66,9 @@ public final class Feeds {
                       if (!stream.isEmpty()) {
                         reads.requireAlive(stream, head);
                       }
+                      if (StreamSource.isDerived(stream)) {
+                        requireReached(stream, afterRevision, head);
+                      }
                       return request.getFromEnd()
                           ? head
                           : Math.max(
@@ -79,6 +82,19 @@ public final class Feeds {
                     afterRevision < 0
                         ? outlet
                         : new RevisionGate(log.source(stream), afterRevision, outlet)));
+  }
+
+  /** Each log numbers its derived streams, so a later revision is another log's checkpoint. */
+  private void requireReached(String derived, long revision, long head) {
+    long last = log.source(derived).revisionAt(head);
+    if (revision > last) {
+      String message = "revision %d is past the end of \"%s\", which has %d events";
+      throw new ApiException(
+          Errors.error(Reason.POSITION_PAST_HEAD, message.formatted(revision, derived, last + 1))
+              .setName(derived)
+              .setPosition(revision)
+              .setHead(last));
+    }
   }
 
   public Presenter presenter(String stream, boolean resolvesLinks, Grants grants) {

@@ -57,7 +57,7 @@ public final class Presenter {
   }
 
   /** The messages for the first of these events: at least one, and as many as one message holds. */
-  public List<Event.Builder> presentSome(List<dev.tidemark.log.Event> selected) {
+  List<Event.Builder> presentSome(List<dev.tidemark.log.Event> selected) {
     var messages = new ArrayList<Event.Builder>();
     long bytes = 0;
     for (int i = 0; i < selected.size() && bytes < MAX_MESSAGE_BYTES; i++) {

@@ -166,7 +166,7 @@ public final class Wire {
         : message.setEventTime(timestamp(body.eventTimeMicros()));
   }
 
-  public static Timestamp timestamp(long micros) {
+  static Timestamp timestamp(long micros) {
     return Timestamp.newBuilder()
         .setSeconds(Math.floorDiv(micros, MICROS_PER_SECOND))
         .setNanos((int) Math.floorMod(micros, MICROS_PER_SECOND) * 1000)

@@ -30,7 +30,7 @@ public record Grants(User user) {
     return user.getAdmin() || covers(user.getReadList(), SystemEvents.subjectOf(stream));
   }
 
-  public boolean mayWrite(String stream) {
+  private boolean mayWrite(String stream) {
     return user.getAdmin() || covers(user.getWriteList(), SystemEvents.subjectOf(stream));
   }
 
@@ -91,7 +91,7 @@ public record Grants(User user) {
         "");
   }
 
-  public boolean mayConsume(Propagator entry) {
+  private boolean mayConsume(Propagator entry) {
     return user.getAdmin()
         || (user.getConsumeList().contains(entry.getName())
             && mayRead(Filters.of(entry.getSubscription())));

@@ -143,4 +143,27 @@ class GroupTest {
     assertThat(node.ok("read $ce-cart --from 1 --backwards --resolve-links").lines())
         .containsExactly("3  cart-2@0  Noted  {}", "1  cart-1@0  Noted  {}");
   }
+
+  @Test
+  void aStartThatOnlyAnotherLogCouldHaveGivenIsRefused() {
+    node.ok("append cart-1 Noted {}");
+    Group.Builder moved = Group.newBuilder().setName("moved");
+
+    assertThatThrownBy(() -> node.client.admin().createGroup(moved.setFrom(3).build()))
+        .hasMessageContaining("position 3 is past the head");
+    node.client.admin().createGroup(moved.setFrom(2).build());
+  }
+
+  @Test
+  void anUpdateLeavesTheBacklogOfAGroupThatBeganAtTheEnd() throws InterruptedException {
+    String put = "group put late --stream-prefix cart- --from-end";
+    node.ok(put);
+    node.ok("append cart-1 Noted {}");
+    node.ok(put + " --max-retries 3");
+    node.ok("append cart-2 Noted {}");
+
+    try (var member = node.client.join(Subscribe.named("late"), 1, delivered::add)) {
+      assertThat(delivered.take().event().getStream()).isEqualTo("cart-1");
+    }
+  }
 }

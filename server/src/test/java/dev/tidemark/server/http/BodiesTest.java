@@ -1,0 +1,34 @@
+package dev.tidemark.server.http;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+class BodiesTest {
+  private static final int MIB = 1 << 20;
+
+  private final Bodies bodies = new Bodies();
+
+  @Test
+  void aBodyTakesOnlyItsOwnSizeAndARefusedOneGivesItsRoomBack() throws IOException {
+    assertThatThrownBy(() -> receive(5 * MIB + 1)).hasMessageContaining("at most 5 MiB");
+    try (var first = receive(5 * MIB);
+        var second = receive(5 * MIB)) {
+      assertThatThrownBy(() -> receive(2 * MIB + 1)).hasMessageContaining("too many large");
+      try (var third = receive(2 * MIB)) {
+        assertThat(first.bytes().limit() + second.bytes().limit() + third.bytes().limit())
+            .isEqualTo(12 * MIB);
+      }
+    }
+    try (var later = receive(5 * MIB)) {
+      assertThat(later.bytes().limit()).isEqualTo(5 * MIB);
+    }
+  }
+
+  private Bodies.Body receive(int size) throws IOException {
+    return bodies.receive(new ByteArrayInputStream(new byte[size]));
+  }
+}
