@@ -176,7 +176,7 @@ final class Index implements AutoCloseable {
     }
     return store.use(
         db -> {
-          try (RocksIterator entries = db.newIterator()) {
+          try (RocksIterator entries = IndexStore.inOrder(db)) {
             var value = new byte[Long.BYTES];
             entries.seek(revisionKey(stream, firstRevision));
             for (int i = 0; i < count; i++, entries.next()) {
@@ -197,7 +197,7 @@ final class Index implements AutoCloseable {
     store.use(
         db -> {
           try (var batch = new WriteBatch();
-              RocksIterator entries = db.newIterator()) {
+              RocksIterator entries = IndexStore.inOrder(db)) {
             batch.put(EXTENT_KEY, UNUSABLE);
             for (entries.seekToFirst(); entries.isValid(); entries.next()) {
               byte[] key = entries.key();

@@ -19,6 +19,7 @@ import org.rocksdb.InfoLogLevel;
 import org.rocksdb.LRUCache;
 import org.rocksdb.NativeLibraryLoader;
 import org.rocksdb.Options;
+import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
@@ -36,6 +37,12 @@ import org.slf4j.LoggerFactory;
 final class IndexStore implements AutoCloseable {
   interface Action<T extends @Nullable Object> {
     T apply(RocksDB db) throws RocksDBException;
+  }
+
+  /** Apart, so that they are made after the library is loaded. */
+  private static final class Seeks {
+    static final ReadOptions IN_ORDER = new ReadOptions().setTotalOrderSeek(true);
+    static final ReadOptions IN_TERM = new ReadOptions().setPrefixSameAsStart(true);
   }
 
   private static final Logger LOG = LoggerFactory.getLogger(IndexStore.class);
@@ -108,8 +115,10 @@ final class IndexStore implements AutoCloseable {
         .setWriteBufferSize(32L << 20)
         .setMaxWriteBufferNumber(3)
         // Nearly every look-up of an id misses, so the memtable gets a filter too.
-        .setMemtablePrefixBloomSizeRatio(0.03)
+        .setMemtablePrefixBloomSizeRatio(0.05)
         .setMemtableWholeKeyFiltering(true)
+        // The filters also know the terms. With this, a plain iterator may miss keys.
+        .useFixedLengthPrefixExtractor(TermIndex.PREFIX_BYTES)
         .setTargetFileSizeBase(32L << 20)
         .setCompressionType(CompressionType.NO_COMPRESSION)
         .setBottommostCompressionType(CompressionType.LZ4_COMPRESSION)
@@ -150,6 +159,16 @@ final class IndexStore implements AutoCloseable {
     batch.clear();
   }
 
+  /** An iterator over all entries. */
+  static RocksIterator inOrder(RocksDB db) {
+    return db.newIterator(Seeks.IN_ORDER);
+  }
+
+  /** An iterator that goes forwards within the term that it seeks, and reads no file without it. */
+  static RocksIterator inTerm(RocksDB db) {
+    return db.newIterator(Seeks.IN_TERM);
+  }
+
   /** Visits, in order, the entries whose keys begin with a prefix. */
   void scan(byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
     scan(
@@ -165,7 +184,7 @@ final class IndexStore implements AutoCloseable {
   void scan(byte[] from, int sharedBytes, BiPredicate<byte[], byte[]> visitor) {
     use(
         db -> {
-          try (RocksIterator entries = db.newIterator()) {
+          try (RocksIterator entries = inOrder(db)) {
             entries.seek(from);
             while (isAt(entries, from, sharedBytes)
                 && visitor.test(entries.key(), entries.value())) {
@@ -182,7 +201,7 @@ final class IndexStore implements AutoCloseable {
   byte @Nullable [] lastThrough(byte[] key) {
     return this.<byte @Nullable []>use(
         db -> {
-          try (RocksIterator entries = db.newIterator()) {
+          try (RocksIterator entries = inOrder(db)) {
             entries.seekForPrev(key);
             return isAt(entries, key, key.length - Long.BYTES) ? entries.value() : null;
           }

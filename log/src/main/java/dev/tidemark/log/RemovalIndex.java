@@ -42,7 +42,7 @@ final class RemovalIndex {
 
   /** Throws if {@link #load} would meet damage. */
   static boolean isReadable(RocksDB db) throws RocksDBException {
-    try (RocksIterator entries = db.newIterator()) {
+    try (RocksIterator entries = IndexStore.inOrder(db)) {
       for (byte[] kind : new byte[][] {{COMPACTION}, {RETENTION}}) {
         entries.seek(kind);
         while (IndexStore.isAt(entries, kind, 1)) {

@@ -19,11 +19,11 @@ import org.rocksdb.WriteBatch;
  */
 final class TermIndex {
   static final byte KIND = 't';
+  static final int PREFIX_BYTES = 1 + Term.BYTES;
 
   private static final int MAX_RUN = 512;
   private static final int MAX_CACHED_COUNTS = 50_000;
   private static final long UNCOUNTED = -1;
-  private static final int PREFIX_BYTES = 1 + Term.BYTES;
 
   private final IndexStore store;
 
@@ -123,7 +123,7 @@ final class TermIndex {
     byte[] start = key(term, through);
     return store.use(
         db -> {
-          try (RocksIterator runs = db.newIterator()) {
+          try (RocksIterator runs = IndexStore.inOrder(db)) {
             if (through != Long.MAX_VALUE) {
               runs.seek(start);
             }
@@ -157,7 +157,7 @@ final class TermIndex {
     return store.use(
         db -> {
           LongStream.Builder found = LongStream.builder();
-          try (RocksIterator runs = db.newIterator()) {
+          try (RocksIterator runs = step > 0 ? IndexStore.inTerm(db) : IndexStore.inOrder(db)) {
             runs.seek(start);
             if (step < 0 && !IndexStore.isAt(runs, start, PREFIX_BYTES)) {
               runs.seekForPrev(start);

@@ -7,6 +7,7 @@ import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.server.bench.Workload;
 import dev.tidemark.v1.Receipt;
 import java.util.ArrayDeque;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -40,6 +41,9 @@ final class BulkLoad implements Consumer<Workload.Turn>, AutoCloseable {
       Workload.Turn turn = workload.take();
       loader.accept(turn);
       workload.acknowledge(turn);
+      if ((i + 1) % 1_000_000 == 0) {
+        System.err.printf(Locale.ROOT, "  loaded %,d of %,d events%n", i + 1, events);
+      }
     }
   }
 
