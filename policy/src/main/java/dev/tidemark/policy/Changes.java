@@ -38,7 +38,8 @@ public final class Changes {
     return switch (change.getKindCase()) {
       case PUT_POLICY -> PolicyRules.put(catalog, change.getPutPolicy());
       case DELETE_POLICY -> PolicyRules.delete(catalog, change.getDeletePolicy());
-      case PUT_PROPAGATOR -> propagators.put(change.getPutPropagator());
+      case PUT_PROPAGATOR ->
+          new DefinitionRules(propagators, catalog, head).put(change.getPutPropagator());
       case DELETE_PROPAGATOR -> propagators.delete(find(catalog, change.getDeletePropagator()));
       case PAUSE -> update(catalog, change.getPause(), p -> p.toBuilder().setPaused(true).build());
       case RESUME -> update(catalog, change.getResume(), PropagatorRules::resume);
