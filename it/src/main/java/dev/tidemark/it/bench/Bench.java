@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
     mixinStandardHelpOptions = true,
     showDefaultValues = true,
     description =
-        "Compare Tidemark with PostgreSQL, etcd and NATS JetStream. All rows take about 40 minutes.")
+        "Compare Tidemark with PostgreSQL, etcd and NATS JetStream. All rows can take over an hour.")
 public final class Bench implements Callable<Integer> {
   @Option(
       names = "--only",
