@@ -28,6 +28,7 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
+    <excludedGroups>long</excludedGroups>
     <graal.version>25.0.4</graal.version>
     <grpc.version>1.85.1</grpc.version>
     <protobuf.version>4.36.2</protobuf.version>
@@ -174,6 +175,11 @@
         <version>3.55.1</version>
       </dependency>
       <dependency>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp</artifactId>
+        <version>0.27.0</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
@@ -308,6 +314,13 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Adds the slowest tests, which have the tag "long", in every module. -->
+      <id>long</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
     <profile>
       <!-- On unless -Dquick is given. -->
       <id>release</id>

@@ -9,10 +9,6 @@
   <artifactId>tidemark-it</artifactId>
   <description>Multi-process tests, fault runs and benchmarks.</description>
 
-  <properties>
-    <excludedGroups>long</excludedGroups>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.tidemark</groupId>
@@ -78,14 +74,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <!-- Adds the slowest tests of restarts, rebuilds and floods. -->
-      <id>long</id>
-      <properties>
-        <excludedGroups/>
-      </properties>
-    </profile>
-  </profiles>
 </project>
