@@ -21,11 +21,16 @@ public final class Child implements AutoCloseable {
   private final Path out;
   private final Path err;
 
-  Child(List<String> arguments, Map<String, String> environment, Path directory, String name) {
+  Child(
+      Path checkout,
+      List<String> arguments,
+      Map<String, String> environment,
+      Path directory,
+      String name) {
     title = name + ": tidemark " + String.join(" ", arguments);
     out = directory.resolve(name + ".out");
     err = directory.resolve(name + ".err");
-    var command = new ArrayList<>(List.of(launcher().toString()));
+    var command = new ArrayList<>(List.of(checkout.resolve("bin/tidemark").toString()));
     command.addAll(arguments);
     var builder = new ProcessBuilder(command).directory(directory.toFile());
     builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
@@ -45,12 +50,12 @@ public final class Child implements AutoCloseable {
     }
   }
 
-  /** The launcher of the checkout that holds the working directory, or {@code -Dtidemark.home}. */
-  private static Path launcher() {
+  /** The checkout that holds the working directory, or {@code -Dtidemark.home}. */
+  public static Path checkout() {
     Path start = Path.of(System.getProperty("tidemark.home", "")).toAbsolutePath();
     for (Path root = start; root != null; root = root.getParent()) {
       if (Files.isExecutable(root.resolve("bin/tidemark"))) {
-        return root.resolve("bin/tidemark");
+        return root;
       }
     }
     throw new IllegalStateException("no bin/tidemark in or above " + start + ": set tidemark.home");
@@ -66,6 +71,10 @@ public final class Child implements AutoCloseable {
   /** The JVM's own id, since the launcher replaces itself. */
   public long pid() {
     return process.pid();
+  }
+
+  void onExit(Runnable action) {
+    var unused = process.onExit().thenRun(action);
   }
 
   public boolean isAlive() {

@@ -7,6 +7,7 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -29,6 +30,8 @@ public final class NodeProcess {
   private @Nullable TidemarkClient client;
   private volatile @Nullable Path dataDir;
   private boolean paused;
+  private @Nullable ShiftedClock clock;
+  private Path checkout = Child.checkout();
 
   NodeProcess(Rig rig, String id) {
     this.rig = rig;
@@ -79,6 +82,28 @@ public final class NodeProcess {
     return this;
   }
 
+  /**
+   * Sets how far its wall clock is from the true time, in whole seconds. A running node follows
+   * within a second or two. The first call must come while it is down, and may give zero.
+   */
+  public synchronized NodeProcess shiftClock(Duration offset) {
+    if (clock == null) {
+      if (isAlive()) {
+        throw new IllegalStateException(id + " was started on the machine's own clock");
+      }
+      clock = new ShiftedClock(rig.directory().resolve(id + ".clock"));
+      environment.putAll(clock.environment());
+    }
+    clock.shift(offset);
+    return this;
+  }
+
+  /** Runs the build in another checkout, such as a release's, from its next start on. */
+  public synchronized NodeProcess runFrom(Path checkout) {
+    this.checkout = checkout;
+    return this;
+  }
+
   /** Starts it, and waits until it takes calls, which may be before there is a leader. */
   public NodeProcess start() {
     return launch().awaitListening();
@@ -94,7 +119,11 @@ public final class NodeProcess {
     arguments.addAll(rig.flagsFor(this));
     arguments.addAll(flags);
     paused = false;
-    child = rig.serve(id, arguments, environment);
+    child = rig.serve(checkout, id, arguments, environment);
+    if (clock != null) {
+      long pid = child.pid();
+      child.onExit(() -> ShiftedClock.cleanUpAfter(pid));
+    }
     return this;
   }
 

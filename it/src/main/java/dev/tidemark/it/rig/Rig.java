@@ -168,12 +168,15 @@ public final class Rig implements AutoCloseable {
     var all = new HashMap<>(environment);
     all.putIfAbsent(JAVA_OPTIONS, QUICK_START);
     return spawn(
-        "cli", Stream.concat(Stream.of(arguments), Stream.of("--server", servers())).toList(), all);
+        Child.checkout(),
+        "cli",
+        Stream.concat(Stream.of(arguments), Stream.of("--server", servers())).toList(),
+        all);
   }
 
   /** Starts {@code bin/tidemark} with just these arguments, in {@link #directory}. */
   public Child run(String... arguments) {
-    return spawn("cli", List.of(arguments), Map.of(JAVA_OPTIONS, QUICK_START));
+    return spawn(Child.checkout(), "cli", List.of(arguments), Map.of(JAVA_OPTIONS, QUICK_START));
   }
 
   /** Holds the nodes' data and output. Callers may keep files here too. */
@@ -206,21 +209,21 @@ public final class Rig implements AutoCloseable {
     return network == null || from == to ? to.raftAddress() : network.address(from, to);
   }
 
-  Child serve(String id, List<String> arguments, Map<String, String> environment) {
+  Child serve(Path checkout, String id, List<String> arguments, Map<String, String> environment) {
     var all = new HashMap<>(environment);
     all.merge(JAVA_OPTIONS, javaOptions, (own, shared) -> shared + " " + own);
-    return spawn(id, arguments, all);
+    return spawn(checkout, id, arguments, all);
   }
 
   private synchronized Child spawn(
-      String name, List<String> arguments, Map<String, String> environment) {
+      Path checkout, String name, List<String> arguments, Map<String, String> environment) {
     if (closed) {
       throw new IllegalStateException("the rig is closed");
     }
     // A killed JVM leaves its temporary files, such as unpacked native libraries, behind.
     var all = new HashMap<>(environment);
     all.merge(JAVA_OPTIONS, "-XX:-UsePerfData -Djava.io.tmpdir=.", (own, tidy) -> tidy + " " + own);
-    var child = new Child(arguments, all, directory, name + "-" + children.size());
+    var child = new Child(checkout, arguments, all, directory, name + "-" + children.size());
     children.add(child);
     return child;
   }
