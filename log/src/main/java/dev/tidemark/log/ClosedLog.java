@@ -19,8 +19,8 @@ public final class ClosedLog {
     SegmentDirectories.locate(root, present, sealed)
         .forEach(
             (segment, directory) -> {
-              try {
-                new SealedSegment(segment, directory, segment.firstPosition()).verify();
+              try (var source = new SealedSegment(segment, directory, segment.firstPosition())) {
+                source.verify();
               } catch (DamagedRecordException damage) {
                 found.add(damage);
               }

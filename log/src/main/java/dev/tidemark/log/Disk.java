@@ -30,7 +30,7 @@ final class Disk {
     faultProbe = new int[faultProbe.length][0];
   }
 
-  /** Maps a whole file for reading. It holds no descriptor and lasts until it is unreachable. */
+  /** Maps a whole file for reading. Use {@link Mapping}, which also unmaps it. */
   static ByteBuffer map(Path file) throws IOException {
     return withChannel(
         file,

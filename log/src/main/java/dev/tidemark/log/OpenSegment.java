@@ -28,7 +28,7 @@ final class OpenSegment implements RecordSource, AutoCloseable {
   private final long firstPosition;
   private final ChronicleQueue queue;
   private final ExcerptAppender appender;
-  private volatile ByteBuffer records = ByteBuffer.allocate(0);
+  private volatile Mapping records = new Mapping();
   private volatile int[] offsets = new int[1024];
   private volatile long lastPosition = Long.MAX_VALUE;
   private int count;
@@ -43,8 +43,13 @@ final class OpenSegment implements RecordSource, AutoCloseable {
     boolean interrupted = Thread.interrupted();
     try {
       queue = Chronicle.open(directory, blockBytes);
-      appender = queue.createAppender();
-      appender.singleThreadedCheckDisabled(true);
+      try {
+        appender = queue.createAppender();
+        appender.singleThreadedCheckDisabled(true);
+      } catch (RuntimeException | InternalError e) {
+        queue.close();
+        throw e;
+      }
     } catch (RuntimeException | InternalError e) {
       throw new StorageException("cannot create a segment in " + directory, e);
     } finally {
@@ -67,10 +72,12 @@ final class OpenSegment implements RecordSource, AutoCloseable {
       long offset = write(record);
       Disk.raisePendingFault();
       endOffset = offset + record.length();
-      if (endOffset > records.limit()) {
-        records = Disk.map(file);
+      if (endOffset > records.bytes().limit()) {
+        Mapping outgrown = records;
+        records = new Mapping(file);
+        outgrown.close();
       }
-      if (endOffset > records.limit()) {
+      if (endOffset > records.bytes().limit()) {
         throw new IOException("a segment cannot grow past 2 GiB");
       }
       if (count == offsets.length) {
@@ -95,9 +102,9 @@ final class OpenSegment implements RecordSource, AutoCloseable {
     }
   }
 
-  /** Ends the segment and leaves its files complete, but not synced. */
+  /** Ends the segment and leaves its files complete, but not synced. It stays readable. */
   Segment seal() throws IOException {
-    close();
+    stopWriting();
     SealedSegment.writeOffsets(directory, offsets, count);
     Files.deleteIfExists(directory.resolve("metadata.cq4t"));
     // The rest of the block is a hole, which copies would fill.
@@ -109,10 +116,11 @@ final class OpenSegment implements RecordSource, AutoCloseable {
 
   /** Chronicle may have put an index page after the last record. */
   private long usedBytes() {
+    ByteBuffer bytes = records.bytes();
     long end = endOffset;
     while (true) {
       end = (end + 3) & ~3L;
-      int word = end + 4 > records.limit() ? 0 : Integer.reverseBytes(records.getInt((int) end));
+      int word = end + 4 > bytes.limit() ? 0 : Integer.reverseBytes(bytes.getInt((int) end));
       int length = Wires.lengthOf(word);
       if (length == 0) {
         return end;
@@ -127,10 +135,15 @@ final class OpenSegment implements RecordSource, AutoCloseable {
   }
 
   @Override
-  public void read(long position, StoredRecord into) {
+  public boolean read(long position, StoredRecord into) {
+    Mapping mapping = records;
+    if (!mapping.acquire()) {
+      return false;
+    }
     try {
       try {
-        into.load(records, offsets[(int) (position - firstPosition)], position);
+        into.load(mapping.bytes(), offsets[(int) (position - firstPosition)], position);
+        return true;
       } catch (StoredRecord.Unreadable e) {
         Disk.raisePendingFault();
         throw e;
@@ -138,12 +151,22 @@ final class OpenSegment implements RecordSource, AutoCloseable {
     } catch (StoredRecord.Unreadable | InternalError e) {
       throw new StorageException(
           "position " + position + " in " + file + " is damaged; a restart writes it again", e);
+    } finally {
+      mapping.release();
     }
   }
 
-  /** Stops writing. Readers that hold this segment can still read it, even once it is deleted. */
+  /** Stops writing, and unmaps the file once the reads that are under way have ended. */
   @Override
   public void close() {
+    try {
+      stopWriting();
+    } finally {
+      records.close();
+    }
+  }
+
+  private void stopWriting() {
     lastPosition = nextPosition() - 1;
     boolean interrupted = Thread.interrupted();
     try {

@@ -17,10 +17,9 @@ final class RecordReader {
     if (record == null) {
       record = new StoredRecord();
     }
-    if (source == null || !source.holds(position)) {
+    while (source == null || !source.holds(position) || !source.read(position, record)) {
       source = segments.sourceOf(position);
     }
-    source.read(position, record);
     return record;
   }
 }

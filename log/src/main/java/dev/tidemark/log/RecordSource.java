@@ -5,5 +5,6 @@ interface RecordSource {
   /** Whether this source can give a position that has been published. */
   boolean holds(long position);
 
-  void read(long position, StoredRecord into);
+  /** False if this source is unmapped. {@link Segments#sourceOf} then gives one that is not. */
+  boolean read(long position, StoredRecord into);
 }

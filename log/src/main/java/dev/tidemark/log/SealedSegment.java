@@ -12,7 +12,7 @@ import java.nio.file.Path;
  * <p>Chronicle's tailers follow the lengths and addresses in a file unchecked, so one flipped bit
  * can send them outside it. Here a bad offset or length can only fail a record's checks.
  */
-final class SealedSegment implements RecordSource {
+final class SealedSegment implements RecordSource, AutoCloseable {
   /** Chronicle's name for cycle 0, the only one that a segment has. */
   static final String RECORDS_FILE = "19700101F.cq4";
 
@@ -21,18 +21,33 @@ final class SealedSegment implements RecordSource {
 
   private final Segment segment;
   private final Path directory;
-  private final ByteBuffer records;
-  private final ByteBuffer offsets;
+  private final Mapping records;
+  private final Mapping offsets;
 
   /** Maps the files. Damage is reported at the position that the caller wants. */
   SealedSegment(Segment segment, Path directory, long wanted) {
     this.segment = segment;
     this.directory = directory;
     this.records = map(segment, directory.resolve(RECORDS_FILE), wanted);
-    this.offsets = map(segment, directory.resolve(OFFSETS_FILE), wanted);
-    // The log's own format was checked on open, so another version here can only be damage.
     try {
-      if (offsets.limit() < Integer.BYTES || offsets.getInt(0) != OFFSETS_VERSION) {
+      this.offsets = map(segment, directory.resolve(OFFSETS_FILE), wanted);
+    } catch (RuntimeException e) {
+      records.close();
+      throw e;
+    }
+    try {
+      checkVersion(wanted);
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** The log's own format was checked on open, so another version here can only be damage. */
+  private void checkVersion(long wanted) {
+    ByteBuffer table = offsets.bytes();
+    try {
+      if (table.limit() < Integer.BYTES || table.getInt(0) != OFFSETS_VERSION) {
         Disk.raisePendingFault();
         throw damaged(OFFSETS_FILE, wanted, "the offset table has no valid version");
       }
@@ -55,14 +70,40 @@ final class SealedSegment implements RecordSource {
   }
 
   @Override
-  public void read(long position, StoredRecord into) {
+  public boolean read(long position, StoredRecord into) {
+    if (!records.acquire()) {
+      return false;
+    }
+    try {
+      if (!offsets.acquire()) {
+        return false;
+      }
+      try {
+        load(position, into);
+        return true;
+      } finally {
+        offsets.release();
+      }
+    } finally {
+      records.release();
+    }
+  }
+
+  /** Like {@link #read}, for the thread that mapped the segment and has not shared it. */
+  void readUnshared(long position, StoredRecord into) {
+    if (!read(position, into)) {
+      throw new IllegalStateException(segment + " is closed");
+    }
+  }
+
+  private void load(long position, StoredRecord into) {
     long entry = Integer.BYTES * (position - segment.firstPosition() + 1);
-    if (entry > offsets.limit() - Integer.BYTES) {
+    if (entry > offsets.bytes().limit() - Integer.BYTES) {
       throw damaged(OFFSETS_FILE, position, "the offset table is cut short");
     }
     try {
       try {
-        into.load(records, offsets.getInt((int) entry), position);
+        into.load(records.bytes(), offsets.bytes().getInt((int) entry), position);
       } catch (StoredRecord.Unreadable e) {
         Disk.raisePendingFault();
         throw damaged(RECORDS_FILE, position, String.valueOf(e.getMessage()));
@@ -77,7 +118,7 @@ final class SealedSegment implements RecordSource {
     var record = new StoredRecord();
     long checksum = 0;
     for (long position = segment.firstPosition(); position <= segment.lastPosition(); position++) {
-      read(position, record);
+      readUnshared(position, record);
       checksum = record.foldInto(checksum);
     }
     if (checksum != segment.checksum()) {
@@ -85,13 +126,20 @@ final class SealedSegment implements RecordSource {
     }
   }
 
+  /** Unmaps the files, once the reads that are under way have ended. */
+  @Override
+  public void close() {
+    records.close();
+    offsets.close();
+  }
+
   private DamagedRecordException damaged(String file, long position, String reason) {
     return new DamagedRecordException(segment, directory.resolve(file), position, reason, null);
   }
 
-  private static ByteBuffer map(Segment segment, Path file, long wanted) {
+  private static Mapping map(Segment segment, Path file, long wanted) {
     try {
-      return Disk.map(file);
+      return new Mapping(file);
     } catch (NoSuchFileException e) {
       throw new DamagedRecordException(segment, file, wanted, "the file is missing", e);
     } catch (IOException e) {

@@ -26,6 +26,7 @@ final class Segments implements AutoCloseable {
 
   private final Map<Long, SealedSegment> mapped = new LinkedHashMap<>(16, 0.75f, true);
   private volatile Layout layout;
+  private volatile boolean closed;
   private volatile Consumer<DamagedRecordException> damageListener = damage -> {};
 
   Segments(Path root, List<Segment> sealed, Tuning tuning) throws IOException {
@@ -64,6 +65,7 @@ final class Segments implements AutoCloseable {
           directories.sealed(segment);
           layout = new Layout(List.copyOf(sealed), null);
         }
+        open.close();
       } catch (IOException e) {
         throw new StorageException("cannot seal a segment in " + root, e);
       }
@@ -88,11 +90,11 @@ final class Segments implements AutoCloseable {
         throw new IllegalArgumentException("cannot adopt " + segment + " before it is imported");
       }
     }
+    layout = new Layout(List.copyOf(sealed), null);
     OpenSegment open = old.open();
     if (open != null) {
       open.close();
     }
-    layout = new Layout(List.copyOf(sealed), null);
     try {
       directories.deleteWritten(old.sealed().size() + 1L);
     } catch (IOException e) {
@@ -145,7 +147,7 @@ final class Segments implements AutoCloseable {
   synchronized void install(Segment segment, Path partial) throws IOException {
     checkSameHistory(segment);
     directories.install(segment, partial);
-    mapped.remove(segment.number());
+    unmap(segment.number());
     if (sealedAs(segment.number()) != null) {
       directories.deleteWritten(segment.number());
     }
@@ -153,6 +155,7 @@ final class Segments implements AutoCloseable {
 
   /** The segment that holds a position, which must have been published. */
   RecordSource sourceOf(long position) {
+    checkOpen();
     Layout now = layout;
     if (now.open() != null && position > lastPosition(now.sealed())) {
       return now.open();
@@ -176,7 +179,10 @@ final class Segments implements AutoCloseable {
     return sealed.get(low);
   }
 
-  /** Maps a segment anew, so that a file which has gone since it was last read is noticed. */
+  /**
+   * Maps a segment anew, so that a file which has gone since it was last read is noticed. The
+   * caller closes it.
+   */
   synchronized SealedSegment mapAfresh(Segment segment, long wanted) {
     if (!has(segment)) {
       throw new IllegalArgumentException("this log does not have " + segment);
@@ -185,15 +191,30 @@ final class Segments implements AutoCloseable {
   }
 
   private synchronized SealedSegment mapped(Segment segment, long wanted) {
+    checkOpen();
     SealedSegment source = mapped.get(segment.number());
     if (source == null) {
       source = mapAfresh(segment, wanted);
       mapped.put(segment.number(), source);
       if (mapped.size() > tuning.mappedSegments()) {
-        mapped.remove(mapped.keySet().iterator().next());
+        unmap(mapped.keySet().iterator().next());
       }
     }
     return source;
+  }
+
+  /** A reader that still has the segment finds it unmapped, and asks for it again. */
+  private synchronized void unmap(long number) {
+    SealedSegment source = mapped.remove(number);
+    if (source != null) {
+      source.close();
+    }
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("the log is closed");
+    }
   }
 
   void onDamage(Consumer<DamagedRecordException> listener) {
@@ -202,9 +223,7 @@ final class Segments implements AutoCloseable {
 
   /** Tells the listener, and returns the exception for the caller to throw. */
   DamagedRecordException report(DamagedRecordException damage) {
-    synchronized (this) {
-      mapped.remove(damage.segment().number());
-    }
+    unmap(damage.segment().number());
     try {
       damageListener.accept(damage);
     } catch (RuntimeException e) {
@@ -215,11 +234,13 @@ final class Segments implements AutoCloseable {
 
   @Override
   public synchronized void close() {
+    closed = true;
+    mapped.values().forEach(SealedSegment::close);
+    mapped.clear();
     OpenSegment open = layout.open();
     if (open != null) {
       open.close();
     }
-    mapped.clear();
   }
 
   private void checkSameHistory(Segment segment) {

@@ -27,10 +27,9 @@ final class Transfers {
     var out = new ByteArrayOutputStream();
     var record = new StoredRecord();
     long position = from;
-    try {
-      SealedSegment source = segments.mapAfresh(segment, from);
+    try (SealedSegment source = segments.mapAfresh(segment, from)) {
       for (; position <= segment.lastPosition(); position++) {
-        source.read(position, record);
+        source.readUnshared(position, record);
         if (position > from && record.length() > maxBytes - out.size()) {
           break;
         }
@@ -43,8 +42,8 @@ final class Transfers {
   }
 
   void verify(Segment segment) {
-    try {
-      segments.mapAfresh(segment, segment.firstPosition()).verify();
+    try (SealedSegment source = segments.mapAfresh(segment, segment.firstPosition())) {
+      source.verify();
     } catch (DamagedRecordException e) {
       throw segments.report(e);
     }

@@ -57,7 +57,6 @@ public final class Sweeper implements AutoCloseable {
 
   // The thread's own.
   private long nextPassNanos;
-  private boolean rewrote;
 
   public Sweeper(Cluster cluster, EventLog log, Projections projections, SweepSettings settings) {
     this.cluster = cluster;
@@ -128,10 +127,6 @@ public final class Sweeper implements AutoCloseable {
         nextPassNanos = now + Math.max(settings.interval().toNanos(), REST_FACTOR * (now - start));
       }
     }
-    if (rewrote) {
-      rewrote = false;
-      System.gc(); // A deleted file keeps its space until its mapping has been collected.
-    }
   }
 
   private void pass(@Nullable Demand demand) {
@@ -177,7 +172,6 @@ public final class Sweeper implements AutoCloseable {
   }
 
   private void rewritten(Reclaimer.Survey survey) {
-    rewrote = true;
     freedBytes.addAndGet(Math.max(0, survey.freedBytes()));
   }
 
