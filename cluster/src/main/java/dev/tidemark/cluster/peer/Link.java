@@ -6,7 +6,9 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
@@ -27,6 +29,9 @@ final class Link {
   /** A call that hears nothing for this long gives up on the connection. */
   private static final long SILENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(2500);
 
+  /** Their replies are large, and a node that gave up on a slow one could never catch up. */
+  private static final Set<Call> COPIES = Set.of(Call.MANIFEST, Call.SEGMENT_CHUNK, Call.LEND);
+
   private final Peers peers;
   private final String nodeId;
   private final ExecutorService writer;
@@ -34,7 +39,6 @@ final class Link {
   private final AtomicLong lastId = new AtomicLong();
   private final AtomicLong queuedBytes = new AtomicLong();
   private final AtomicReference<@Nullable Connection> current = new AtomicReference<>();
-  private volatile long heardNanos;
 
   // Owned by the writer thread.
   private long dialFailedNanos = System.nanoTime() - REDIAL_NANOS;
@@ -61,21 +65,43 @@ final class Link {
       outstanding.remove(id);
       return refuse(request);
     }
-    return reply
-        .orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS)
+    return (COPIES.contains(call)
+            ? limitUnlessArriving(reply, timeout)
+            : reply.orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS))
         .handle(
             (body, failure) -> {
               outstanding.remove(id);
               if (failure == null) {
                 return body;
               }
-              if (failure instanceof UnavailableException unavailable) {
+              Throwable cause =
+                  failure instanceof CompletionException ? failure.getCause() : failure;
+              if (cause instanceof UnavailableException unavailable) {
                 throw unavailable;
               }
-              if (System.nanoTime() - heardNanos > SILENCE_NANOS) {
-                drop(current.get(), "it has gone silent");
+              Connection connection = current.get();
+              if (connection != null
+                  && System.nanoTime() - connection.heardNanos() > SILENCE_NANOS) {
+                drop(connection, "it has gone silent");
               }
               throw unavailable("no answer in " + timeout.toMillis() + " ms");
+            });
+  }
+
+  /** Times the reply out, but starts over if a frame is on its way in by then. */
+  private CompletableFuture<byte[]> limitUnlessArriving(
+      CompletableFuture<byte[]> reply, Duration timeout) {
+    return reply
+        .copy()
+        .orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS)
+        .exceptionallyCompose(
+            failure -> {
+              Connection connection = current.get();
+              if (!reply.isDone() && connection != null && connection.isReceiving()) {
+                return limitUnlessArriving(reply, timeout);
+              }
+              reply.completeExceptionally(failure);
+              return reply;
             });
   }
 
@@ -107,7 +133,6 @@ final class Link {
     }
     try {
       Connection connection = peers.dial(nodeId, new Socket());
-      heardNanos = System.nanoTime();
       current.set(connection);
       Threads.start("link-reader-" + nodeId, () -> receive(connection));
       return connection;
@@ -122,7 +147,6 @@ final class Link {
     try {
       while (true) {
         Frame frame = connection.read();
-        heardNanos = System.nanoTime();
         CompletableFuture<byte[]> reply = outstanding.remove(frame.id());
         if (reply != null && frame.kind() == Connection.RESULT) {
           reply.complete(frame.body());
