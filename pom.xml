@@ -14,6 +14,7 @@
 
   <modules>
     <module>grpc-api</module>
+    <module>runtime</module>
     <module>log</module>
     <module>policy</module>
     <module>subscriptions</module>
@@ -63,6 +64,11 @@
       <dependency>
         <groupId>dev.tidemark</groupId>
         <artifactId>tidemark-grpc-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-runtime</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -15,6 +15,10 @@
       <artifactId>tidemark-grpc-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-runtime</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-util</artifactId>
     </dependency>
@@ -88,6 +92,7 @@
               </excludes>
               <includes>
                 <include>dev.tidemark:tidemark-grpc-api</include>
+                <include>dev.tidemark:tidemark-runtime</include>
               </includes>
             </bannedDependencies>
           </rules>

@@ -12,6 +12,10 @@
   <dependencies>
     <dependency>
       <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-runtime</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.tidemark</groupId>
       <artifactId>tidemark-log</artifactId>
     </dependency>
     <dependency>
@@ -67,6 +71,7 @@
                 <exclude>org.apache.ratis</exclude>
               </excludes>
               <includes>
+                <include>dev.tidemark:tidemark-runtime</include>
                 <include>dev.tidemark:tidemark-log</include>
                 <include>dev.tidemark:tidemark-policy</include>
               </includes>

@@ -16,6 +16,10 @@
     </dependency>
     <dependency>
       <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-runtime</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.tidemark</groupId>
       <artifactId>tidemark-log</artifactId>
     </dependency>
     <dependency>

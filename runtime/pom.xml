@@ -1,0 +1,30 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.tidemark</groupId>
+    <artifactId>tidemark</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>tidemark-runtime</artifactId>
+  <description>What the parts of a node share: its memory budget.</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <configuration>
+          <rules>
+            <bannedDependencies>
+              <excludes>
+                <exclude>dev.tidemark</exclude>
+                <exclude>io.grpc</exclude>
+                <exclude>org.apache.ratis</exclude>
+              </excludes>
+            </bannedDependencies>
+          </rules>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

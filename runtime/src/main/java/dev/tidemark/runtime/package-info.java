@@ -1,0 +1,5 @@
+/** What the parts of a node share: its memory budget. */
+@NullMarked
+package dev.tidemark.runtime;
+
+import org.jspecify.annotations.NullMarked;
