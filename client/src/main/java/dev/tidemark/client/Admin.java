@@ -2,6 +2,8 @@ package dev.tidemark.client;
 
 import dev.tidemark.v1.AddNodeRequest;
 import dev.tidemark.v1.BackupsGrpc;
+import dev.tidemark.v1.ClockRequest;
+import dev.tidemark.v1.ClockResponse;
 import dev.tidemark.v1.ClusterGrpc;
 import dev.tidemark.v1.DeletePolicyRequest;
 import dev.tidemark.v1.Error;
@@ -84,6 +86,16 @@ public final class Admin {
   /** Makes that voter the leader. */
   public void transferLeadership(String id) {
     call(ClusterGrpc.getTransferLeadershipMethod(), node(id));
+  }
+
+  /** Says that the clock is right after it leapt by more than a day, so events expire again. */
+  public ClockResponse confirmClock() {
+    return call(ClusterGrpc.getConfirmClockMethod(), ClockRequest.getDefaultInstance());
+  }
+
+  /** Sets a commit time that is in the future back to the clock, which must be right. */
+  public ClockResponse resetClock() {
+    return call(ClusterGrpc.getResetClockMethod(), ClockRequest.getDefaultInstance());
   }
 
   /** Creates or replaces a policy, and returns it as stored. */

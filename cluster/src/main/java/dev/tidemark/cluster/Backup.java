@@ -84,7 +84,8 @@ public final class Backup {
     } while (Manifests.head(manifest) < needed);
     // A run that was killed may have renamed a segment without syncing its name.
     StoredFile.sync(root.resolve("segments"));
-    StoredFile.write(recordFile(), record.toBuilder().setManifest(manifest).build());
+    StoredFile.write(
+        recordFile(), record.toBuilder().setManifest(manifest).build(), FeatureLevel.of(manifest));
     return new Result(manifest, fetched, bytes);
   }
 

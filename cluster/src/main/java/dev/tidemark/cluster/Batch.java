@@ -16,15 +16,18 @@ import java.util.UUID;
  * from the leader, so that apply is deterministic.
  *
  * @param id lets the leader recognise its own entry, and so skip decoding it
+ * @param level the {@link FeatureLevel}. An entry of the first level has format 1, which lacks it
  * @param segmentBytes a snapshot follows this entry if at least this much is unsealed
  * @param logId becomes the log id if there is none yet
  */
-record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Command> commands) {
+record Batch(
+    long id, int level, long timeMicros, int segmentBytes, UUID logId, List<Command> commands) {
   /** Leaves room for Ratis's own framing under its limit of 4 MiB an entry. */
   static final int MAX_COMMAND_BYTES = (4 << 20) - (64 << 10);
 
-  private static final byte VERSION = 1;
-  private static final int HEADER_BYTES = 1 + 8 + 8 + 4 + 16 + 4;
+  private static final byte FIRST_VERSION = 1;
+  private static final byte VERSION = 2;
+  private static final int HEADER_BYTES = 1 + 8 + 4 + 8 + 4 + 16 + 4;
   private static final byte WRITE = 1;
   private static final byte ALTER = 2;
   private static final byte BARRIER = 3;
@@ -32,11 +35,18 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
   private static final byte EMIT = 5;
   private static final byte UNITE = 6;
   private static final byte PAD = 7;
+  private static final byte CONFIRM_CLOCK = 8;
+  private static final byte RESET_CLOCK = 9;
 
   /** Takes the sum of the commands' sizes, which the caller already has. */
   ByteBuffer encode(int commandBytes) {
     ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + commandBytes);
-    out.put(VERSION).putLong(id).putLong(timeMicros).putInt(segmentBytes);
+    if (level == FeatureLevel.FIRST) {
+      out.put(FIRST_VERSION).putLong(id);
+    } else {
+      out.put(VERSION).putLong(id).putInt(level);
+    }
+    out.putLong(timeMicros).putInt(segmentBytes);
     out.putLong(logId.getMostSignificantBits()).putLong(logId.getLeastSignificantBits());
     out.putInt(commands.size());
     for (Command command : commands) {
@@ -55,6 +65,10 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
         unite.merge().encode(out.put(UNITE));
       } else if (command instanceof Command.Pad pad) {
         out.put(PAD).putInt(pad.zeros()).position(out.position() + pad.zeros());
+      } else if (command instanceof Command.ConfirmClock) {
+        out.put(CONFIRM_CLOCK);
+      } else if (command instanceof Command.ResetClock) {
+        out.put(RESET_CLOCK);
       } else {
         out.put(command instanceof Command.Seal ? SEAL : BARRIER);
       }
@@ -68,7 +82,7 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
 
   static Batch decode(ByteBuffer in) {
     byte version = in.get();
-    if (version != VERSION) {
+    if (version != FIRST_VERSION && version != VERSION) {
       throw new IllegalStateException(
           "a Raft entry has format "
               + version
@@ -79,6 +93,9 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
     var batch =
         new Batch(
             in.getLong(),
+            version == FIRST_VERSION
+                ? FeatureLevel.FIRST
+                : FeatureLevel.checkSupported(in.getInt(), "a Raft entry"),
             in.getLong(),
             in.getInt(),
             new UUID(in.getLong(), in.getLong()),
@@ -109,6 +126,8 @@ record Batch(long id, long timeMicros, int segmentBytes, UUID logId, List<Comman
       case PAD -> new Command.Pad(take(in, in.getInt()).length);
       case BARRIER -> new Command.Barrier();
       case SEAL -> new Command.Seal();
+      case CONFIRM_CLOCK -> new Command.ConfirmClock();
+      case RESET_CLOCK -> new Command.ResetClock();
       default ->
           throw new IllegalStateException(
               "a Raft entry has a command of unknown kind " + kind + ": upgrade this node");

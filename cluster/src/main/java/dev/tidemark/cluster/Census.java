@@ -28,6 +28,7 @@ public final class Census {
   private final Peers peers;
   private final RaftServer.Division division;
   private final Membership membership;
+  private final ClusterTime time;
   private volatile String clientAddress = "";
 
   Census(
@@ -37,7 +38,9 @@ public final class Census {
       Snapshots snapshots,
       Peers peers,
       RaftServer.Division division,
-      Membership membership) {
+      Membership membership,
+      ClusterTime time) {
+    this.time = time;
     this.self = self;
     this.identity = identity;
     this.log = log;
@@ -60,7 +63,10 @@ public final class Census {
             .setTerm(division.getInfo().getCurrentTerm())
             .setMemory(identity.memory())
             .setHead(log.head())
+            .setSupportedLevel(FeatureLevel.SUPPORTED)
+            .setClockMicros(time.wallMicros())
             .setClientAddress(clientAddress);
+    time.skewMicros().ifPresent(description::setClockSkewMicros);
     TermIndex last = division.getRaftLog().getLastEntryTermIndex();
     Manifest manifest = snapshots.durable();
     return description

@@ -9,6 +9,7 @@ import dev.tidemark.cluster.peer.Peers;
 import dev.tidemark.cluster.peer.Threads;
 import dev.tidemark.cluster.peer.UnavailableException;
 import dev.tidemark.cluster.proto.Applied;
+import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.Lineage;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.cluster.proto.Memory;
@@ -26,7 +27,9 @@ import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
@@ -73,6 +76,9 @@ public final class Cluster implements AutoCloseable {
   private final RaftServer.Division division;
   private final Membership membership;
   private final Census census;
+  private final ClusterTime time = ClusterTime.ofSystem();
+  private final Upgrades upgrades;
+  private final MemberPoll poll;
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("cluster-timer"));
   private final LeaderRouter router = new LeaderRouter(this::leader, timer);
@@ -107,7 +113,7 @@ public final class Cluster implements AutoCloseable {
     transfer = new SegmentTransfer(log, peers, this::members);
     ledger = new Ledger(log, manifest, listener::catalogChanged);
     snapshots = new Snapshots(directory, manifest, log, ledger, peers, transfer, this::fail);
-    committer = new Committer(config.segmentBytes());
+    committer = new Committer(config.segmentBytes(), time);
     sealing = new Sealing(config, this::commit);
     machine = new RaftStateMachine(ledger, committer, snapshots, files, identity, new RaftEvents());
     ExitUtils.disableSystemExit();
@@ -126,7 +132,16 @@ public final class Cluster implements AutoCloseable {
             .build();
     division = server.getDivision(RaftFiles.GROUP);
     membership = new Membership(server, division, config);
-    census = new Census(config.nodeId(), identity, log, snapshots, peers, division, membership);
+    census =
+        new Census(config.nodeId(), identity, log, snapshots, peers, division, membership, time);
+    upgrades =
+        new Upgrades(
+            config.nodeId(),
+            ledger::level,
+            () -> division.getInfo().getCurrentTerm(),
+            this::members);
+    poll = new MemberPoll(config.nodeId(), new PolledNode(), time, log.clock(), upgrades);
+    log.clock().follow(() -> time.agreedMicros().orElse(0));
   }
 
   /** Starts Raft. {@code clientAddress} is what this node tells others about reaching it. */
@@ -163,7 +178,7 @@ public final class Cluster implements AutoCloseable {
         Call.SEAL,
         BoolValue.parser(),
         padded -> sealing.seal(padded.getValue(), leaderCallDeadline()));
-    committer.start(division);
+    committer.start(division, upgrades);
     try {
       server.start();
     } catch (CompletionException e) {
@@ -183,12 +198,12 @@ public final class Cluster implements AutoCloseable {
     }
     peers.start();
     suffrage.regain(this, this::fail);
-    var unused =
-        timer.scheduleWithFixedDelay(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+    var unused = timer.scheduleWithFixedDelay(this::tick, 0, TICK_MILLIS, TimeUnit.MILLISECONDS);
   }
 
   private void tick() {
     long now = System.nanoTime();
+    poll.tick();
     committer.expire(now);
     if (division.getInfo().isLeader()) {
       inTouchNanos = now;
@@ -291,9 +306,22 @@ public final class Cluster implements AutoCloseable {
     return snapshots.durable();
   }
 
-  /** The commit clock. It moves with each entry, and no later event has an earlier time. */
-  public long timeMicros() {
-    return ledger.timeMicros();
+  public ClusterTime time() {
+    return time;
+  }
+
+  public Upgrades upgrades() {
+    return upgrades;
+  }
+
+  /** On the leader: lets events expire again after a leap of commit time. */
+  public CompletableFuture<CommitClock.Outcome> confirmClock(long deadlineNanos) {
+    return commit(new Command.ConfirmClock(), deadlineNanos);
+  }
+
+  /** On the leader: sets a commit time that is in the future back to the cluster's time. */
+  public CompletableFuture<CommitClock.Outcome> resetClock(long deadlineNanos) {
+    return commit(new Command.ResetClock(), deadlineNanos);
   }
 
   /** On the leader: moves the commit clock, even if the log is idle. */
@@ -342,6 +370,7 @@ public final class Cluster implements AutoCloseable {
   }
 
   private <T> CompletableFuture<T> commit(Command command, long deadlineNanos) {
+    upgrades.require(command.level(), "this command");
     return division.getInfo().isLeader()
         ? committer.commit(command, deadlineNanos)
         : CompletableFuture.failedFuture(notLeader());
@@ -471,6 +500,29 @@ public final class Cluster implements AutoCloseable {
     timer.shutdown();
     snapshots.close();
     transfer.close();
+  }
+
+  private final class PolledNode implements MemberPoll.Node {
+    @Override
+    public List<Member> members() {
+      return membership.members();
+    }
+
+    @Override
+    public CompletableFuture<Map<String, Description>> describe(String id) {
+      return census.describe(List.of(id));
+    }
+
+    @Override
+    public OptionalLong leadingTerm() {
+      long term = division.getInfo().getCurrentTerm();
+      return division.getInfo().isLeaderReady() ? OptionalLong.of(term) : OptionalLong.empty();
+    }
+
+    @Override
+    public void commitEmptyEntry() {
+      var unused = Futures.attempt(() -> moveClock(leaderCallDeadline()));
+    }
   }
 
   /** What the cluster itself does about Ratis's events, before passing them on. */

@@ -10,6 +10,28 @@ sealed interface Command {
   /** Its share of a Raft entry, or a little more. */
   int sizeBytes();
 
+  /** The {@link FeatureLevel} below which it must not enter the log. */
+  default int level() {
+    return FeatureLevel.FIRST;
+  }
+
+  /** An operator's word on commit time. Its outcome is a {@link CommitClock.Outcome}. */
+  sealed interface ClockCommand extends Command {
+    @Override
+    default int sizeBytes() {
+      return 1;
+    }
+
+    @Override
+    default int level() {
+      return FeatureLevel.CLOCK_CONTROL;
+    }
+  }
+
+  record ConfirmClock() implements ClockCommand {}
+
+  record ResetClock() implements ClockCommand {}
+
   /** Its outcome is an {@link AppendOutcome}. */
   record Write(Append append, String policy) implements Command {
     @Override

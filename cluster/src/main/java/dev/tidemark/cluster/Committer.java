@@ -4,8 +4,6 @@ import dev.tidemark.cluster.peer.Threads;
 import dev.tidemark.cluster.peer.UnavailableException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,6 +42,7 @@ final class Committer {
   private record Flight(Batch batch, List<Pending> pending) {}
 
   private final int segmentBytes;
+  private final ClusterTime time;
   private final UUID proposedLogId = UUID.randomUUID();
 
   /** Fresh for each process: Ratis answers a known client and call id from its cache. */
@@ -56,15 +55,16 @@ final class Committer {
   private volatile @Nullable Flight flight;
   private boolean closed;
 
-  Committer(int segmentBytes) {
+  Committer(int segmentBytes, ClusterTime time) {
+    this.time = time;
     this.segmentBytes = segmentBytes;
   }
 
-  void start(RaftServer.Division division) {
+  void start(RaftServer.Division division, Upgrades upgrades) {
     Threads.start(
         "committer",
         () -> {
-          for (Flight next; (next = takeOff()) != null; ) {
+          for (Flight next; (next = takeOff(upgrades)) != null; ) {
             submit(division, next);
           }
         });
@@ -109,8 +109,8 @@ final class Committer {
     }
   }
 
-  private synchronized @Nullable Flight takeOff() {
-    while (!closed && (flight != null || queue.isEmpty())) {
+  private synchronized @Nullable Flight takeOff(Upgrades upgrades) {
+    while (!closed && (flight != null || queue.isEmpty() || time.agreedMicros().isEmpty())) {
       try {
         wait();
       } catch (InterruptedException e) {
@@ -131,10 +131,17 @@ final class Committer {
       bytes += next.sizeBytes();
     } while (!queue.isEmpty() && bytes + queue.element().sizeBytes() <= ENTRY_BYTES);
     queuedBytes -= bytes;
-    long nowMicros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+    long nowMicros = time.agreedMicros().orElseThrow();
     flight =
         new Flight(
-            new Batch(++lastBatchId, nowMicros, segmentBytes, proposedLogId, commands), pending);
+            new Batch(
+                ++lastBatchId,
+                upgrades.levelOfNextEntry(),
+                nowMicros,
+                segmentBytes,
+                proposedLogId,
+                commands),
+            pending);
     return flight;
   }
 
@@ -207,7 +214,10 @@ final class Committer {
     return true;
   }
 
-  /** Answers the commands whose deadlines have come, for when the disk or the followers stall. */
+  /**
+   * Answers the commands whose deadlines have come, for when the disk or the followers stall. It
+   * also sends off those that waited for the cluster's time to be known.
+   */
   void expire(long nowNanos) {
     var late = new ArrayList<Pending>();
     synchronized (this) {
@@ -221,6 +231,7 @@ final class Committer {
       }
     }
     fail(late, "it was not committed in time");
+    wake();
   }
 
   private static void fail(List<Pending> lost, String reason) {

@@ -93,7 +93,7 @@ public final class DataDirectory implements Closeable {
   }
 
   void writeManifest(Manifest manifest) throws IOException {
-    StoredFile.write(root.resolve("manifest"), manifest);
+    StoredFile.write(root.resolve("manifest"), manifest, FeatureLevel.of(manifest));
   }
 
   /** Absent until a node has started here. */

@@ -38,7 +38,8 @@ final class Ledger {
   private volatile Catalog catalog;
   private volatile Lineage lineage;
   private long index;
-  private volatile long timeMicros;
+  private volatile int level;
+  private CommitClock clock;
   private volatile long erasureIndex;
   private long unsealedBytes;
 
@@ -49,13 +50,15 @@ final class Ledger {
     catalog = manifest.getCatalog();
     lineage = manifest.getLineage();
     index = manifest.getRaftIndex();
-    timeMicros = manifest.getCommitTimeMicros();
+    level = FeatureLevel.of(manifest);
+    clock = new CommitClock(log, manifest);
     erasureIndex = manifest.getErasureIndex();
+    log.publish(clock.micros());
   }
 
-  /** No later event has an earlier commit time. */
-  long timeMicros() {
-    return timeMicros;
+  /** The {@link FeatureLevel}. */
+  int level() {
+    return level;
   }
 
   /** See {@link Manifest#getErasureIndex}. It is set before the erasure is published. */
@@ -80,7 +83,10 @@ final class Ledger {
       return new Effects(List.of(), null);
     }
     index = entryIndex;
-    timeMicros = Math.max(timeMicros, batch.timeMicros());
+    if (batch.level() > level) {
+      level = batch.level();
+    }
+    clock.advance(batch.timeMicros(), level);
     if (lineage.getLogId().isEmpty()) {
       lineage = lineage.toBuilder().setLogId(batch.logId().toString()).build();
     }
@@ -95,17 +101,22 @@ final class Ledger {
             .merge()
             .entries()
             .forEach(entry -> noteErasure(entry.stream(), List.of(entry.event())));
-        outcomes.add(log.merge(unite.merge(), timeMicros));
+        outcomes.add(log.merge(unite.merge(), clock.micros()));
       } else if (command instanceof Command.Alter alter) {
         outcomes.add(alter(alter.change()));
       } else if (command instanceof Command.Emit emit) {
         outcomes.add(emit(emit));
+      } else if (command instanceof Command.ConfirmClock) {
+        outcomes.add(clock.confirm(batch.timeMicros()));
+      } else if (command instanceof Command.ResetClock) {
+        outcomes.add(clock.reset(batch.timeMicros()));
       } else {
         seal |= command instanceof Command.Seal;
         outcomes.add(Applied.newBuilder().setRaftIndex(index).build());
       }
+      clock.pauseAgeingIfDue();
     }
-    log.publish();
+    log.publish(clock.micros());
     return new Effects(outcomes, seal ? seal(term) : null);
   }
 
@@ -118,7 +129,7 @@ final class Ledger {
     AppendResult result =
         policies == null
             ? log.findStagedRepeat(write.append())
-            : log.append(write.append(), timeMicros);
+            : log.append(write.append(), clock.micros());
     return new AppendOutcome(result, policies);
   }
 
@@ -143,13 +154,13 @@ final class Ledger {
   private Applied emit(Command.Emit emit) {
     Applied applied = alter(emit.change());
     if (!applied.hasRefused()) {
-      emit.appends().forEach(append -> log.append(append, timeMicros));
+      emit.appends().forEach(append -> log.append(append, clock.micros()));
     }
     return applied;
   }
 
   private Applied alter(Change change) {
-    ChangeResult result = Changes.apply(catalog, change, log.stagedHead(), timeMicros);
+    ChangeResult result = Changes.apply(catalog, change, log.stagedHead(), clock.micros());
     if (result.catalog().getVersion() != catalog.getVersion()) {
       catalog = result.catalog();
       onCatalog.accept(catalog);
@@ -169,11 +180,13 @@ final class Ledger {
 
   private Manifest seal(long term) {
     unsealedBytes = 0;
-    return Manifest.newBuilder()
+    return clock
+        .storeIn(Manifest.newBuilder())
+        // Absent at the first level, so that every member seals the same manifest.
+        .setFeatureLevel(level == FeatureLevel.FIRST ? 0 : level)
         .setRaftTerm(term)
         .setRaftIndex(index)
         .setLineage(lineage)
-        .setCommitTimeMicros(timeMicros)
         .addAllSegments(log.seal().stream().map(Manifests::sealed).toList())
         .setCatalog(catalog)
         .setErasureIndex(erasureIndex)
@@ -185,14 +198,15 @@ final class Ledger {
     if (manifest.getRaftIndex() <= index) {
       return false;
     }
+    level = FeatureLevel.checkSupported(FeatureLevel.of(manifest), "the leader's snapshot");
     index = manifest.getRaftIndex();
-    timeMicros = manifest.getCommitTimeMicros();
+    clock = new CommitClock(log, manifest);
     lineage = manifest.getLineage();
     unsealedBytes = 0;
     erasureIndex = manifest.getErasureIndex();
     catalog = manifest.getCatalog();
     onCatalog.accept(catalog);
-    log.adopt(Manifests.segments(manifest));
+    log.adopt(Manifests.segments(manifest), clock.micros());
     return true;
   }
 }

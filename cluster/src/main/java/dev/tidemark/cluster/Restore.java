@@ -59,7 +59,7 @@ public final class Restore {
       for (Segment segment : segments) {
         backup.archive(segment).importInto(log);
       }
-      log.adopt(segments);
+      log.adopt(segments, 0);
       log.sync(segments);
     }
   }

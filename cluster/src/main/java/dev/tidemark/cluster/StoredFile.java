@@ -17,7 +17,7 @@ import java.util.zip.CRC32C;
  */
 public final class StoredFile {
   private static final int MAGIC = 0x544d524b;
-  private static final int VERSION = 1;
+
   private static final int HEADER_BYTES = 8;
   private static final int CRC_BYTES = 4;
 
@@ -41,8 +41,13 @@ public final class StoredFile {
 
   /** The file and its name are durable on return. */
   public static void write(Path file, MessageLite message) throws IOException {
+    write(file, message, FeatureLevel.FIRST);
+  }
+
+  /** The version is the feature level that a reader needs, so that an older release refuses it. */
+  static void write(Path file, MessageLite message, int version) throws IOException {
     ByteBuffer bytes = ByteBuffer.allocate(HEADER_BYTES + message.getSerializedSize() + CRC_BYTES);
-    bytes.putInt(MAGIC).putInt(VERSION).put(message.toByteArray());
+    bytes.putInt(MAGIC).putInt(version).put(message.toByteArray());
     bytes.putInt(crc(bytes.array()));
     Path temporary = file.resolveSibling(file.getFileName() + ".tmp");
     Files.write(temporary, bytes.array());
@@ -65,9 +70,13 @@ public final class StoredFile {
       throw new DamagedException(file);
     }
     int version = in.getInt();
-    if (version != VERSION) {
+    if (version < FeatureLevel.FIRST || version > FeatureLevel.SUPPORTED) {
       throw new IOException(
-          file + " has format " + version + ", and this release reads " + VERSION);
+          file
+              + " has format "
+              + version
+              + ", and this release reads up to "
+              + FeatureLevel.SUPPORTED);
     }
     return parser.parseFrom(bytes, HEADER_BYTES, length);
   }

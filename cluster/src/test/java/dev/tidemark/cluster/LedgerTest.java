@@ -27,7 +27,13 @@ class LedgerTest {
   @TempDir Path dir;
 
   private static Batch batch(long timeMicros, Command... commands) {
-    return new Batch(1, timeMicros, ClusterConfig.MIN_SEGMENT_BYTES, LOG_ID, List.of(commands));
+    return new Batch(
+        1,
+        FeatureLevel.FIRST,
+        timeMicros,
+        ClusterConfig.MIN_SEGMENT_BYTES,
+        LOG_ID,
+        List.of(commands));
   }
 
   private static ByteBuffer encode(Batch batch) {
@@ -134,10 +140,10 @@ class LedgerTest {
 
   @Test
   void refusesAnEntryFromALaterRelease() {
-    ByteBuffer entry = encode(batch(0, new Command.Barrier())).put(0, (byte) 2);
+    ByteBuffer entry = encode(batch(0, new Command.Barrier())).put(0, (byte) 3);
 
     assertThatThrownBy(() -> Batch.decode(entry))
-        .hasMessageContaining("format 2")
+        .hasMessageContaining("format 3")
         .hasMessageContaining("upgrade");
   }
 }

@@ -58,6 +58,9 @@ final class NaiveLedger {
       manifest.getLineageBuilder().setLogId(batch.logId().toString());
     }
     manifest.setCommitTimeMicros(Math.max(manifest.getCommitTimeMicros(), batch.timeMicros()));
+    if (batch.level() > FeatureLevel.FIRST) {
+      manifest.setFeatureLevel(batch.level());
+    }
     var outcomes = new ArrayList<Object>();
     for (Command command : batch.commands()) {
       if (command instanceof Command.Write write) {

@@ -46,7 +46,14 @@ final class RandomLeaders {
     clockMicros += random.nextInt(400) - 100;
     List<Command> commands = Stream.generate(this::command).limit(1 + random.nextInt(8)).toList();
     return model.apply(
-        term, new Batch(random.nextLong(), clockMicros, segmentBytes, new UUID(0, term), commands));
+        term,
+        new Batch(
+            random.nextLong(),
+            term < 4 ? FeatureLevel.FIRST : FeatureLevel.SUPPORTED,
+            clockMicros,
+            segmentBytes,
+            new UUID(0, term),
+            commands));
   }
 
   private Command command() {

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -30,6 +31,7 @@ public final class EventLog implements AutoCloseable {
   private final Transfers transfers;
   private final Reclaimer reclaimer;
   private final Head head;
+  private final LogClock clock;
   private boolean closed;
   private @Nullable RuntimeException failure;
 
@@ -43,6 +45,7 @@ public final class EventLog implements AutoCloseable {
     this.transfers = new Transfers(segments, tuning);
     this.reclaimer = new Reclaimer(segments, index, transfers, tail);
     this.head = new Head(reads, segments.sealedThrough());
+    this.clock = new LogClock(index.removals());
   }
 
   /**
@@ -118,6 +121,21 @@ public final class EventLog implements AutoCloseable {
     return stage(() -> staging.merge(merge, commitTimeMicros));
   }
 
+  /** Stages a {@link ClockChange}, whose commit time is {@code toMicros}. */
+  public synchronized void changeClock(ClockChange.Kind kind, long fromMicros, long toMicros) {
+    append(new ClockChange(kind, staging.head() + 1, fromMicros, toMicros).toAppend(), toMicros);
+  }
+
+  /** Like {@link LogClock#pausedAt}, among staged events too. */
+  public synchronized OptionalLong stagedPause() {
+    return index.removals().clock().pausedAt(staging.head());
+  }
+
+  /** Whether any stream has ever been given a max-age, by a staged event too. */
+  public synchronized boolean hasHadMaxAge() {
+    return index.removals().hadMaxAge(staging.head());
+  }
+
   private <T> T stage(Supplier<T> write) {
     checkWritable();
     try {
@@ -139,8 +157,14 @@ public final class EventLog implements AutoCloseable {
 
   /** Makes everything staged visible at once, and wakes those who wait for it. */
   public synchronized void publish() {
+    publish(clock.commitMicros());
+  }
+
+  /** Like {@link #publish()}, and moves commit time, even if nothing is staged. */
+  public synchronized void publish(long commitTimeMicros) {
     checkWritable();
     List<Event> events = staging.drain();
+    clock.committed(staging.head(), commitTimeMicros);
     if (!events.isEmpty()) {
       events.forEach(tail::add);
       head.advance(events);
@@ -157,7 +181,7 @@ public final class EventLog implements AutoCloseable {
    * Jumps to a peer's snapshot, which must reach the staged head and whose segments this log must
    * all {@link #has have}. If indexing them meets damage, repair it and adopt again.
    */
-  public synchronized void adopt(List<Segment> sealed) {
+  public synchronized void adopt(List<Segment> sealed, long commitTimeMicros) {
     publish();
     segments.adopt(sealed, head());
     try {
@@ -165,6 +189,7 @@ public final class EventLog implements AutoCloseable {
     } catch (DamagedRecordException e) {
       throw segments.report(e);
     }
+    clock.committed(staging.head(), commitTimeMicros);
     head.jumpTo(staging.head());
   }
 
@@ -178,6 +203,10 @@ public final class EventLog implements AutoCloseable {
   public void sync(List<Segment> sealed) {
     segments.sync(sealed);
     index.flush();
+  }
+
+  public LogClock clock() {
+    return clock;
   }
 
   /** The last published position. */
@@ -226,7 +255,7 @@ public final class EventLog implements AutoCloseable {
 
   /** Null if there is none, or it is hidden from a subscriber now. */
   public @Nullable Event eventAt(long position) {
-    return eventAt(position, View.following(head(), 0));
+    return eventAt(position, clock.following(head(), 0));
   }
 
   /** Null if there is none, or the view hides it. */
@@ -261,7 +290,7 @@ public final class EventLog implements AutoCloseable {
 
   /** Reads from a position, which is included, and clamped to the head when going backwards. */
   public Scan readAll(long from, boolean backwards, Filter filter) {
-    return readAll(from, backwards, filter, View.reading(head(), Long.MAX_VALUE));
+    return readAll(from, backwards, filter, clock.reading(head(), Long.MAX_VALUE));
   }
 
   /** The read ends at the view's position, which must be published. */
@@ -272,7 +301,7 @@ public final class EventLog implements AutoCloseable {
   /** Reads from a revision, which is included, and clamped to the last when going backwards. */
   public Scan readStream(String stream, long fromRevision, boolean backwards, Filter filter) {
     return readStream(
-        stream, fromRevision, backwards, filter, View.reading(head(), Long.MAX_VALUE));
+        stream, fromRevision, backwards, filter, clock.reading(head(), Long.MAX_VALUE));
   }
 
   /** The read ends at the view's position, which must be published. */
@@ -283,7 +312,7 @@ public final class EventLog implements AutoCloseable {
 
   /** Follows the log after a position, which may be past the head. The callback must not block. */
   public Cursor follow(Filter filter, long after, Runnable onAvailable) {
-    return follow(filter, after, now -> View.following(now, now), onAvailable);
+    return follow(filter, after, now -> clock.following(now, now), onAvailable);
   }
 
   /** Each page is read in the view that the function gives for the head. */

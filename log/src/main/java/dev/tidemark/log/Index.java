@@ -115,6 +115,10 @@ final class Index implements AutoCloseable {
       if (SystemEvents.isControl(stream)) {
         removals.fill(batch, event.outline(), subject -> revisionAt(subject, at.position()));
       }
+      ClockChange change = ClockChange.of(event.outline());
+      if (change != null) {
+        removals.fill(batch, change, this);
+      }
     }
     runs.fill(batch);
     places.fill(batch, added);

@@ -5,16 +5,17 @@ import java.util.List;
 /**
  * All that the index is made from, and so all that is kept of a removed event beside its id.
  *
- * @param order see {@link SystemEvents#orderIn}
+ * @param order a {@link ClockChange}, or else see {@link SystemEvents#orderIn}
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Outline(Place place, String type, List<Term> tags, byte[] order) {
   static Outline of(Event event) {
     NewEvent body = event.body();
+    ClockChange change = ClockChange.of(event);
     return new Outline(
         Place.of(event),
         body.type(),
         body.tags().isEmpty() ? List.of() : body.tags().stream().map(Term::tag).toList(),
-        SystemEvents.orderIn(event.stream(), body));
+        change != null ? change.encode() : SystemEvents.orderIn(event.stream(), body));
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.ToLongFunction;
@@ -20,6 +21,7 @@ final class RemovalIndex {
   // Every key of these kinds ends in a position.
   static final byte COMPACTION = 'c';
   static final byte ERASURE = 'e';
+  static final byte CLOCK = 'k';
   static final byte RETENTION = 'm';
 
   private static final int HINT_BITS = 1 << 22;
@@ -34,6 +36,8 @@ final class RemovalIndex {
 
   private volatile boolean anyRetention;
   private volatile List<Spell> spells = List.of();
+  private volatile ClockHistory clock = ClockHistory.EMPTY;
+  private volatile long firstMaxAgePosition = Long.MAX_VALUE;
 
   RemovalIndex(IndexStore store) {
     this.store = store;
@@ -43,7 +47,7 @@ final class RemovalIndex {
   /** Throws if {@link #load} would meet damage. */
   static boolean isReadable(RocksDB db) throws RocksDBException {
     try (RocksIterator entries = IndexStore.inOrder(db)) {
-      for (byte[] kind : new byte[][] {{COMPACTION}, {RETENTION}}) {
+      for (byte[] kind : new byte[][] {{COMPACTION}, {CLOCK}, {RETENTION}}) {
         entries.seek(kind);
         while (IndexStore.isAt(entries, kind, 1)) {
           entries.next();
@@ -55,9 +59,16 @@ final class RemovalIndex {
 
   /** Reads what is kept in memory from the store. */
   void load() {
+    firstMaxAgePosition = Long.MAX_VALUE;
     store.scan(
         new byte[] {RETENTION},
-        (key, value) -> hint(new String(key, 1, key.length - 2 - Long.BYTES, UTF_8)));
+        (key, value) ->
+            note(streamOf(key), IndexStore.positionAtEnd(key), Retention.decode(value)));
+    var changes = new ArrayList<ClockChange>();
+    store.scan(
+        new byte[] {CLOCK},
+        (key, value) -> changes.add(ClockChange.decode(IndexStore.positionAtEnd(key), value)));
+    clock = new ClockHistory(List.copyOf(changes));
     var loaded = new ArrayList<Spell>();
     store.scan(
         new byte[] {COMPACTION},
@@ -89,12 +100,51 @@ final class RemovalIndex {
     }
     String stream = SystemEvents.subjectOf(at.stream());
     Retention next =
-        retention(stream, at.position()).after(order, lastRevision.applyAsLong(stream));
+        retention(stream, at.position())
+            .after(
+                order,
+                lastRevision.applyAsLong(stream),
+                clock.ageingTime(at.position(), at.commitTimeMicros()));
     batch.put(retentionKey(stream, at.position()), next.encode());
-    hint(stream);
+    note(stream, at.position(), next);
     if (order.type().equals(SystemEvents.ERASED)) {
       batch.put(key(ERASURE, at.position()), stream.getBytes(UTF_8));
     }
+  }
+
+  /** Adds a change of the clock. All earlier events are in {@code index}. */
+  void fill(WriteBatch batch, ClockChange change, Index index) throws RocksDBException {
+    long before = change.position() - 1;
+    if (change.kind() == ClockChange.Kind.RESET) {
+      var streams = new LinkedHashSet<String>();
+      store.scan(
+          new byte[] {RETENTION},
+          (key, value) -> {
+            if (Retention.decode(value).dependsOnTime()) {
+              streams.add(streamOf(key));
+            }
+          });
+      for (String stream : streams) {
+        long last = index.revisionAt(stream, before);
+        long firstVisible =
+            new Visibility(index, View.folding(before, change.fromMicros()))
+                .firstRevision(stream, last);
+        batch.put(
+            retentionKey(stream, change.position()),
+            retention(stream, before).afterReset(firstVisible, last).encode());
+      }
+    }
+    batch.put(key(CLOCK, change.position()), change.encode());
+    clock = clock.with(change);
+  }
+
+  ClockHistory clock() {
+    return clock;
+  }
+
+  /** Whether any stream had been given a max-age by that position. */
+  boolean hadMaxAge(long asOf) {
+    return firstMaxAgePosition <= asOf;
   }
 
   private static void amend(List<Spell> spells, boolean starts, String prefix, long position) {
@@ -166,7 +216,11 @@ final class RemovalIndex {
     return found;
   }
 
-  private void hint(String stream) {
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the log's writer writes.
+  private void note(String stream, long position, Retention retention) {
+    if (retention.limits().maxAgeSeconds() > 0) {
+      firstMaxAgePosition = Math.min(firstMaxAgePosition, position);
+    }
     int bit = bitOf(stream);
     hints.accumulateAndGet(bit / Long.SIZE, 1L << bit, (word, mask) -> word | mask);
     anyRetention = true;
@@ -178,6 +232,10 @@ final class RemovalIndex {
 
   private static byte[] key(byte kind, long position) {
     return ByteBuffer.allocate(1 + Long.BYTES).put(kind).putLong(position).array();
+  }
+
+  private static String streamOf(byte[] retentionKey) {
+    return new String(retentionKey, 1, retentionKey.length - 2 - Long.BYTES, UTF_8);
   }
 
   private static byte[] retentionKey(String stream, long position) {

@@ -29,9 +29,9 @@ record Retention(
       new Retention(Ending.NONE, 0, Long.MIN_VALUE, 0, new StreamMetadata(1, 0, 0, "{}"));
 
   /** What a metadata event makes of this, in a stream that has come to that revision. */
-  Retention after(Outline order, long lastRevision) {
+  Retention after(Outline order, long lastRevision, long nowMicros) {
     long end = lastRevision + 1;
-    long expired = expiredBefore(order.place().commitTimeMicros());
+    long expired = expiredBefore(nowMicros);
     if (ending == Ending.TOMBSTONED) {
       return this;
     } else if (order.type().equals(SystemEvents.TOMBSTONE)) {
@@ -51,6 +51,24 @@ record Retention(
             expired,
             state(lastRevision).kind() == StreamState.Kind.DELETED ? end : 0,
             next);
+  }
+
+  boolean dependsOnTime() {
+    return limits.maxAgeSeconds() > 0 || expiredBeforeMicros != Long.MIN_VALUE;
+  }
+
+  /**
+   * What a reset of the clock makes of this. The events that have expired are hidden by revision
+   * from then on, since later events may have earlier times.
+   */
+  Retention afterReset(long firstVisible, long lastRevision) {
+    boolean revived = ending == Ending.DELETED && lastRevision >= floor;
+    return new Retention(
+        revived ? Ending.NONE : ending,
+        Math.max(floor, firstVisible),
+        Long.MIN_VALUE,
+        restartedAt,
+        limits);
   }
 
   long hiddenBelow(long lastRevision) {

@@ -1,12 +1,10 @@
 package dev.tidemark.log;
 
-import java.util.concurrent.TimeUnit;
-
 /**
  * The moment at which a reader judges what is hidden. Later events are never hidden from it.
  *
  * @param asOf deletions and limits up to this position count
- * @param nowMicros what ages are measured against
+ * @param nowMicros the time at that position; see {@link LogClock}
  * @param compactedAsOf an event is hidden if it had been superseded by this position
  */
 public record View(Purpose purpose, long asOf, long nowMicros, long compactedAsOf) {
@@ -25,26 +23,12 @@ public record View(Purpose purpose, long asOf, long nowMicros, long compactedAsO
     FOLD
   }
 
-  /** For a read that begins now. */
-  public static View reading(long head, long compactedAsOf) {
-    return new View(Purpose.READ, head, wallMicros(), Math.min(head, compactedAsOf));
-  }
-
   public View forCopying() {
     return new View(Purpose.COPY, asOf, nowMicros, compactedAsOf);
-  }
-
-  /** For a subscriber that has come this far. */
-  public static View following(long head, long compactedAsOf) {
-    return new View(Purpose.FOLLOW, head, wallMicros(), Math.min(head, compactedAsOf));
   }
 
   /** Depends on nothing but the log. */
   public static View folding(long asOf, long nowMicros) {
     return new View(Purpose.FOLD, asOf, nowMicros, asOf);
-  }
-
-  private static long wallMicros() {
-    return TimeUnit.MILLISECONDS.toMicros(System.currentTimeMillis());
   }
 }

@@ -12,11 +12,13 @@ final class Visibility {
 
   private final Index index;
   private final View view;
+  private final ClockHistory clock;
   private final Map<String, Cut> cuts = new HashMap<>();
 
   Visibility(Index index, View view) {
     this.index = index;
     this.view = view;
+    clock = index.removals().clock();
   }
 
   boolean hides(Event event) {
@@ -34,7 +36,11 @@ final class Visibility {
       return false;
     }
     Cut cut = cutOf(place.stream());
-    return place.revision() < cut.revision() || place.commitTimeMicros() < cut.timeMicros();
+    return place.revision() < cut.revision() || hasExpired(place, cut);
+  }
+
+  private boolean hasExpired(Place place, Cut cut) {
+    return clock.agesFrom(place, view.asOf()) < cut.timeMicros();
   }
 
   private boolean isCompacted(Place place) {
@@ -71,7 +77,7 @@ final class Visibility {
     while (low < high) {
       long middle = (low + high) >>> 1;
       Place place = index.places().at(index.positions(stream, middle, 1)[0]);
-      if (place.commitTimeMicros() < cut.timeMicros()) {
+      if (hasExpired(place, cut)) {
         low = middle + 1;
       } else {
         high = middle;
@@ -89,6 +95,6 @@ final class Visibility {
     long lastRevision = index.revisionAt(stream, view.asOf());
     return new Cut(
         Math.min(lastRevision + 1, retention.hiddenBelow(lastRevision)),
-        retention.expiredBefore(view.nowMicros()));
+        retention.expiredBefore(clock.ageingTime(view.asOf(), view.nowMicros())));
   }
 }

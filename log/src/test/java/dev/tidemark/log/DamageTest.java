@@ -142,7 +142,7 @@ class DamageTest {
       assertThatThrownBy(() -> empty.importSegment(otherHistory, at -> good))
           .hasMessageContaining("checksum differs");
 
-      assertThatThrownBy(() -> empty.adopt(List.of(segment))).hasMessageContaining("imported");
+      assertThatThrownBy(() -> empty.adopt(List.of(segment), 0)).hasMessageContaining("imported");
       assertThat(Disk.list(dir.resolve("segments"))).hasSize(1);
     }
   }

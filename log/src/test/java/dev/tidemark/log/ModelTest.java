@@ -148,7 +148,7 @@ class ModelTest {
         }
       }
       if (random.nextInt(3) > 0) {
-        log.adopt(sealed);
+        log.adopt(sealed, 0);
         log.sync(sealed);
         applied = entries.size();
         snapshot = applied - 1;

@@ -140,7 +140,7 @@ class RecoveryTest {
     try (EventLog peer = EventLog.open(other, List.of())) {
       assertThat(peer.has(sealed.get(0))).isTrue();
       assertThat(peer.head()).isZero();
-      peer.adopt(sealed);
+      peer.adopt(sealed, 0);
       assertThat(everything(peer)).isEqualTo(everything(log));
       assertThat(commit(peer, to("a", 1, 2))).isEqualTo(replayed(1, 2, 1));
     }

@@ -59,6 +59,13 @@ final class Clock {
     }
   }
 
+  /** Commit time has been set back, so whatever it had carried beyond that time goes back too. */
+  void reset(long commit, WindowRule rule) {
+    watermark = Math.min(watermark, commit - rule.delay());
+    lastWatermark = Math.min(lastWatermark, watermark);
+    lastCommit = Math.min(lastCommit, commit);
+  }
+
   /** The commit time from which a tick would set off a timer: 0 if one is overdue. */
   long tickDue(WindowRule rule) {
     if (nextTimer == NEVER || nextTimer <= watermark) {

@@ -5,6 +5,7 @@ import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Propagator;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
@@ -43,7 +44,7 @@ final class LeaderDuties {
       succeed(fold, orders.projection(), mark);
     } else if (fold.isAtEnd()) {
       long due = fold.tickDue();
-      if (due <= System.currentTimeMillis()) {
+      if (due <= TimeUnit.MICROSECONDS.toMillis(services.log().clock().presentMicros())) {
         // Overdue windows are worked off at full speed, a tick for each step that is made.
         ticks.offer(due == 0 ? fold.position() : 0L, () -> publisher.append(Clock.newTick()));
       }

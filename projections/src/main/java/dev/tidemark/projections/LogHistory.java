@@ -14,9 +14,9 @@ record LogHistory(EventLog log, Supplier<Horizon> horizon) implements History {
     Horizon floor = horizon.get();
     return log.eventAt(
         position,
-        View.folding(
-            Math.max(floor.getAsOf(), handled.position()),
-            Math.max(floor.getTimeMicros(), handled.commitTimeMicros())));
+        handled.position() > floor.getAsOf()
+            ? View.folding(handled.position(), handled.commitTimeMicros())
+            : View.folding(floor.getAsOf(), floor.getTimeMicros()));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.tidemark.projections;
 
+import dev.tidemark.log.ClockChange;
 import dev.tidemark.log.Event;
 import dev.tidemark.policy.CatalogLimits;
 import dev.tidemark.projections.WindowNotes.Member;
@@ -48,7 +49,12 @@ final class Windows {
   }
 
   void tick(Input tick) throws ScriptFailure {
-    clock.tick(tick.commitMillis(), rule);
+    ClockChange change = ClockChange.of(tick.source());
+    if (change == null) {
+      clock.tick(tick.commitMillis(), rule);
+    } else if (change.kind() == ClockChange.Kind.RESET) {
+      clock.reset(tick.commitMillis(), rule);
+    }
     finish();
   }
 

@@ -55,6 +55,7 @@ final class TestNode implements AutoCloseable {
     this.dir = dir;
     this.budget = budget;
     log = EventLog.open(dir.resolve("log"), List.of());
+    log.clock().follow(() -> System.currentTimeMillis() * 1000);
     coordinator = new MemoryCoordinator(() -> log, next -> projections.catalogChanged(next));
     start();
   }
@@ -118,6 +119,7 @@ final class TestNode implements AutoCloseable {
     projections.close();
     log.close();
     log = EventLog.open(dir.resolve("log"), List.of());
+    log.clock().follow(() -> System.currentTimeMillis() * 1000);
     coordinator.install(Catalog.getDefaultInstance());
     start();
   }

@@ -2,7 +2,6 @@ package dev.tidemark.subscriptions;
 
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
-import dev.tidemark.log.View;
 import dev.tidemark.policy.Coordinator;
 import dev.tidemark.policy.proto.Catalog;
 import java.time.Duration;
@@ -27,7 +26,7 @@ record Context(
         log,
         filter,
         after,
-        head -> View.following(head, compactedAsOf),
+        head -> log.clock().following(head, compactedAsOf),
         pump,
         repairPatience,
         nowNanos);

@@ -23,7 +23,9 @@ public enum Call {
   MERGE(19),
   STORAGE(20),
   LEND(21),
-  GROUPS(22);
+  GROUPS(22),
+  CONFIRM_CLOCK(23),
+  RESET_CLOCK(24);
 
   /** What goes on the wire. */
   final int code;

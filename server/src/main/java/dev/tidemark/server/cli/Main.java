@@ -48,6 +48,7 @@ public final class Main {
           ExportCommand.class,
           ImportCommand.class,
           ClusterCommand.class,
+          ClockCommand.class,
           UserCommand.class,
           CertsCommand.class,
           BackupCommand.class,

@@ -1,6 +1,7 @@
 package dev.tidemark.server.cli;
 
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.cluster.FeatureLevel;
 import dev.tidemark.server.json.Json;
 import dev.tidemark.v1.Node;
 import dev.tidemark.v1.StatusResponse;
@@ -17,15 +18,29 @@ final class StatusCommand extends ClientCommand {
       return;
     }
     String leader = status.getLeader().isEmpty() ? "NO LEADER" : "leader " + status.getLeader();
-    terminal.print(leader + ", head " + status.getHead() + ", log " + status.getLogId());
+    terminal.print(
+        leader
+            + ", head "
+            + status.getHead()
+            + ", log "
+            + status.getLogId()
+            + ", feature level "
+            + levelOf(status));
     terminal.print("");
-    var nodes = new Table("NODE", "ROLE", "ADDRESS", "RAFT", "HEAD");
+    var nodes = new Table("NODE", "ROLE", "ADDRESS", "RAFT", "HEAD", "LEVEL", "SKEW");
     for (Node node : status.getNodesList()) {
       Object head = node.getRole() == Node.Role.UNREACHABLE ? "" : node.getHead();
       nodes.row(
-          node.getId(), Words.of(node.getRole()), node.getAddress(), node.getRaftAddress(), head);
+          node.getId(),
+          Words.of(node.getRole()),
+          node.getAddress(),
+          node.getRaftAddress(),
+          head,
+          node.getSupportedLevel() == 0 ? "" : node.getSupportedLevel(),
+          skewOf(node));
     }
     nodes.print(terminal, "no nodes");
+    status.getWarningsList().forEach(text -> terminal.print("warning: " + Terminal.escape(text)));
     terminal.print("");
     Propagators.table(status.getPropagatorsList()).print(terminal, "no propagators");
     terminal.print("");
@@ -33,11 +48,23 @@ final class StatusCommand extends ClientCommand {
     Propagators.printNotes(terminal, status.getPropagatorsList());
   }
 
+  private static int levelOf(StatusResponse status) {
+    return Math.max(FeatureLevel.FIRST, status.getFeatureLevel());
+  }
+
+  /** In whole seconds, since less than that is mostly the network's delay. */
+  private static String skewOf(Node node) {
+    long seconds = node.getClockSkew().getSeconds();
+    return node.hasClockSkew() ? (seconds > 0 ? "+" : "") + seconds + "s" : "";
+  }
+
   private static Json json(StatusResponse status) {
     return new Json()
         .putOrNull("leader", status.getLeader())
         .put("head", status.getHead())
         .put("log_id", status.getLogId())
+        .put("feature_level", levelOf(status))
+        .put("warnings", status.getWarningsList())
         .put("nodes", status.getNodesList().stream().map(StatusCommand::json).toList())
         .put("propagators", status.getPropagatorsList().stream().map(Propagators::json).toList())
         .put("policies", status.getPoliciesList().stream().map(Policies::json).toList());
@@ -49,6 +76,12 @@ final class StatusCommand extends ClientCommand {
         .put("role", Words.of(node.getRole()))
         .putOrNull("address", node.getAddress())
         .put("raft_address", node.getRaftAddress())
-        .put("head", node.getHead());
+        .put("head", node.getHead())
+        .putInline(
+            "supported_level",
+            node.getSupportedLevel() == 0 ? "null" : Integer.toString(node.getSupportedLevel()))
+        .putInline(
+            "clock_skew_ms",
+            node.hasClockSkew() ? Long.toString(Words.millis(node.getClockSkew())) : "null");
   }
 }

@@ -2,6 +2,8 @@ package dev.tidemark.server.grpc;
 
 import dev.tidemark.server.ops.Operations;
 import dev.tidemark.v1.AddNodeRequest;
+import dev.tidemark.v1.ClockRequest;
+import dev.tidemark.v1.ClockResponse;
 import dev.tidemark.v1.ClusterGrpc;
 import dev.tidemark.v1.FindLeaderRequest;
 import dev.tidemark.v1.FindLeaderResponse;
@@ -46,6 +48,16 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
   @Override
   public void removeNode(NodeRequest request, StreamObserver<NodeResponse> caller) {
     Unary.answer(caller, deadline -> operations.topology().remove(request.getId(), deadline));
+  }
+
+  @Override
+  public void confirmClock(ClockRequest request, StreamObserver<ClockResponse> caller) {
+    Unary.answer(caller, operations.clock()::confirm);
+  }
+
+  @Override
+  public void resetClock(ClockRequest request, StreamObserver<ClockResponse> caller) {
+    Unary.answer(caller, operations.clock()::reset);
   }
 
   @Override

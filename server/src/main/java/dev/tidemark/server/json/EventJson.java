@@ -40,7 +40,7 @@ public final class EventJson {
     return json.put("commit_time", placed ? iso(event.getCommitTime()) : null);
   }
 
-  private static String iso(Timestamp time) {
+  public static String iso(Timestamp time) {
     return Instant.ofEpochSecond(time.getSeconds(), time.getNanos()).toString();
   }
 

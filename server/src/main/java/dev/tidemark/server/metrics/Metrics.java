@@ -86,6 +86,8 @@ public final class Metrics implements AutoCloseable {
   private void readNode() {
     readings.put(Figure.HEAD, (double) log.head());
     readings.put(Figure.READY, ready.getAsBoolean() ? 1 : 0);
+    readClock();
+    readings.put(Figure.FEATURE_LEVEL, cluster.upgrades().level());
     readings.put(Figure.RAFT_LEADER, 0);
     leader.inspect(tracker -> readings.put(Figure.RAFT_LEADER, 1));
     if (!cluster.hasStarted()) {
@@ -100,6 +102,22 @@ public final class Metrics implements AutoCloseable {
     readings.put(Figure.RAFT_SNAPSHOT_INDEX, (double) vitals.snapshotIndex());
     readings.put(Figure.DISK_FREE_BYTES, (double) vitals.freeBytes());
     readings.put(Figure.DISK_RESERVE_BYTES, (double) vitals.reserveBytes());
+  }
+
+  private void readClock() {
+    long commitMicros = log.clock().commitMicros();
+    cluster
+        .time()
+        .skewMicros()
+        .ifPresent(skew -> readings.put(Figure.CLOCK_SKEW_SECONDS, skew / 1e6));
+    cluster
+        .time()
+        .agreedMicros()
+        .ifPresent(
+            now ->
+                readings.put(
+                    Figure.CLOCK_COMMIT_AHEAD_SECONDS, Math.max(0, commitMicros - now) / 1e6));
+    readings.put(Figure.CLOCK_AGEING_PAUSED, log.clock().pausedAt().isPresent() ? 1 : 0);
   }
 
   private void read(Policy policy, Tracker<?> tracker) {

@@ -1,5 +1,6 @@
 package dev.tidemark.server.ops;
 
+import dev.tidemark.cluster.FeatureLevelException;
 import dev.tidemark.cluster.Futures;
 import dev.tidemark.cluster.OverloadedException;
 import dev.tidemark.cluster.peer.UnavailableException;
@@ -147,7 +148,9 @@ public final class Errors {
   public static Error describe(Throwable thrown) {
     Throwable failure = Futures.cause(thrown);
     String message = failure.getMessage();
-    if (failure instanceof ApiException e) {
+    if (failure instanceof FeatureLevelException) {
+      return error(Reason.WRONG_STATE, message).build();
+    } else if (failure instanceof ApiException e) {
       return e.error();
     } else if (failure instanceof UnavailableException) {
       return error(Reason.UNAVAILABLE, message).build();

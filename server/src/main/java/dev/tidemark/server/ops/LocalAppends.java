@@ -20,8 +20,6 @@ import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.ImportRequest;
 import dev.tidemark.v1.ImportResponse;
 import dev.tidemark.v1.Receipt;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -126,7 +124,7 @@ final class LocalAppends {
   }
 
   private CompletableFuture<Receipt> accept(List<ImportRequest.Entry> entries) {
-    Timestamp now = Wire.timestamp(ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
+    Timestamp now = Wire.timestamp(cluster.time().bestGuessMicros());
     var timed = ImportRequest.newBuilder().addAllEntries(entries);
     for (ImportRequest.Entry.Builder entry : timed.getEntriesBuilderList()) {
       if (!entry.getEvent().hasEventTime()) {

@@ -47,6 +47,7 @@ public final class Operations implements AutoCloseable {
   private final Administration administration;
   private final Overview overview;
   private final Topology topology;
+  private final ClockControl clock;
   private final Backups backups;
   private final Accounts accounts;
   private final Authenticator authenticator;
@@ -140,12 +141,14 @@ public final class Operations implements AutoCloseable {
               new Authenticator(
                   node.security().adminPassword(),
                   lastCatalog::get,
+                  cluster.time()::bestGuessMicros,
                   () ->
                       cluster.leader() == null
                           ? CompletableFuture.completedFuture(false)
                           : cluster.catchUp(
                               System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(300))));
       topology = new Topology(cluster);
+      clock = new ClockControl(cluster, log.clock());
       backups = new Backups(cluster, log, reads);
     } catch (IOException | RuntimeException e) {
       closeAll(opened);
@@ -222,6 +225,10 @@ public final class Operations implements AutoCloseable {
 
   public Topology topology() {
     return topology;
+  }
+
+  public ClockControl clock() {
+    return clock;
   }
 
   public Backups backups() {

@@ -1,6 +1,8 @@
 package dev.tidemark.server.ops;
 
+import dev.tidemark.cluster.ClockWarnings;
 import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.FeatureLevel;
 import dev.tidemark.cluster.Member;
 import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.cluster.proto.Description;
@@ -29,6 +31,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Says who leads, and how the nodes, propagators and policies stand. */
@@ -140,6 +143,10 @@ public final class Overview {
                   StatusResponse.newBuilder()
                       .setLeader(reign == null ? "" : cluster.peers().self())
                       .setHead(head)
+                      .setFeatureLevel(cluster.upgrades().level())
+                      .addAllWarnings(
+                          ClockWarnings.of(answers, cluster.time(), log.clock()).values())
+                      .addAllWarnings(cluster.upgrades().tooOld(answers).values())
                       .setLogId(cluster.lineage().getLogId());
               members.forEach(
                   member ->
@@ -229,7 +236,12 @@ public final class Overview {
                 : description.getMemory() == Memory.WHOLE
                     ? Node.Role.FOLLOWER
                     : Node.Role.RECOVERING;
+    if (description.hasClockSkewMicros()) {
+      node.setClockSkew(
+          Wire.duration(TimeUnit.MICROSECONDS.toNanos(description.getClockSkewMicros())));
+    }
     return node.setRole(role)
+        .setSupportedLevel(FeatureLevel.of(description))
         .setAddress(description.getClientAddress())
         .setHead(description.getHead())
         .build();

@@ -3,7 +3,6 @@ package dev.tidemark.server.ops;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Link;
 import dev.tidemark.log.StreamSource;
-import dev.tidemark.log.View;
 import dev.tidemark.server.security.Grants;
 import dev.tidemark.v1.Event;
 import java.util.ArrayList;
@@ -53,7 +52,8 @@ public final class Presenter {
     return link == null || !grants.mayRead(link.stream())
         ? null
         : log.eventAt(
-            log.positionOf(link.stream(), link.revision(), head), View.following(head, head));
+            log.positionOf(link.stream(), link.revision(), head),
+            log.clock().following(head, head));
   }
 
   /** The messages for the first of these events: at least one, and as many as one message holds. */

@@ -109,7 +109,8 @@ public final class Reads {
         .thenCompose(
             head -> {
               View reading =
-                  View.reading(head, request.hasResumedHead() ? request.getResumedHead() : head);
+                  log.clock()
+                      .reading(head, request.hasResumedHead() ? request.getResumedHead() : head);
               View view = request.getKeyDeletions() ? reading.forCopying() : reading;
               if (StreamSource.isDerived(stream)) {
                 return despiteDamage(

@@ -12,7 +12,6 @@ import dev.tidemark.log.Scan;
 import dev.tidemark.log.StreamMetadata;
 import dev.tidemark.log.StreamState;
 import dev.tidemark.log.SystemEvents;
-import dev.tidemark.log.View;
 import dev.tidemark.policy.Policies;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.projections.Projections;
@@ -72,7 +71,7 @@ public final class Removals {
             Long.MAX_VALUE,
             true,
             Filter.ALL,
-            View.reading(head, head));
+            log.clock().reading(head, head));
     for (Event event : newest.next(1, 1).events()) {
       info.setMetadataRevision(event.revision());
       if (state.kind() != StreamState.Kind.TOMBSTONED) {

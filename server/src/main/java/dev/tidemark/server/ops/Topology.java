@@ -16,6 +16,7 @@ import dev.tidemark.v1.NodeResponse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -134,7 +135,12 @@ public final class Topology {
                         + ", or belongs to another cluster: start it with --join and an empty data directory");
               }
               checkQuorum(wanted, answers, added.id(), "added");
-              return cluster.membership().change(members, wanted);
+              return cluster
+                  .upgrades()
+                  .whileJoining(
+                      added.id(),
+                      Objects.requireNonNull(answers.get(added.id())),
+                      () -> cluster.membership().change(members, wanted));
             });
   }
 

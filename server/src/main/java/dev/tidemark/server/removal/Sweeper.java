@@ -134,9 +134,7 @@ public final class Sweeper implements AutoCloseable {
       // Events expire by the commit clock here, so that no node's own can destroy anything.
       cluster.moveClock(Cluster.leaderCallDeadline()).handle((moved, failure) -> true).join();
     }
-    // The time first, so that no event after the position has an earlier one.
-    long timeMicros = cluster.timeMicros();
-    View view = View.folding(log.head(), timeMicros);
+    View view = log.clock().committedView();
     List<Reader> readers = copies.settle(view.asOf(), PROJECTION_PATIENCE);
     Holds holds =
         demand != null && demand.force()

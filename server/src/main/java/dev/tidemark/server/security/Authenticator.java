@@ -16,8 +16,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +34,7 @@ public final class Authenticator implements AutoCloseable {
       CompletableFuture.completedFuture(new Session(Grants.ALL, () -> true));
 
   private final Supplier<Catalog> catalog;
+  private final LongSupplier nowMicros;
   private final Supplier<CompletableFuture<?>> catchUp;
   private final ExecutorService checker = Threads.pool("passwords", 1, MAX_WAITING);
 
@@ -53,9 +54,11 @@ public final class Authenticator implements AutoCloseable {
   public Authenticator(
       @Nullable String adminPassword,
       Supplier<Catalog> catalog,
+      LongSupplier nowMicros,
       Supplier<CompletableFuture<?>> catchUp) {
     this.adminDigest = adminPassword == null ? null : Secrets.digest(pepper + adminPassword);
     this.catalog = catalog;
+    this.nowMicros = nowMicros;
     this.catchUp = catchUp;
   }
 
@@ -131,9 +134,8 @@ public final class Authenticator implements AutoCloseable {
         .orElse(null);
   }
 
-  private static boolean isCurrent(User.Token token) {
-    return token.getExpiresMicros() == 0
-        || token.getExpiresMicros() > TimeUnit.MILLISECONDS.toMicros(System.currentTimeMillis());
+  private boolean isCurrent(User.Token token) {
+    return token.getExpiresMicros() == 0 || token.getExpiresMicros() > nowMicros.getAsLong();
   }
 
   private @Nullable Session byPassword(String header) {
