@@ -29,6 +29,18 @@
       <version>2.21.1</version>
     </dependency>
     <dependency>
+      <groupId>com.github.siom79.japicmp</groupId>
+      <artifactId>japicmp</artifactId>
+      <scope>test</scope>
+      <exclusions>
+        <!-- Its version would replace the one that gRPC brings. -->
+        <exclusion>
+          <groupId>com.google.guava</groupId>
+          <artifactId>guava</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <!-- Last, so that its copies of com.google.rpc's classes do not hide gRPC's. -->
       <groupId>io.kurrent</groupId>
       <artifactId>kurrentdb-client</artifactId>

@@ -3,22 +3,9 @@ package dev.tidemark.server.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.tidemark.cluster.ClusterConfig;
-import dev.tidemark.cluster.peer.Addresses;
-import dev.tidemark.server.Node;
-import dev.tidemark.server.NodeConfig;
-import dev.tidemark.server.removal.SweepSettings;
-import dev.tidemark.server.security.Security;
-import dev.tidemark.server.spool.SpoolSettings;
-import dev.tidemark.server.webhook.AllowList;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
@@ -95,37 +82,15 @@ class DataFixtureWriter {
   /** A single node always has a quorum, so the file comes from one whose peer never answers. */
   private void addSpoolFile(Path spool) throws IOException {
     Path data = dir.resolve("without-quorum");
-    try (var silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
-      InetSocketAddress own;
-      try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-        own = loopback(free.getLocalPort());
-      }
-      var peers = Map.of("n1", own, "n2", loopback(silent.getLocalPort()));
-      var config =
-          new NodeConfig(
-              new ClusterConfig(data, "n1", own, peers, false, false, 64 << 10, 0, null),
-              loopback(0),
-              null,
-              null,
-              new AllowList(List.of()),
-              SweepSettings.DEFAULT,
-              SpoolSettings.DEFAULT,
-              Security.NONE);
-      try (Node node = Node.start(config, failure -> {})) {
-        String append = "append cpu-7 Sampled 0.9 --ack local --server ";
-        OneNode.Result result =
-            OneNode.run(Map.of(), new byte[0], append + Addresses.format(node.address()));
-        assertThat(result.out()).as(result::toString).contains("accepted");
-      }
+    try (var node = new NodeWithoutQuorum(data)) {
+      OneNode.Result result =
+          OneNode.run(node.environment(), new byte[0], "append cpu-7 Sampled 0.9 --ack local");
+      assertThat(result.out()).as(result::toString).contains("accepted");
     }
     try (var files = Files.newDirectoryStream(data.resolve("spool"), "[0-9]*")) {
       for (Path file : files) {
         Files.copy(file, spool.resolve(file.getFileName()));
       }
     }
-  }
-
-  private static InetSocketAddress loopback(int port) {
-    return InetSocketAddress.createUnresolved("127.0.0.1", port);
   }
 }

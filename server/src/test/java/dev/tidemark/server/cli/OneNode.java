@@ -53,6 +53,10 @@ final class OneNode implements AutoCloseable {
    * With certificates, it also has authentication, and the client and the commands are the admin's.
    */
   OneNode(Path data, SweepSettings sweep, Path certificates) {
+    this(data, sweep, certificates, List.of());
+  }
+
+  OneNode(Path data, SweepSettings sweep, Path certificates, List<String> webhookTargets) {
     Security security =
         certificates == null
             ? Security.NONE
@@ -66,7 +70,7 @@ final class OneNode implements AutoCloseable {
                 any,
                 null,
                 any,
-                new AllowList(List.of()),
+                new AllowList(webhookTargets),
                 sweep,
                 SpoolSettings.DEFAULT,
                 security),

@@ -30,7 +30,7 @@ class ReleasedDataTest {
 
   static Stream<Path> archives() throws IOException {
     try (Stream<Path> files = Files.list(RELEASED)) {
-      return files.sorted().toList().stream();
+      return files.filter(file -> file.toString().endsWith(".tar.gz")).sorted().toList().stream();
     }
   }
 
