@@ -32,8 +32,11 @@ final class Call<Q, A> {
       Endpoint endpoint, MethodDescriptor<Q, A> method, CallOptions options, Listener<A> listener) {
     this.endpoint = endpoint;
     this.listener = listener;
-    this.call = endpoint.channel().newCall(method, options);
-    call.start(new Relay(), new Metadata());
+    var headers = new Metadata();
+    CallOptions restricted =
+        listener instanceof Probe ? options : endpoint.cluster.restrict(options, headers);
+    this.call = endpoint.channel().newCall(method, restricted);
+    call.start(new Relay(), headers);
     endpoint.calls.add(this);
   }
 

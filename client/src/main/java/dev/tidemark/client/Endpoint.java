@@ -20,10 +20,12 @@ final class Endpoint {
   /** Why the last attempt here failed. */
   @Nullable Failure failure;
 
+  final ClusterChoice cluster;
   private final Loop loop;
   private @Nullable ManagedChannel channel;
 
-  Endpoint(String address, Loop loop) {
+  Endpoint(String address, Loop loop, ClusterChoice cluster) {
+    this.cluster = cluster;
     this.address = address;
     this.loop = loop;
   }

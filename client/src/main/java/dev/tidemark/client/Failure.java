@@ -6,15 +6,20 @@ import dev.tidemark.v1.Error;
 import dev.tidemark.v1.Receipt;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import io.grpc.netty.shaded.io.netty.channel.ConnectTimeoutException;
+import io.grpc.netty.shaded.io.netty.handler.ssl.SslHandshakeTimeoutException;
 import io.grpc.protobuf.StatusProto;
+import java.net.NoRouteToHostException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Why one attempt ended. A bare gRPC status is given the {@link Error} that means the same, so the
  * rest of the client knows no status codes.
+ *
+ * @param refusedConnection the connection failed outright, and did not just time out
  */
-record Failure(Error error, @Nullable Receipt unsatisfied) {
+record Failure(Error error, @Nullable Receipt unsatisfied, boolean refusedConnection) {
   private static final long MIN_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
   static Failure unavailable(String message) {
@@ -22,7 +27,7 @@ record Failure(Error error, @Nullable Receipt unsatisfied) {
   }
 
   static Failure of(Error error) {
-    return new Failure(error, null);
+    return new Failure(error, null, false);
   }
 
   static Failure of(String address, Status status, Metadata trailers) {
@@ -32,7 +37,8 @@ record Failure(Error error, @Nullable Receipt unsatisfied) {
           return of(Error.parseFrom(detail.getValue()));
         }
         if (detail.getTypeUrl().endsWith("/tidemark.v1.Receipt")) {
-          return new Failure(Error.getDefaultInstance(), Receipt.parseFrom(detail.getValue()));
+          return new Failure(
+              Error.getDefaultInstance(), Receipt.parseFrom(detail.getValue()), false);
         }
       }
     } catch (InvalidProtocolBufferException | IllegalArgumentException garbled) {
@@ -40,9 +46,17 @@ record Failure(Error error, @Nullable Receipt unsatisfied) {
     }
     String message = address + ": " + describe(status);
     return switch (status.getCode()) {
-      case UNAVAILABLE, CANCELLED, DEADLINE_EXCEEDED, INTERNAL, UNKNOWN -> unavailable(message);
+      case UNAVAILABLE, INTERNAL, UNKNOWN ->
+          new Failure(unavailable(message).error, null, !wentUnanswered(status.getCause()));
+      case CANCELLED, DEADLINE_EXCEEDED -> unavailable(message);
       default -> of(Error.newBuilder().setMessage(message).setProvisional(true).build());
     };
+  }
+
+  private static boolean wentUnanswered(@Nullable Throwable cause) {
+    return cause instanceof ConnectTimeoutException
+        || cause instanceof SslHandshakeTimeoutException
+        || cause instanceof NoRouteToHostException;
   }
 
   private static String describe(Status status) {
@@ -60,6 +74,11 @@ record Failure(Error error, @Nullable Receipt unsatisfied) {
   /** Nothing is known of the attempt, and another node may do better. */
   boolean isUnknown() {
     return error.getReason() == Error.Reason.UNAVAILABLE;
+  }
+
+  /** The node has another log than the one that the call named. */
+  boolean isFromAnotherCluster() {
+    return isUnknown() && error.getName().equals("log_id");
   }
 
   boolean isOverloaded() {

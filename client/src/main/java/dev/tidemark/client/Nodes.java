@@ -31,6 +31,7 @@ final class Nodes {
   /** Those that the client was made with. Any thread may read the list. */
   final List<Endpoint> given;
 
+  private final ClusterChoice cluster;
   private final boolean followsLeader;
   private Probe current;
 
@@ -39,11 +40,12 @@ final class Nodes {
 
   private String candidateId = "";
 
-  Nodes(Loop loop, List<String> addresses, boolean followsLeader) {
+  Nodes(Loop loop, List<String> addresses, boolean followsLeader, long deadlineNanos) {
     this.loop = loop;
     this.followsLeader = followsLeader;
+    cluster = new ClusterChoice(loop, probes, addresses.size(), deadlineNanos);
     for (String address : addresses) {
-      probes.add(new Probe(new Endpoint(address, loop), this::answered));
+      probes.add(new Probe(new Endpoint(address, loop, cluster), this::probed));
     }
     given = probes.stream().map(probe -> probe.endpoint).toList();
     current = probes.get(0);
@@ -72,6 +74,9 @@ final class Nodes {
   /** An attempt ended unknown, so the next goes elsewhere. */
   void failed(Endpoint endpoint, Failure failure) {
     endpoint.failure = failure;
+    if (failure.isFromAnotherCluster()) {
+      cluster.askAll();
+    }
     if (endpoint == current.endpoint) {
       Probe healthy = healthyOtherThan(current, System.nanoTime());
       current =
@@ -108,7 +113,22 @@ final class Nodes {
     return "no server is reachable (" + String.join("; ", reasons) + ")";
   }
 
+  /**
+   * Says why trying on is of little use: the nodes are of different clusters, or none has answered
+   * and every address has refused the connection.
+   */
+  @Nullable String refusal() {
+    String conflict = cluster.conflict();
+    if (conflict != null) {
+      return conflict;
+    }
+    boolean allRefused =
+        given.stream().allMatch(node -> node.failure != null && node.failure.refusedConnection());
+    return allRefused ? unreachable() : null;
+  }
+
   void tick(long now) {
+    cluster.review(now);
     for (Probe probe : List.copyOf(probes)) {
       boolean busy = !probe.endpoint.calls.isEmpty();
       if (busy) {
@@ -136,7 +156,10 @@ final class Nodes {
 
   private @Nullable Probe healthyOtherThan(Probe probe, long now) {
     for (Probe other : probes) {
-      if (other != probe && other.isHealthy(now) && !isSameNode(probe, other)) {
+      if (other != probe
+          && other.isHealthy(now)
+          && cluster.admits(other.answer)
+          && !isSameNode(probe, other)) {
         return other;
       }
     }
@@ -149,9 +172,14 @@ final class Nodes {
         && one.answer.getNode().equals(other.answer.getNode());
   }
 
-  private void answered(Probe probe) {
+  private void probed(Probe probe) {
+    // Not at once, since a probe can end in the middle of a review.
+    loop.execute(() -> cluster.review(System.nanoTime()));
     FindLeaderResponse answer = probe.answer;
-    if (answer == null || !followsLeader || answer.getLeader().isEmpty()) {
+    if (answer == null
+        || !followsLeader
+        || !cluster.admits(answer)
+        || answer.getLeader().isEmpty()) {
       return;
     }
     if (answer.getLeader().equals(answer.getNode())) {
@@ -184,7 +212,7 @@ final class Nodes {
       probes.remove(oldest);
       oldest.abandon(oldest.endpoint.address + " no longer leads");
     }
-    var probe = new Probe(new Endpoint(address, loop), this::answered);
+    var probe = new Probe(new Endpoint(address, loop, cluster), this::probed);
     probes.add(probe);
     return probe;
   }

@@ -13,8 +13,10 @@ final class Probe implements Call.Listener<FindLeaderResponse> {
   private static final long INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(400);
   private static final long HEALTHY_FOR_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(1_500);
+
   final Endpoint endpoint;
-  private final Consumer<Probe> onAnswer;
+  private final Consumer<Probe> onEnd;
 
   /** Null before the first answer, and after a probe that failed. */
   @Nullable FindLeaderResponse answer;
@@ -22,13 +24,14 @@ final class Probe implements Call.Listener<FindLeaderResponse> {
   private @Nullable Call<FindLeaderRequest, FindLeaderResponse> call;
   private long sentNanos = System.nanoTime() - INTERVAL_NANOS;
   private long answeredNanos;
+  private long failedNanos = System.nanoTime() - RECENT_NANOS;
   private long leaderlessSinceNanos;
   private long silentSinceNanos;
   private long heardBefore;
 
-  Probe(Endpoint endpoint, Consumer<Probe> onAnswer) {
+  Probe(Endpoint endpoint, Consumer<Probe> onEnd) {
     this.endpoint = endpoint;
-    this.onAnswer = onAnswer;
+    this.onEnd = onEnd;
   }
 
   /** Sends a probe, unless one is unanswered or the last is recent. */
@@ -69,6 +72,19 @@ final class Probe implements Call.Listener<FindLeaderResponse> {
         : -1;
   }
 
+  boolean isWaiting() {
+    return call != null;
+  }
+
+  @Nullable FindLeaderResponse recentAnswer(long now) {
+    return now - answeredNanos < RECENT_NANOS ? answer : null;
+  }
+
+  /** A probe has just failed, or has gone unanswered for long. */
+  boolean isDown(long now) {
+    return (answer == null && now - failedNanos < RECENT_NANOS) || silentNanos(now) > RECENT_NANOS;
+  }
+
   /** It has just answered, and knows a leader. */
   boolean isHealthy(long now) {
     return answer != null
@@ -87,12 +103,13 @@ final class Probe implements Call.Listener<FindLeaderResponse> {
 
   @Override
   public void onMessage(FindLeaderResponse message) {
-    answeredNanos = System.nanoTime();
-    if (answer == null || !answer.getLeader().isEmpty()) {
+    long now = System.nanoTime();
+    boolean afterGap = recentAnswer(now) == null;
+    answeredNanos = now;
+    if (afterGap || answer == null || !answer.getLeader().isEmpty()) {
       leaderlessSinceNanos = answeredNanos;
     }
     answer = message;
-    onAnswer.accept(this);
   }
 
   @Override
@@ -101,6 +118,8 @@ final class Probe implements Call.Listener<FindLeaderResponse> {
     if (failure != null) {
       answer = null;
       endpoint.failure = failure;
+      failedNanos = System.nanoTime();
     }
+    onEnd.accept(this);
   }
 }

@@ -260,6 +260,7 @@ public final class TidemarkClient implements AutoCloseable {
     private final List<String> addresses;
     private long deadlineNanos = Duration.ofSeconds(30).toNanos();
     private long connectTimeoutNanos = Long.MAX_VALUE;
+    private boolean failsWhenRefused;
     private boolean followsLeader = true;
     private ChannelCredentials channel = InsecureChannelCredentials.create();
     private @Nullable String authorization;
@@ -288,6 +289,16 @@ public final class TidemarkClient implements AutoCloseable {
      */
     public Builder connectTimeout(Duration timeout) {
       connectTimeoutNanos = positiveNanos(timeout);
+      return this;
+    }
+
+    /**
+     * Fails calls and subscriptions after a second if no node has ever answered and every address
+     * refuses the connection or does not exist, or if the addresses belong to different clusters.
+     * An address that is only silent is still waited for.
+     */
+    public Builder failWhenRefused() {
+      failsWhenRefused = true;
       return this;
     }
 
@@ -348,6 +359,7 @@ public final class TidemarkClient implements AutoCloseable {
               followsLeader,
               deadlineNanos,
               connectTimeoutNanos,
+              failsWhenRefused,
               new Credentials(channel, authorization)));
     }
 

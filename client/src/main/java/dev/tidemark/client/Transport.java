@@ -16,6 +16,7 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 final class Transport {
   static final String CLOSED = "the client was closed";
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+  private static final long REFUSED_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   /** Work that outlives single attempts. It ends by itself, or by {@link #giveUp}. */
   interface Operation {
@@ -32,6 +33,7 @@ final class Transport {
   final long deadlineNanos;
 
   private final long connectTimeoutNanos;
+  private final boolean failsWhenRefused;
   private final Set<Operation> operations = new HashSet<>();
 
   /** Orders {@link #start} with {@link #close}, so that no operation is left without an ending. */
@@ -46,12 +48,14 @@ final class Transport {
       boolean followsLeader,
       long deadlineNanos,
       long connectTimeoutNanos,
+      boolean failsWhenRefused,
       Credentials credentials) {
     this.loop = new Loop(credentials);
     this.callbacks = new Callbacks(loop);
-    this.nodes = new Nodes(loop, addresses, followsLeader);
+    this.nodes = new Nodes(loop, addresses, followsLeader, deadlineNanos);
     this.deadlineNanos = deadlineNanos;
     this.connectTimeoutNanos = connectTimeoutNanos;
+    this.failsWhenRefused = failsWhenRefused;
     loop.schedule(TICK_NANOS, this::tick);
   }
 
@@ -116,6 +120,9 @@ final class Transport {
     connected = connected || nodes.hasAnswered();
     boolean late = !connected && now - connectingSinceNanos > connectTimeoutNanos;
     String unreachable = late ? nodes.unreachable() : null;
+    if (unreachable == null && failsWhenRefused && now - connectingSinceNanos > REFUSED_NANOS) {
+      unreachable = nodes.refusal();
+    }
     if (unreachable != null) {
       connectingSinceNanos = now;
     }

@@ -147,6 +147,7 @@ class FailoverTest extends TwoNodes {
             true,
             Long.MAX_VALUE / 4,
             Long.MAX_VALUE,
+            false,
             new Credentials(InsecureChannelCredentials.create(), null));
     try {
       var call =

@@ -24,6 +24,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
@@ -34,6 +35,9 @@ import java.util.function.Function;
 
 /** A real gRPC server on loopback, whose answers a test gives by hand. */
 final class ScriptedNode implements AutoCloseable {
+  private static final Metadata.Key<String> LOG_ID =
+      Metadata.Key.of("tidemark-log-id", Metadata.ASCII_STRING_MARSHALLER);
+
   /** The server's end of one call. */
   static final class Peer<Q, A> {
     final BlockingQueue<Q> requests = new LinkedBlockingQueue<>();
@@ -77,6 +81,11 @@ final class ScriptedNode implements AutoCloseable {
   volatile String leaderAddress = "";
   volatile boolean answersProbes = true;
 
+  /** Its log's id, then those of the logs that it was restored from. Empty, as in release 0.1.0. */
+  volatile List<String> lineage = List.of();
+
+  volatile boolean alone;
+
   private final Map<String, ServerMethodDefinition<?, ?>> methods = new ConcurrentHashMap<>();
   private final String host;
   private final int port;
@@ -94,7 +103,11 @@ final class ScriptedNode implements AutoCloseable {
         (peer, request) -> {
           if (answersProbes) {
             var answer = FindLeaderResponse.newBuilder().setNode(id).setLeader(leader);
-            peer.answer(answer.setLeaderAddress(leaderAddress).build());
+            List<String> logIds = lineage;
+            if (!logIds.isEmpty()) {
+              answer.setLogId(logIds.get(0)).addAllAncestorLogIds(logIds.subList(1, logIds.size()));
+            }
+            peer.answer(answer.setAlone(alone).setLeaderAddress(leaderAddress).build());
           }
         });
     port = start(0);
@@ -166,6 +179,16 @@ final class ScriptedNode implements AutoCloseable {
             method,
             (call, headers) -> {
               var peer = new Peer<>(call);
+              String wanted = headers.get(LOG_ID);
+              if (wanted != null && !wanted.equals(lineage.get(0))) {
+                peer.fail(
+                    Status.Code.UNAVAILABLE,
+                    error(Error.Reason.UNAVAILABLE)
+                        .setName("log_id")
+                        .setMessage("another cluster")
+                        .build());
+                return new ServerCall.Listener<Q>() {};
+              }
               call.request(Integer.MAX_VALUE);
               call.sendHeaders(new Metadata());
               calls.add(peer);

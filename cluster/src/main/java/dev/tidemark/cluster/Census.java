@@ -22,6 +22,7 @@ public final class Census {
   private static final Duration DESCRIBE_TIMEOUT = Duration.ofMillis(700);
 
   private final String self;
+  private final boolean lacksPeers;
   private final Identity identity;
   private final EventLog log;
   private final Snapshots snapshots;
@@ -32,7 +33,7 @@ public final class Census {
   private volatile String clientAddress = "";
 
   Census(
-      String self,
+      ClusterConfig config,
       Identity identity,
       EventLog log,
       Snapshots snapshots,
@@ -41,7 +42,8 @@ public final class Census {
       Membership membership,
       ClusterTime time) {
     this.time = time;
-    this.self = self;
+    self = config.nodeId();
+    lacksPeers = config.peers().size() <= 1;
     this.identity = identity;
     this.log = log;
     this.snapshots = snapshots;
@@ -63,6 +65,7 @@ public final class Census {
             .setTerm(division.getInfo().getCurrentTerm())
             .setMemory(identity.memory())
             .setHead(log.head())
+            .setLacksPeers(lacksPeers)
             .setSupportedLevel(FeatureLevel.SUPPORTED)
             .setClockMicros(time.wallMicros())
             .setClientAddress(clientAddress);

@@ -41,7 +41,6 @@ import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.util.ExitUtils;
-import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -76,6 +75,7 @@ public final class Cluster implements AutoCloseable {
   private final RaftServer.Division division;
   private final Membership membership;
   private final Census census;
+  private final LoneFounder loneFounder;
   private final ClusterTime time = ClusterTime.ofSystem();
   private final Upgrades upgrades;
   private final MemberPoll poll;
@@ -84,6 +84,7 @@ public final class Cluster implements AutoCloseable {
   private final LeaderRouter router = new LeaderRouter(this::leader, timer);
   private final boolean startedWhole;
   private volatile long inTouchNanos = System.nanoTime();
+  private volatile boolean started;
   private volatile boolean closing;
 
   /**
@@ -132,8 +133,9 @@ public final class Cluster implements AutoCloseable {
             .build();
     division = server.getDivision(RaftFiles.GROUP);
     membership = new Membership(server, division, config);
-    census =
-        new Census(config.nodeId(), identity, log, snapshots, peers, division, membership, time);
+    loneFounder = new LoneFounder(directory, identity, () -> members().size(), this::fail);
+    peers.listenFor(loneFounder);
+    census = new Census(config, identity, log, snapshots, peers, division, membership, time);
     upgrades =
         new Upgrades(
             config.nodeId(),
@@ -196,6 +198,7 @@ public final class Cluster implements AutoCloseable {
               + config.dataDir()
               + " holds a cluster of one, which --peers cannot change: start it with --raft instead, and grow it with `tidemark cluster add`");
     }
+    started = true;
     peers.start();
     suffrage.regain(this, this::fail);
     var unused = timer.scheduleWithFixedDelay(this::tick, 0, TICK_MILLIS, TimeUnit.MILLISECONDS);
@@ -225,6 +228,11 @@ public final class Cluster implements AutoCloseable {
 
   public Lineage lineage() {
     return ledger.lineage();
+  }
+
+  /** Known before the log is replayed. Empty while this node is blank. */
+  public String logId() {
+    return identity.logId();
   }
 
   public Peers peers() {
@@ -257,8 +265,9 @@ public final class Cluster implements AutoCloseable {
     return nodeId.equals(config.nodeId());
   }
 
+  /** Also on a replica or a joiner, which Ratis goes on calling "starting". */
   public boolean hasStarted() {
-    return division.getInfo().getLifeCycleState() == LifeCycle.State.RUNNING;
+    return started && !division.getInfo().getLifeCycleState().isClosingOrClosed();
   }
 
   /** Only once it {@link #hasStarted}. */
@@ -566,6 +575,7 @@ public final class Cluster implements AutoCloseable {
 
     @Override
     public void membersChanged() {
+      loneFounder.membersChanged();
       listener.membersChanged();
     }
 

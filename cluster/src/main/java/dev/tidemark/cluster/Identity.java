@@ -25,6 +25,9 @@ final class Identity {
   static Identity recover(
       ClusterConfig config, DataDirectory directory, RaftFiles files, Manifest manifest)
       throws IOException {
+    LoneFounder.checkNotStopped(directory);
+    boolean foundsAlone =
+        manifest.getRaftIndex() == 0 && !files.remembersVotes() && config.peers().size() <= 1;
     NodeRecord record =
         directory
             .readNode()
@@ -33,6 +36,7 @@ final class Identity {
                     NodeRecord.newBuilder()
                         .setNodeId(config.nodeId())
                         .setLogId(manifest.getLineage().getLogId())
+                        .setFoundedAlone(foundsAlone)
                         .build());
     if (!record.getNodeId().equals(config.nodeId())) {
       throw new StartException(
@@ -80,6 +84,15 @@ final class Identity {
 
   String logId() {
     return record.getLogId();
+  }
+
+  /** It founded a cluster of one on a blank directory, and has never had another member. */
+  boolean foundedAlone() {
+    return record.getFoundedAlone();
+  }
+
+  synchronized void forgetFoundingAlone() {
+    store(record.toBuilder().clearFoundedAlone().build());
   }
 
   synchronized void remember(Memory memory) {

@@ -1,10 +1,14 @@
 package dev.tidemark.cluster;
 
-/** Ratis has closed this node's membership by itself. */
+/** This node's part in its cluster has ended, for a reason that the message gives in full. */
 public final class RaftStoppedException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   RaftStoppedException() {
     super("Raft has stopped: this node was removed from its cluster, or its Raft log failed");
+  }
+
+  RaftStoppedException(String message) {
+    super(message);
   }
 }

@@ -11,6 +11,7 @@ import static dev.tidemark.it.Fixtures.unsatisfied;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.tidemark.client.Read;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
@@ -26,11 +27,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class MetricsTest {
   @RegisterExtension final Rigs rigs = new Rigs();
+
+  @Test
+  @Tag("long")
+  void aReplicaThatHasJustJoinedExportsItsDiskAndRaftFigures() throws Exception {
+    Rig rig = rigs.start(Rig.of(2));
+    NodeProcess leader = rig.leader();
+    NodeProcess replica = rig.addNode().start();
+    assertThat(scrape(replica)).contains("tidemark_disk_free_bytes ");
+
+    leader.client().admin().addReplica(replica.id(), replica.raftAddress());
+    replica.client().read(Read.all());
+
+    assertThat(scrape(replica))
+        .contains("tidemark_disk_free_bytes ", "tidemark_raft_voters 2.0")
+        .containsPattern("tidemark_raft_applied_index [1-9]");
+  }
 
   @Test
   void namesThePropagatorThatHoldsAnAppendUpAndForgetsWhatIsDeleted() throws Exception {

@@ -62,6 +62,7 @@ public final class Connection implements Closeable {
   private volatile boolean wroteSinceHeard = true;
 
   // Owned by the thread that reads.
+  private String callerLogId = "";
   private boolean reportsReceiving;
   private long receivingSinceNanos;
 
@@ -142,14 +143,22 @@ public final class Connection implements Closeable {
       return "it speaks version " + VERSION + " of the node protocol, not " + version;
     }
     String wanted = in.readUTF();
-    String theirLogId = in.readUTF();
+    callerLogId = in.readUTF();
     if (!wanted.equals(nodeId)) {
       return "the node there is " + nodeId + ", not " + wanted;
     }
-    if (!theirLogId.isEmpty() && !logId.isEmpty() && !theirLogId.equals(logId)) {
-      return "it belongs to another cluster (log id " + logId + ", not " + theirLogId + ")";
-    }
-    return "";
+    return logId.isEmpty() ? "" : objectionToCaller(logId);
+  }
+
+  /** Empty, unless the caller's greeting named a log other than this one. */
+  String objectionToCaller(String logId) {
+    return callerLogId.isEmpty() || callerLogId.equals(logId)
+        ? ""
+        : "it belongs to another cluster (log id " + logId + ", not " + callerLogId + ")";
+  }
+
+  String callerLogId() {
+    return callerLogId;
   }
 
   /**

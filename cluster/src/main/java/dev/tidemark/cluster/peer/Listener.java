@@ -60,7 +60,14 @@ final class Listener implements Closeable {
   private void serve(Socket socket) {
     ExecutorService writer = Threads.pool("peer-writer", 1, MAX_QUEUED_REPLIES);
     try (socket) {
-      Connection connection = Connection.accept(socket, peers.self(), peers.logId(), peers.tls);
+      Peers.OtherClusters others = peers.otherClusters;
+      boolean hearsOthers = others != null && others.areHeard();
+      Connection connection =
+          Connection.accept(socket, peers.self(), hearsOthers ? "" : peers.logId(), peers.tls);
+      String objection = hearsOthers ? connection.objectionToCaller(peers.logId()) : "";
+      if (others != null && !objection.isEmpty()) {
+        refuseAll(connection, objection, others, socket.getInetAddress().getHostAddress());
+      }
       while (!server.isClosed()) {
         Frame request = connection.read();
         long id = request.id();
@@ -78,6 +85,21 @@ final class Listener implements Closeable {
     } finally {
       sockets.remove(socket);
       writer.shutdownNow();
+    }
+  }
+
+  /** Fails the calls of another cluster's node, until the connection or this listener ends. */
+  private void refuseAll(
+      Connection connection, String objection, Peers.OtherClusters others, String host)
+      throws IOException {
+    LOG.warn("A node of another cluster (log {}) calls from {}", connection.callerLogId(), host);
+    while (!server.isClosed()) {
+      Frame request = connection.read();
+      // A cluster also asks a node that is no member to describe itself, when told to add it.
+      if (request.kind() != Call.DESCRIBE.code) {
+        others.calledAsMember(connection.callerLogId(), host);
+      }
+      connection.write(reply(request.id(), new byte[0], new UnavailableException(objection)));
     }
   }
 

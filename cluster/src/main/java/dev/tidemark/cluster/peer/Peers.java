@@ -32,6 +32,15 @@ public final class Peers implements Closeable {
     CompletableFuture<R> answer(Q request) throws IOException;
   }
 
+  /** For a node that needs to know whether another cluster lists it as a member. */
+  public interface OtherClusters {
+    /** If so, their nodes are let in, though every call of theirs fails. */
+    boolean areHeard();
+
+    /** One has made a call that a cluster makes only to its members. */
+    void calledAsMember(String logId, String host);
+  }
+
   private final String self;
   private final Supplier<String> logId;
   private final Map<String, InetSocketAddress> configured;
@@ -40,6 +49,7 @@ public final class Peers implements Closeable {
   private final Map<String, String> objections = new ConcurrentHashMap<>();
   private final Map<Integer, Handler<byte[], byte[]>> handlers = new ConcurrentHashMap<>();
   final @Nullable SSLContext tls;
+  @Nullable OtherClusters otherClusters;
   private @Nullable Listener listener;
 
   /** A configured address wins over one learned from the cluster, so a node can be moved. */
@@ -57,6 +67,11 @@ public final class Peers implements Closeable {
   /** Takes the port. Calls are answered from {@link #start} on. */
   public void bind(InetSocketAddress address) throws IOException {
     listener = new Listener(this, address);
+  }
+
+  /** Before {@link #start}. By default the nodes of other clusters are refused as they connect. */
+  public void listenFor(OtherClusters otherClusters) {
+    this.otherClusters = otherClusters;
   }
 
   public void start() {

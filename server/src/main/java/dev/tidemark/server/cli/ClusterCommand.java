@@ -1,6 +1,9 @@
 package dev.tidemark.server.cli;
 
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.client.TidemarkException;
+import dev.tidemark.server.json.Json;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -38,7 +41,23 @@ final class ClusterCommand {
       } else {
         client.admin().addVoter(id, address);
       }
-      done(id, "node " + id + " is a " + (replica ? "replica" : "voter"));
+      List<String> warnings = warnings(client);
+      print(
+          new Json().put("outcome", "done").put("name", id).put("warnings", warnings),
+          "node " + id + " is a " + (replica ? "replica" : "voter"));
+      if (!json) {
+        terminal().flush();
+        warnings.forEach(warning -> terminal().note("warning: " + warning));
+      }
+    }
+
+    /** Those of `status`, such as that the founder needs --peers. */
+    private static List<String> warnings(TidemarkClient client) {
+      try {
+        return client.admin().status().getWarningsList();
+      } catch (TidemarkException unanswered) {
+        return List.of("check `tidemark status`, which failed: " + unanswered.getMessage());
+      }
     }
   }
 

@@ -77,21 +77,18 @@ public final class GrpcServer implements AutoCloseable {
             .disableRetry()
             .build();
     server =
-        NettyServerBuilder.forAddress(
-                Addresses.resolve(address),
-                tls == null
-                    ? InsecureServerCredentials.create()
-                    : TlsServerCredentials.newBuilder()
-                        .keyManager(tls.keys().getKeyManagers())
-                        .build())
+        KeepAlive.configure(
+                NettyServerBuilder.forAddress(
+                    Addresses.resolve(address),
+                    tls == null
+                        ? InsecureServerCredentials.create()
+                        : TlsServerCredentials.newBuilder()
+                            .keyManager(tls.keys().getKeyManagers())
+                            .build()))
+            .intercept(new LogIdCheck(operations.topology()::mayServe))
             .directExecutor()
             .addStreamTracerFactory(Receiving.forOneServer())
             .maxInboundMessageSize(MAX_MESSAGE_BYTES)
-            .permitKeepAliveTime(4, TimeUnit.SECONDS)
-            .permitKeepAliveWithoutCalls(true)
-            // A consumer whose machine has gone must not keep its subscription for long.
-            .keepAliveTime(5, TimeUnit.SECONDS)
-            .keepAliveTimeout(5, TimeUnit.SECONDS)
             .addServices(services.stream().map(gate::guard).map(Inbound::bounded).toList())
             .addServices(
                 KurrentProtocol.services(inProcessChannel).stream()

@@ -91,6 +91,9 @@ public final class Overview {
     }
     return FindLeaderResponse.newBuilder()
         .setNode(cluster.peers().self())
+        .setLogId(cluster.logId())
+        .addAllAncestorLogIds(cluster.lineage().getAncestorsMap().keySet())
+        .setAlone(cluster.members().size() == 1)
         .setLeader(leader)
         .setLeaderAddress(clientAddresses.getOrDefault(leader, ""))
         .build();
@@ -147,6 +150,7 @@ public final class Overview {
                       .addAllWarnings(
                           ClockWarnings.of(answers, cluster.time(), log.clock()).values())
                       .addAllWarnings(cluster.upgrades().tooOld(answers).values())
+                      .addAllWarnings(PeersWarnings.of(members, answers))
                       .setLogId(cluster.lineage().getLogId());
               members.forEach(
                   member ->

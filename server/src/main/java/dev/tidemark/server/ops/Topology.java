@@ -46,6 +46,15 @@ public final class Topology {
                     () -> new UnavailableException("the change is still under way")));
   }
 
+  /**
+   * Whether this node may take a call that is meant for the cluster with this log. A blank node
+   * may, since it will be given that log or none, unless it is alone and about to make its own.
+   */
+  public boolean mayServe(String logId) {
+    String own = cluster.logId();
+    return own.isEmpty() ? cluster.members().size() != 1 : own.equals(logId);
+  }
+
   public CompletableFuture<NodeResponse> add(AddNodeRequest request, long deadlineNanos) {
     checkId(request.getId());
     try {
