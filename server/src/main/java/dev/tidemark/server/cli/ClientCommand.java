@@ -23,6 +23,7 @@ import picocli.CommandLine.Spec;
 abstract class ClientCommand implements Callable<Integer> {
   static final String SERVER_VARIABLE = "TIDEMARK_SERVER";
   private static final String DEFAULT_SERVER = "127.0.0.1:2113";
+  private static final Duration DEFAULT_DEADLINE = Duration.ofSeconds(30);
 
   /** Kept here because java.util.logging forgets the level of a logger that nothing holds. */
   private static final Logger GRPC_LOGGER = Logger.getLogger("io.grpc");
@@ -43,7 +44,8 @@ abstract class ClientCommand implements Callable<Integer> {
       names = "--deadline",
       paramLabel = "DURATION",
       order = 102,
-      description = "How long to keep trying. Default: 30s, or more for a longer policy timeout.")
+      description =
+          "How long to keep trying, also to connect. Default: 30s, or more for a longer policy timeout, but a refused connection fails at once.")
   @Nullable Duration deadline;
 
   @Option(
@@ -98,9 +100,11 @@ abstract class ClientCommand implements Callable<Integer> {
 
   private TidemarkClient connect() {
     try {
-      var builder = TidemarkClient.builder(servers()).connectTimeout(Duration.ofSeconds(1));
+      var builder = TidemarkClient.builder(servers());
       if (deadline != null) {
-        builder.deadline(deadline);
+        builder.deadline(deadline).connectTimeout(deadline);
+      } else {
+        builder.connectTimeout(DEFAULT_DEADLINE).failWhenRefused();
       }
       secure(builder);
       return (staysOnGivenNodes() ? builder.pinned() : builder).build();
