@@ -134,7 +134,7 @@ class MetricsTest {
         .orElseThrow();
   }
 
-  private static String scrape(NodeProcess node) throws IOException {
+  static String scrape(NodeProcess node) throws IOException {
     try (InputStream in =
         URI.create("http://" + node.httpAddress() + "/metrics").toURL().openStream()) {
       return new String(in.readAllBytes(), StandardCharsets.UTF_8);

@@ -24,6 +24,26 @@ final class NaiveRemoval {
   private final Set<String> tombstoned = new HashSet<>();
   private final Set<String> compacted = new HashSet<>();
 
+  /** By position, the time that an event ages from, where that is not its commit time. */
+  private final Map<Long, Long> restamped = new HashMap<>();
+
+  /** The time at which ageing stopped, if it has. */
+  long pausedAt = Long.MAX_VALUE;
+
+  void changeClock(ClockChange change) {
+    settle(change.fromMicros());
+    pausedAt = change.kind() == ClockChange.Kind.LEAPT ? change.fromMicros() : Long.MAX_VALUE;
+    if (change.kind() == ClockChange.Kind.RESET) {
+      events.forEach(
+          event -> restamped.put(event.position(), Math.min(agesFrom(event), change.toMicros())));
+    }
+    add("$clock", change.toAppend().writes().get(0).events().get(0), change.toMicros());
+  }
+
+  private long agesFrom(Event event) {
+    return restamped.getOrDefault(event.position(), event.commitTimeMicros());
+  }
+
   /** Null if it is written. */
   AppendResult append(Append append, long time) {
     settle(time);
@@ -122,7 +142,8 @@ final class NaiveRemoval {
             if (event.revision() < limit.truncateBefore()
                 || (limit.maxCount() > 0 && all.size() - event.revision() > limit.maxCount())
                 || (limit.maxAgeSeconds() > 0
-                    && time - event.commitTimeMicros() > limit.maxAgeSeconds() * 1_000_000)) {
+                    && Math.min(time, pausedAt) - agesFrom(event)
+                        > limit.maxAgeSeconds() * 1_000_000)) {
               cut(event);
             }
           }

@@ -19,7 +19,10 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
 
-/** Random histories of queries, limits, deletions and compaction, against {@link NaiveRemoval}. */
+/**
+ * Random histories of queries, limits, deletions, compaction and clock changes, against {@link
+ * NaiveRemoval}.
+ */
 class RemovalModelTest {
   private static final List<String> STREAMS = List.of("a-1", "a-2", "a-22", "b-1", "c");
   private static final List<String> PREFIXES = List.of("a-", "a-2", "b", "c");
@@ -59,7 +62,9 @@ class RemovalModelTest {
     void step() throws IOException {
       int choice = random.nextInt(100);
       time += random.nextInt(400_000);
-      if (choice < 50) {
+      if (choice < 3) {
+        changeClock();
+      } else if (choice < 50) {
         append(ordinary());
       } else if (choice < 62) {
         append(order());
@@ -91,6 +96,21 @@ class RemovalModelTest {
                 .isEqualTo(refusal);
             assertThat(log.stagedHead()).isEqualTo(head);
           });
+    }
+
+    private void changeClock() {
+      long from = Math.min(time, model.pausedAt);
+      ClockChange.Kind kind = ClockChange.Kind.CONFIRMED;
+      if (random.nextBoolean()) {
+        kind = ClockChange.Kind.RESET;
+        time = Math.max(50_000_000, time - random.nextInt(30_000_000));
+      } else if (model.pausedAt == Long.MAX_VALUE) {
+        kind = ClockChange.Kind.LEAPT;
+        time += random.nextInt(30_000_000);
+      }
+      var change = new ClockChange(kind, model.events.size() + 1L, from, time);
+      model.changeClock(change);
+      apply(() -> log.changeClock(change.kind(), from, change.toMicros()));
     }
 
     private void merge() {
