@@ -96,7 +96,7 @@ class MappingsTest {
       commit(behind, to("stream", 1));
       sealed.forEach(segment -> Fixtures.copy(segment, log, behind));
 
-      behind.adopt(sealed);
+      behind.adopt(sealed, 0);
 
       assertThat(readMappings()).noneMatch(line -> line.contains("(deleted)"));
     }
