@@ -31,6 +31,18 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} will soon refuse appends for lack of space"
+      - alert: TidemarkClockSkewed
+        expr: abs(tidemark_clock_skew_seconds) > 2
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The clock of {{ $labels.instance }} is wrong"
+      - alert: TidemarkClockNeedsDecision
+        expr: max by (job) (tidemark_clock_ageing_paused) == 1 or max by (job) (tidemark_clock_commit_ahead_seconds) > 5
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No event expires until the clock is confirmed or reset; tidemark status says which
       - alert: TidemarkSlowCommits
         expr: histogram_quantile(0.99, sum by (job, le) (rate(tidemark_append_commit_seconds_bucket[5m]))) > 0.25
         for: 10m
