@@ -5,15 +5,34 @@ import dev.tidemark.client.Query;
 import dev.tidemark.client.Read;
 import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.faults.check.Checker;
+import dev.tidemark.it.faults.history.Entry;
+import dev.tidemark.it.faults.history.History;
+import dev.tidemark.it.faults.history.Schema;
+import dev.tidemark.it.faults.history.Tally;
+import dev.tidemark.it.faults.inject.Fault;
+import dev.tidemark.it.faults.inject.Injector;
+import dev.tidemark.it.faults.load.Appender;
+import dev.tidemark.it.faults.load.Consumers;
+import dev.tidemark.it.faults.load.Definitions;
+import dev.tidemark.it.faults.load.Jobs;
+import dev.tidemark.it.faults.load.ReadModel;
+import dev.tidemark.it.faults.load.Readers;
+import dev.tidemark.it.faults.load.Sinks;
+import dev.tidemark.it.faults.load.SqlModel;
+import dev.tidemark.it.faults.load.Subscribers;
+import dev.tidemark.it.faults.load.Workload;
+import dev.tidemark.it.faults.stage.Stage;
+import dev.tidemark.it.faults.stage.Wait;
 import dev.tidemark.it.rig.Rig;
+import dev.tidemark.v1.Event;
 import dev.tidemark.v1.PropagatorState;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Random;
 import java.util.TreeMap;
 
@@ -21,7 +40,10 @@ import java.util.TreeMap;
 final class FaultRun {
   private static final int SHOWN = 5;
 
-  final History history = new History();
+  /** Added to the run's duration, it gives a max-age that no event reaches. */
+  private static final Duration MAX_AGE_MARGIN = Duration.ofMinutes(30);
+
+  final History history = Stage.newHistory();
   private final Plan plan;
   private final PrintWriter out;
 
@@ -32,7 +54,10 @@ final class FaultRun {
 
   /** Returns whether every guarantee held. If not, the evidence is kept. */
   boolean run() throws IOException {
-    try (var stage = new Stage(plan.parent())) {
+    try (var stage = new Stage(plan.parent(), plan.segmentSize(), history)) {
+      if (plan.faults().stream().anyMatch(Fault::shiftsClock)) {
+        stage.rig.nodes().forEach(node -> node.shiftClock(Duration.ZERO));
+      }
       if (plan.volumes()) {
         stage.mountVolumes(plan.volumeBytes());
       }
@@ -45,10 +70,10 @@ final class FaultRun {
         return false;
       }
       stage.rig.close();
-      new Summary(history, out).print(stage.logged("'s snapshot"));
+      new Summary(history, out).print(stage.logged("'s snapshot"), stage.mostMappings());
       boolean sound = judge();
       if (!sound) {
-        history.write(stage.directory);
+        HistoryFiles.write(history, stage.directory);
         stage.keep();
         out.println("FAILED. The history, node logs and data are in " + stage.directory);
         out.println("Replay: " + plan.command());
@@ -60,7 +85,7 @@ final class FaultRun {
   private void drive(Stage stage) {
     Rig rig = stage.rig.start();
     TidemarkClient client = rig.own(TidemarkClient.connect(rig.servers()));
-    Schema.define(rig.client().admin());
+    Definitions.create(rig.client(), plan.duration().plus(MAX_AGE_MARGIN));
     var random = new Random(plan.seed());
     var model = new ReadModel();
     SqlModel books = rig.own(new SqlModel(rig, plan.sqlite()));
@@ -69,11 +94,14 @@ final class FaultRun {
     var appender = new Appender(client, history, readers);
     var workload = new Workload(appender, history, new Random(random.nextLong()), plan.rate());
     try (var consumers = new Consumers(rig, history, model);
+        var jobs = new Jobs(rig, history, client);
         var subscribers = new Subscribers(rig, history, client)) {
-      try (workload) {
+      var clients = new Injector.Clients(workload, subscribers, consumers, jobs, sinks);
+      try (workload;
+          var injector = new Injector(stage, clients, random, out)) {
         workload.start();
-        injectFaults(stage, consumers, sinks, subscribers, random);
-      } catch (IOException | RuntimeException e) {
+        injector.run(plan.faults(), plan.overlap(), plan.duration());
+      } catch (RuntimeException e) {
         breakDown(e);
       }
       appender.drain();
@@ -82,6 +110,7 @@ final class FaultRun {
       sinks.requireAlive();
       long head = client.admin().status().getHead();
       Wait.until("the healthy propagators to catch up", () -> haveCaughtUp(client, head));
+      Wait.until("the parked jobs to be done", () -> !jobs.retryParked());
       history.calmFrom = history.now();
       workload.probe();
       appender.drain();
@@ -100,42 +129,6 @@ final class FaultRun {
     }
   }
 
-  /** Deals the kinds from a shuffled deck, so that each comes up as often as any other. */
-  private void injectFaults(
-      Stage stage, Consumers consumers, Sinks sinks, Subscribers subscribers, Random random)
-      throws IOException {
-    var deck = new ArrayList<Fault>();
-    long end = history.now() + plan.duration().toMillis();
-    while (history.now() < end && history.breakdowns.isEmpty()) {
-      if (deck.isEmpty()) {
-        deck.addAll(plan.faults());
-        Collections.shuffle(deck, random);
-      }
-      Fault fault = deck.remove(0);
-      // Its own generator keeps what timing does to one fault from changing the later ones.
-      var own = new Random(random.nextLong());
-      subscribers.replaceLatecomer(own);
-      Wait.millis(own.nextInt(500, 2000));
-      stage.requireAlive();
-      sinks.requireAlive();
-      long start = history.now();
-      boolean struck = new Injector(stage, history, consumers, sinks, own).inject(fault);
-      if (struck) {
-        history.faults.add(fault);
-      }
-      stage.restart();
-      stage.awaitWhole();
-      history.note("recovered");
-      out.printf(
-          Locale.ROOT,
-          "%7.1f s  %-18s %s after %.1f s%n",
-          start / 1e3,
-          fault,
-          struck ? "recovered" : "missed its moment",
-          (history.now() - start) / 1e3);
-    }
-  }
-
   private static boolean haveCaughtUp(TidemarkClient client, long head) {
     return client.admin().listPropagators().stream()
         .filter(one -> Schema.HEALTHY.contains(one.getName()))
@@ -150,8 +143,15 @@ final class FaultRun {
   /** With a minimum position, the node answers from its own copy. */
   private History.Replica replica(TidemarkClient node, long head) {
     var log = new ArrayList<Entry>();
+    var commitTimes = new TreeMap<Long, Long>();
     try (EventReader events = node.scan(Read.all().withMinPosition(head))) {
-      events.forEach(event -> log.add(Entry.of(event)));
+      for (Event event : events) {
+        log.add(Entry.of(event));
+        commitTimes.put(
+            event.getPosition(),
+            event.getCommitTime().getSeconds() * 1000
+                + event.getCommitTime().getNanos() / 1_000_000);
+      }
     }
     var tallies = new TreeMap<String, Tally>();
     Query all = Query.prefix(Schema.TALLY, "").withMinPosition(head).withPageSize(1000);
@@ -172,7 +172,7 @@ final class FaultRun {
             return true;
           }
         });
-    return new History.Replica(log, tallies);
+    return new History.Replica(history.now(), log, commitTimes, tallies);
   }
 
   private void breakDown(Exception e) {

@@ -1,5 +1,6 @@
 package dev.tidemark.it.faults;
 
+import dev.tidemark.it.faults.inject.Fault;
 import dev.tidemark.it.rig.PostgresServer;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -24,6 +25,8 @@ import picocli.CommandLine.Option;
         "Runs three nodes under load and faults, and checks every guarantee. Exits 1 on a violation, and 2 if it cannot run.")
 public final class Main implements Callable<Integer> {
   private static final Pattern DURATION = Pattern.compile("([1-9][0-9]{0,5})([smh])");
+  private static final Pattern SIZE =
+      Pattern.compile("([4-9]|[1-9][0-9]{1,3})KiB|([1-9]|[1-5][0-9]|6[0-4])MiB");
 
   @Option(names = "--seed", paramLabel = "N", description = "Chooses the faults (default: random).")
   private long seed = new Random().nextInt(1_000_000);
@@ -43,6 +46,19 @@ public final class Main implements Callable<Integer> {
       paramLabel = "KIND",
       description = "Only these kinds: ${COMPLETION-CANDIDATES}.")
   private List<Fault> faults = new ArrayList<>();
+
+  @Option(
+      names = "--overlap",
+      paramLabel = "N",
+      description =
+          "The most faults to begin together; 1 is one at a time (default: ${DEFAULT-VALUE}).")
+  private int overlap = Plan.OVERLAP;
+
+  @Option(
+      names = "--segment-size",
+      paramLabel = "SIZE",
+      description = "The nodes' segment size (default: ${DEFAULT-VALUE}).")
+  private String segmentSize = Plan.SEGMENT_SIZE;
 
   @Option(
       names = "--no-volumes",
@@ -95,6 +111,11 @@ public final class Main implements Callable<Integer> {
       throw new IllegalArgumentException("--duration is like 40s, 5m or 1h, not " + duration);
     } else if (rate < 1 || rate > 100_000) {
       throw new IllegalArgumentException("--rate is from 1 to 100000, not " + rate);
+    } else if (overlap < 1) {
+      throw new IllegalArgumentException("--overlap is at least 1, not " + overlap);
+    } else if (!SIZE.matcher(segmentSize).matches()) {
+      throw new IllegalArgumentException(
+          "--segment-size is like 16KiB or 1MiB, not " + segmentSize);
     } else if (noVolumes && faults.stream().anyMatch(Fault::needsVolumes)) {
       throw new IllegalArgumentException("--no-volumes rules out power cuts and full disks");
     } else if (sqlite && faults.contains(Fault.DATABASE_CRASH)) {
@@ -108,6 +129,8 @@ public final class Main implements Callable<Integer> {
             Duration.parse("PT" + duration),
             rate,
             faults.isEmpty() ? Plan.allFaults(!noVolumes, sqlite) : faults,
+            overlap,
+            segmentSize,
             !noVolumes,
             sqlite,
             parent);

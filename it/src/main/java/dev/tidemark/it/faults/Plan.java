@@ -1,5 +1,6 @@
 package dev.tidemark.it.faults;
 
+import dev.tidemark.it.faults.inject.Fault;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -10,6 +11,8 @@ import java.util.stream.Stream;
  * What a run is to do.
  *
  * @param rate appends a second
+ * @param overlap the most faults that one round begins
+ * @param segmentSize as the nodes take it, such as {@code 256KiB}
  * @param sqlite the SQL sinks write to SQLite instead of PostgreSQL
  * @param parent where the run makes its directory
  */
@@ -18,9 +21,14 @@ record Plan(
     Duration duration,
     int rate,
     List<Fault> faults,
+    int overlap,
+    String segmentSize,
     boolean volumes,
     boolean sqlite,
     Path parent) {
+  static final int OVERLAP = 4;
+  static final String SEGMENT_SIZE = "256KiB";
+
   String command() {
     return "it/faults --seed %d --duration %ds --rate %d"
             .formatted(seed, duration.toSeconds(), rate)
@@ -29,6 +37,8 @@ record Plan(
             : faults.stream()
                 .map(Fault::toString)
                 .collect(Collectors.joining(",", " --faults ", "")))
+        + (overlap == OVERLAP ? "" : " --overlap " + overlap)
+        + (segmentSize.equals(SEGMENT_SIZE) ? "" : " --segment-size " + segmentSize)
         + (volumes ? "" : " --no-volumes")
         + (sqlite ? " --sqlite" : "");
   }

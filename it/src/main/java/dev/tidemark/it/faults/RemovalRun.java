@@ -9,6 +9,9 @@ import dev.tidemark.client.Query;
 import dev.tidemark.client.Read;
 import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.faults.stage.BitRot;
+import dev.tidemark.it.faults.stage.Stage;
+import dev.tidemark.it.faults.stage.Wait;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.NodeStorage;
@@ -63,7 +66,7 @@ final class RemovalRun {
    * Does at least one round of each kind. Returns whether all held; if not, the evidence is kept.
    */
   boolean run() throws IOException {
-    try (var stage = new Stage(plan.parent())) {
+    try (var stage = new Stage(plan.parent(), plan.segmentSize(), Stage.newHistory())) {
       if (plan.volumes()) {
         stage.mountVolumes(plan.volumeBytes());
       }
@@ -129,7 +132,9 @@ final class RemovalRun {
     client.retention().reclaim();
     awaitStorage(stage, "space to come back", node -> !node.getReclaiming().getRunning());
     stage.rig.nodes().forEach(this::compare);
-    NodeProcess wiped = anyNode(stage).kill().wipe();
+    NodeProcess wiped = anyNode(stage);
+    stage.kill(List.of(wiped));
+    wiped.wipe();
     stage.restart();
     stage.awaitWhole();
     return "compaction: " + crash + ", then " + wiped + " wiped";
@@ -222,7 +227,7 @@ final class RemovalRun {
   }
 
   private NodeProcess crash(Stage stage, NodeProcess node) throws IOException {
-    node.kill();
+    stage.kill(List.of(node));
     if (stage.hasVolumes()) {
       stage.volume(node).cutPower();
     }

@@ -1,5 +1,14 @@
 package dev.tidemark.it.faults;
 
+import dev.tidemark.it.faults.check.FinalLog;
+import dev.tidemark.it.faults.history.Answer;
+import dev.tidemark.it.faults.history.Call;
+import dev.tidemark.it.faults.history.Entry;
+import dev.tidemark.it.faults.history.Handling;
+import dev.tidemark.it.faults.history.History;
+import dev.tidemark.it.faults.history.Look;
+import dev.tidemark.it.faults.history.Request;
+import dev.tidemark.it.faults.history.Schema;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;
@@ -18,10 +27,12 @@ final class Summary {
     this.out = out;
   }
 
-  void print(long snapshotInstalls) {
+  void print(long snapshotInstalls, long mostMappings) {
     out.println();
     line("Run time", history.now() / 1000 + " s");
-    counts("Faults", history.faults.stream());
+    counts("Faults", history.faults.stream().map(History.Injected::kind));
+    line("  overlapping", history.overlappingFaults());
+    counts("  in a member change", history.membershipCrashes.stream());
     counts("Appends", history.calls.stream().map(call -> call.answer().outcome()));
     counts("  rejected", reasons(Answer.Outcome.REJECTED));
     counts("  unsatisfied", reasons(Answer.Outcome.UNSATISFIED));
@@ -38,10 +49,14 @@ final class Summary {
     line("Replayed", history.calls.stream().filter(call -> call.answer().replayed()).count());
     counts("Partial repeats", history.partialRepeats.stream().map(call -> call.answer().outcome()));
     counts("Reads checked", history.looks.stream().map(Look::source));
+    line("  on named replicas", history.replicaReads.size());
+    line("  under a max-age", history.oldestReads.size());
     counts("Reads that failed", history.failedLooks.stream());
     line(
         "Deliveries checked",
         history.feeds.stream().mapToLong(feed -> feed.entries().size()).sum());
+    counts("Jobs handled", history.handlings.stream().map(Handling::result));
+    counts("Parked and retried", history.parked.stream().map(History.Listed::propagator));
     line("SELECTs checked", history.selects.size());
     line("SQL rows checked", history.rows.size());
     line(
@@ -59,6 +74,7 @@ final class Summary {
             + causes.stream().map(Entry.Cause::version).distinct().count()
             + " versions");
     line("Snapshot installs", snapshotInstalls);
+    line("Most memory mappings", mostMappings);
     line("Leader death to write", failovers());
     out.println();
   }

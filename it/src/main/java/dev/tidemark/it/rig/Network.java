@@ -1,11 +1,13 @@
 package dev.tidemark.it.rig;
 
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -17,9 +19,38 @@ import java.util.function.BooleanSupplier;
 public final class Network implements AutoCloseable {
   private record Direction(NodeProcess from, NodeProcess to) {}
 
+  private record Speed(Duration latency, int bytesPerSecond) {}
+
+  private final class Link implements Proxy.Gate {
+    private final Direction direction;
+
+    Link(NodeProcess from, NodeProcess to) {
+      direction = new Direction(from, to);
+    }
+
+    @Override
+    public void await(BooleanSupplier ended) throws InterruptedException {
+      awaitOpen(direction, ended);
+    }
+
+    /** At most a tenth of a second's worth at a time, so that frames arrive in pieces. */
+    @Override
+    public int carry(int bytes, boolean follows) throws InterruptedException {
+      Speed speed = slow.get(direction);
+      if (speed == null) {
+        return bytes;
+      }
+      int piece = Math.min(bytes, speed.bytesPerSecond() / 10 + 1);
+      Thread.sleep(
+          (follows ? 0 : speed.latency().toMillis()) + piece * 1000L / speed.bytesPerSecond());
+      return piece;
+    }
+  }
+
   private final List<NodeProcess> nodes;
   private final Map<Direction, Proxy> proxies = new HashMap<>();
   private final Set<Direction> cut = new HashSet<>();
+  private final Map<Direction, Speed> slow = new ConcurrentHashMap<>();
 
   /** The list is the rig's own, which grows. */
   Network(List<NodeProcess> nodes) {
@@ -31,11 +62,7 @@ public final class Network implements AutoCloseable {
     return proxies
         .computeIfAbsent(
             new Direction(from, to),
-            out ->
-                new Proxy(
-                    to.raft.socketAddress(),
-                    ended -> awaitOpen(out, ended),
-                    ended -> awaitOpen(new Direction(to, from), ended)))
+            out -> new Proxy(to.raft.socketAddress(), new Link(from, to), new Link(to, from)))
         .address();
   }
 
@@ -69,8 +96,40 @@ public final class Network implements AutoCloseable {
     partition(List.of(node));
   }
 
-  /** Ends every cut. */
+  /** Delays what one node sends to the other, and limits the rate of each connection. */
+  public void slow(NodeProcess from, NodeProcess to, Duration latency, int bytesPerSecond) {
+    slow.put(new Direction(from, to), new Speed(latency, bytesPerSecond));
+  }
+
+  /**
+   * Each open connection between the two dies once it has carried this many more bytes from one to
+   * the other. Half of the last write arrives. After that nothing is read or delivered in either
+   * direction, not even a close. New connections work.
+   */
+  public synchronized void dieInMidFrame(NodeProcess from, NodeProcess to, long afterBytes) {
+    proxies.forEach(
+        (direction, proxy) -> {
+          if (direction.equals(new Direction(from, to))) {
+            proxy.dieAfter(afterBytes, true);
+          } else if (direction.equals(new Direction(to, from))) {
+            proxy.dieAfter(afterBytes, false);
+          }
+        });
+  }
+
+  /** Whether a connection has died in mid-frame, and has not been closed since. */
+  public synchronized boolean hasDeadConnection() {
+    return proxies.values().stream().anyMatch(Proxy::hasDeadConnection);
+  }
+
+  /** Closes the connections that have died in mid-frame, and spares those that were yet to. */
+  public synchronized void closeDeadConnections() {
+    proxies.values().forEach(Proxy::closeDeadConnections);
+  }
+
+  /** Ends every cut, and makes every link fast. */
   public synchronized void heal() {
+    slow.clear();
     cut.clear();
     notifyAll();
   }

@@ -6,8 +6,10 @@ import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 
 /** Relays TCP connections to one address, with a thread for each direction of each. */
@@ -16,10 +18,37 @@ final class Proxy implements AutoCloseable {
   interface Gate {
     /** Returns once traffic may pass, or the connection has ended. */
     void await(BooleanSupplier ended) throws InterruptedException;
+
+    /**
+     * Takes the time that these bytes need to cross, and returns how many of them have.
+     *
+     * @param follows they come straight after earlier ones, so their latency has been served
+     */
+    default int carry(int bytes, boolean follows) throws InterruptedException {
+      return bytes;
+    }
+  }
+
+  /** One direction of one connection. */
+  private static final class Flow {
+    final Socket from;
+    final Socket to;
+    final Gate gate;
+    final AtomicBoolean dead;
+    volatile long bytesToLive = Long.MAX_VALUE;
+
+    /** Both directions share {@code dead}. */
+    Flow(Socket from, Socket to, Gate gate, AtomicBoolean dead) {
+      this.from = from;
+      this.to = to;
+      this.gate = gate;
+      this.dead = dead;
+    }
   }
 
   private final Port port = Port.reserve();
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+  private final Set<Flow> flows = ConcurrentHashMap.newKeySet();
   private final ServerSocket listener;
   private final InetSocketAddress target;
   private final Gate outward;
@@ -67,21 +96,67 @@ final class Proxy implements AutoCloseable {
       end(callee, caller, back);
       return;
     }
-    spawn(() -> pump(callee, caller, back));
-    pump(caller, callee, outward);
+    var dead = new AtomicBoolean();
+    spawn(() -> pump(new Flow(callee, caller, back, dead)));
+    pump(new Flow(caller, callee, outward, dead));
   }
 
-  private void pump(Socket from, Socket to, Gate gate) {
+  private void pump(Flow flow) {
+    flows.add(flow);
     var buffer = new byte[64 << 10];
     try {
-      for (int count; (count = from.getInputStream().read(buffer)) >= 0; ) {
-        gate.await(to::isClosed);
-        to.getOutputStream().write(buffer, 0, count);
+      boolean follows = false;
+      for (int count;
+          !flow.dead.get() && (count = flow.from.getInputStream().read(buffer)) >= 0; ) {
+        forward(flow, buffer, count, follows);
+        follows = count == buffer.length;
       }
     } catch (IOException | InterruptedException broken) {
       // A broken connection ends as a closed one does.
     }
-    end(from, to, gate);
+    if (!flow.dead.get()) {
+      flows.remove(flow);
+      end(flow.from, flow.to, flow.gate);
+    }
+  }
+
+  private static void forward(Flow flow, byte[] buffer, int count, boolean follows)
+      throws IOException, InterruptedException {
+    for (int sent = 0; sent < count && !flow.dead.get(); ) {
+      int piece = flow.gate.carry(count - sent, follows || sent > 0);
+      flow.gate.await(flow.to::isClosed);
+      long left = flow.bytesToLive;
+      if (piece > left) {
+        piece /= 2;
+        flow.dead.set(true);
+      } else if (left != Long.MAX_VALUE) {
+        flow.bytesToLive = left - piece;
+      }
+      flow.to.getOutputStream().write(buffer, sent, piece);
+      sent += piece;
+    }
+  }
+
+  /** See {@link Network#dieInMidFrame}. It counts the bytes of one direction only. */
+  void dieAfter(long bytes, boolean fromCaller) {
+    flows.stream()
+        .filter(flow -> flow.gate.equals(fromCaller ? outward : back))
+        .forEach(flow -> flow.bytesToLive = bytes);
+  }
+
+  boolean hasDeadConnection() {
+    return flows.stream().anyMatch(flow -> flow.dead.get());
+  }
+
+  void closeDeadConnections() {
+    for (Flow flow : List.copyOf(flows)) {
+      flow.bytesToLive = Long.MAX_VALUE;
+      if (flow.dead.get()) {
+        flows.remove(flow);
+        discard(flow.from);
+        discard(flow.to);
+      }
+    }
   }
 
   /** The news of a close has to cross the network too. */
@@ -97,6 +172,7 @@ final class Proxy implements AutoCloseable {
 
   void breakConnections() {
     sockets.forEach(this::discard);
+    closeDeadConnections();
   }
 
   private void discard(Socket socket) {

@@ -2,6 +2,9 @@ package dev.tidemark.it.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.it.faults.check.FinalLog;
+import dev.tidemark.it.faults.history.Answer;
+import dev.tidemark.it.faults.inject.Fault;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -21,7 +24,8 @@ class ShortRunTest {
     var output = new StringWriter();
     var run =
         new RemovalRun(
-            new Plan(1, Duration.ZERO, 1, List.of(), false, true, parent), new PrintWriter(output));
+            new Plan(1, Duration.ZERO, 1, List.of(), 1, Plan.SEGMENT_SIZE, false, true, parent),
+            new PrintWriter(output));
 
     assertThat(run.run()).as(output::toString).isTrue();
 
@@ -37,6 +41,10 @@ class ShortRunTest {
             Fault.KILL_ALL,
             Fault.PAUSE,
             Fault.PARTITION,
+            Fault.SLOW_LINK,
+            Fault.DEAD_LINK,
+            Fault.CLOCK_AHEAD,
+            Fault.MEMBER_CRASH,
             Fault.FLIP_SEGMENT,
             Fault.WIPE,
             Fault.CONSUMER_CRASH,
@@ -45,7 +53,8 @@ class ShortRunTest {
     var output = new StringWriter();
     var run =
         new FaultRun(
-            new Plan(1, Duration.ofSeconds(40), 200, faults, false, true, parent),
+            new Plan(
+                1, Duration.ofSeconds(40), 100, faults, Plan.OVERLAP, "64KiB", false, true, parent),
             new PrintWriter(output));
 
     assertThat(run.run()).as(output::toString).isTrue();
@@ -53,15 +62,15 @@ class ShortRunTest {
     assertThat(parent).isEmptyDirectory();
     Files.delete(parent);
     assertThat(run.history.faults).isNotEmpty();
+    assertThat(run.history.overlappingFaults() * 3)
+        .isGreaterThanOrEqualTo(run.history.faults.size());
+    assertThat(run.history.parked).isNotEmpty();
     assertThat(run.history.calls.stream().map(call -> call.answer().outcome()).distinct())
         .contains(
             Answer.Outcome.COMMITTED,
             Answer.Outcome.SATISFIED,
             Answer.Outcome.UNSATISFIED,
             Answer.Outcome.REJECTED);
-    assertThat(run.history.looks.stream().map(Look::source).distinct())
-        .contains(Look.Source.values());
-    assertThat(run.history.selects).isNotEmpty();
     assertThat(new FinalLog(run.history).entries).anyMatch(entry -> entry.cause() != null);
   }
 }

@@ -1,4 +1,0 @@
-package dev.tidemark.it.faults;
-
-/** One call of the client's append, with all its retries. Times are milliseconds into the run. */
-record Call(long start, long end, Answer answer, Request request) {}

@@ -1,0 +1,45 @@
+package dev.tidemark.it.faults.check;
+
+import dev.tidemark.it.faults.history.History;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Checks a history for the property that its class is named for. */
+public interface Checker {
+  List<Checker> ALL =
+      List.of(
+          new Durable(),
+          new Atomic(),
+          new Once(),
+          new Ordered(),
+          new Conditional(),
+          new Fresh(),
+          new Truthful(),
+          new Replicated(),
+          new Timely(),
+          new Gapless(),
+          new Isolated(),
+          new Deterministic(),
+          new Derived(),
+          new Sql(),
+          new Grouped(),
+          new Parked(),
+          new Coverage());
+
+  void check(History history, FinalLog log, Consumer<String> violation);
+
+  /** Each checker's violations. */
+  static Map<String, List<String>> checkAll(History history) {
+    var log = new FinalLog(history);
+    var verdicts = new LinkedHashMap<String, List<String>>();
+    for (Checker checker : ALL) {
+      var violations = new ArrayList<String>();
+      checker.check(history, log, violations::add);
+      verdicts.put(checker.getClass().getSimpleName(), violations);
+    }
+    return verdicts;
+  }
+}

@@ -1,0 +1,194 @@
+package dev.tidemark.it.faults.inject;
+
+import dev.tidemark.it.faults.history.History;
+import dev.tidemark.it.faults.load.Consumers;
+import dev.tidemark.it.faults.load.Jobs;
+import dev.tidemark.it.faults.load.Sinks;
+import dev.tidemark.it.faults.load.Subscribers;
+import dev.tidemark.it.faults.load.Workload;
+import dev.tidemark.it.faults.stage.Stage;
+import dev.tidemark.it.faults.stage.Wait;
+import dev.tidemark.it.rig.NodeProcess;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Predicate;
+
+/**
+ * Causes faults in rounds. The faults of a round begin within a second, each on a thread of its
+ * own, and each takes its cause away again. The next round begins once the cluster is whole; faults
+ * of clients and of the SQL database may run on into it.
+ */
+public final class Injector implements AutoCloseable {
+  /** The clients that faults strike or use. */
+  public record Clients(
+      Workload workload, Subscribers subscribers, Consumers consumers, Jobs jobs, Sinks sinks) {}
+
+  private final Stage stage;
+  private final History history;
+  private final Clients clients;
+  private final Random random;
+  private final PrintWriter out;
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final Map<Fault, CompletableFuture<Void>> running = new EnumMap<>(Fault.class);
+  private final NetworkFaults network;
+  private final ClockFaults clocks;
+  private final MembershipFaults membership;
+  private final VersionFaults versions;
+  private final StalledClients stalled = new StalledClients();
+
+  public Injector(Stage stage, Clients clients, Random random, PrintWriter out) {
+    this.stage = stage;
+    this.clients = clients;
+    this.random = random;
+    this.out = out;
+    history = stage.history;
+    // Each has its own generator, so that what timing does to one fault changes no other.
+    network = new NetworkFaults(stage.rig.network(), clients.workload());
+    clocks = new ClockFaults(new Random(random.nextLong()));
+    membership = new MembershipFaults(new Random(random.nextLong()), threads);
+    versions = new VersionFaults(stage.rig.client().admin());
+  }
+
+  /** Returns once the time is up and the last fault has healed, or the run has broken down. */
+  public void run(List<Fault> kinds, int overlap, Duration duration) {
+    var schedule = new Schedule(kinds, overlap, new Random(random.nextLong()));
+    long end = history.now() + duration.toMillis();
+    while (history.now() < end && history.breakdowns.isEmpty()) {
+      runRound(schedule.nextRound());
+    }
+    await(fault -> true);
+  }
+
+  private void runRound(List<Fault> round) {
+    await(
+        earlier ->
+            round.size() == 1 || round.stream().anyMatch(fault -> fault.home == earlier.home));
+    clients.subscribers().replaceLatecomer(random);
+    boolean unused = clients.jobs().retryParked();
+    // Lets appends be satisfied and followed by reads, whatever the faults prevent.
+    Wait.millis(random.nextInt(200, 800));
+    stage.requireAlive();
+    clients.sinks().requireAlive();
+    long start = history.now();
+    List<Strike> strikes = aim(round, stage.rig.leader());
+    for (Strike strike : strikes) {
+      int delay = round.size() == 1 ? 0 : random.nextInt(1000);
+      running.put(strike.fault, CompletableFuture.runAsync(() -> cause(strike, delay), threads));
+    }
+    await(fault -> !fault.sparesCluster());
+    if (history.breakdowns.isEmpty()) {
+      stage.awaitWhole();
+      stage.rig.network().closeDeadConnections();
+      history.note("recovered");
+      print(start, "whole again");
+    }
+  }
+
+  /**
+   * A victim is the leader half of the time. No node is struck in both its process and its disk.
+   */
+  private List<Strike> aim(List<Fault> round, NodeProcess leader) {
+    var strikes = new ArrayList<Strike>();
+    var taken = new HashSet<NodeProcess>();
+    for (Fault fault : round) {
+      var own = new Random(random.nextLong());
+      NodeProcess victim =
+          own.nextBoolean() ? leader : stage.rig.others(leader).get(own.nextInt(2));
+      if ((fault.home == Fault.Area.DISK || fault.home == Fault.Area.PROCESS)
+          && !taken.add(victim)) {
+        victim = stage.rig.others(victim).get(own.nextInt(2));
+      }
+      strikes.add(new Strike(fault, stage, own, leader, victim));
+    }
+    return strikes;
+  }
+
+  private void await(Predicate<Fault> which) {
+    for (Fault fault : List.copyOf(running.keySet())) {
+      if (which.test(fault)) {
+        running.remove(fault).join();
+      }
+    }
+  }
+
+  private void cause(Strike strike, int delayMillis) {
+    try {
+      Wait.millis(delayMillis);
+      long start = history.now();
+      strike.note("the victim is " + strike.victim + ", and " + strike.leader + " led");
+      dispatch(strike);
+      strike.end();
+      String ending = strike.hasStruck() ? "ended" : "missed its moment";
+      strike.note(ending);
+      print(start, "  " + strike.fault + " " + ending);
+    } catch (IOException | RuntimeException e) {
+      history.breakdowns.add("at " + history.now() + " ms, in " + strike.fault + ": " + e);
+    }
+  }
+
+  private void print(long start, String text) {
+    long now = history.now();
+    out.printf(Locale.ROOT, "%7.1f s  %s after %.1f s%n", now / 1e3, text, (now - start) / 1e3);
+  }
+
+  private void dispatch(Strike strike) throws IOException {
+    switch (strike.fault) {
+      case KILL -> ProcessFaults.kill(strike);
+      case KILL_ALL -> ProcessFaults.killAll(strike);
+      case TERMINATE -> ProcessFaults.terminate(strike);
+      case PAUSE -> ProcessFaults.pause(strike);
+      case HANDOVER -> ProcessFaults.handOver(strike);
+      case CRASH_IN_HANDOVER -> ProcessFaults.crashInHandover(strike, threads);
+      case NEW_VERSION -> versions.newVersion(strike);
+      case CRASH_IN_SWITCH -> versions.crashInSwitch(strike);
+      case POWER_CUT -> DiskFaults.cutPower(strike);
+      case POWER_CUT_ALL -> DiskFaults.cutAllPower(strike);
+      case FULL_DISK -> DiskFaults.fill(strike);
+      case FLIP_SEGMENT -> DiskFaults.flipSegment(strike);
+      case FLIP_RAFT_LOG -> DiskFaults.flipRaftLog(strike);
+      case WIPE -> DiskFaults.wipe(strike);
+      case WIPE_IN_OUTAGE -> DiskFaults.wipeInOutage(strike);
+      case LOSE_MAJORITY -> DiskFaults.loseMajority(strike);
+      case CRASH_IN_SNAPSHOT -> DiskFaults.crashInSnapshot(strike, threads);
+      case CRASH_IN_TRANSFER -> DiskFaults.crashInTransfer(strike);
+      case REJOIN -> membership.rejoin(strike);
+      case CRASH_IN_MEMBERSHIP -> membership.crashInChanges(strike);
+      case PARTITION -> network.partition(strike);
+      case ONE_WAY_PARTITION -> network.partitionOneWay(strike);
+      case SLOW_LINK -> network.slow(strike);
+      case DEAD_LINK -> network.killInMidFrame(strike);
+      case CLOCK_AHEAD -> clocks.jump(strike, 1);
+      case CLOCK_BEHIND -> clocks.jump(strike, -1);
+      case STALLED_SUBSCRIBERS -> stalled.subscribe(strike);
+      case STALLED_GROUPS -> stalled.joinGroups(strike);
+      case CONSUMER_CRASH -> beginAndRun(strike, clients.consumers()::crash);
+      case CONSUMER_FREEZE -> beginAndRun(strike, clients.consumers()::freeze);
+      case MEMBER_CRASH -> beginAndRun(strike, () -> clients.jobs().crashMember(strike.random));
+      case SINK_KILL -> clients.sinks().kill(strike::begin);
+      case SINK_PAUSE -> clients.sinks().pause(strike::begin);
+      case DATABASE_CRASH -> beginAndRun(strike, () -> clients.sinks().crashDatabase(strike::hold));
+    }
+  }
+
+  private static void beginAndRun(Strike strike, Runnable fault) {
+    strike.begin();
+    fault.run();
+  }
+
+  /** Interrupts the faults that a breakdown has left running. */
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+}

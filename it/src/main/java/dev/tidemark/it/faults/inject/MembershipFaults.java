@@ -1,0 +1,169 @@
+package dev.tidemark.it.faults.inject;
+
+import dev.tidemark.client.Admin;
+import dev.tidemark.it.faults.inject.ChangeWatch.Change;
+import dev.tidemark.it.faults.inject.ChangeWatch.Step;
+import dev.tidemark.it.faults.stage.Stage;
+import dev.tidemark.it.faults.stage.Wait;
+import dev.tidemark.it.rig.NodeProcess;
+import dev.tidemark.v1.Error.Reason;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.stream.Stream;
+
+/** Removes voters and adds them again with empty disks, with or without crashes on the way. */
+final class MembershipFaults {
+  /** Draws each step of a change out, so that a crash can be aimed at it. */
+  private static final Duration LATENCY = Duration.ofMillis(30);
+
+  private enum Target {
+    /** The node that is removed or added. */
+    SUBJECT,
+    LEADER,
+    ALL
+  }
+
+  private record Crash(Step step, Target target) {}
+
+  private final Deck<Crash> inRemoval;
+  private final Deck<Crash> inJoin;
+  private final ExecutorService threads;
+
+  MembershipFaults(Random random, ExecutorService threads) {
+    this.threads = threads;
+    List<Crash> all =
+        Stream.of(Step.values())
+            .flatMap(step -> Stream.of(Target.values()).map(target -> new Crash(step, target)))
+            .toList();
+    inJoin = new Deck<>(all, random);
+    // A removal has no catching up to interrupt.
+    inRemoval =
+        new Deck<>(all.stream().filter(crash -> crash.step() != Step.BEGUN).toList(), random);
+  }
+
+  void rejoin(Strike strike) {
+    NodeProcess victim = strike.victim;
+    strike.begin();
+    change(strike, victim, Change.REMOVAL);
+    startBlank(strike, List.of(victim));
+    if (strike.random.nextBoolean()) {
+      change(strike, victim, Change.REPLICA);
+      strike.hold();
+    }
+    change(strike, victim, Change.VOTER);
+  }
+
+  /**
+   * One crash in the removal and one in the join, which count as two faults. A third of the time
+   * another voter is out meanwhile, so that the changes go from two voters to one and back.
+   */
+  void crashInChanges(Strike strike) throws IOException {
+    NodeProcess victim = strike.victim;
+    List<NodeProcess> absent =
+        strike.random.nextInt(3) == 0 ? List.of(strike.otherThan(victim)) : List.of();
+    int replica = strike.random.nextInt(4);
+    absent.forEach(node -> change(strike, node, Change.REMOVAL));
+    startBlank(strike, absent);
+    List<NodeProcess> members =
+        strike.rig.nodes().stream().filter(node -> !absent.contains(node)).toList();
+    crashIn(strike, members, Change.REMOVAL, inRemoval.deal());
+    startBlank(strike, List.of(victim));
+    if (replica == 0) {
+      crashIn(strike, members, Change.REPLICA, inJoin.deal());
+      change(strike, victim, Change.VOTER);
+    } else {
+      if (replica == 1) {
+        change(strike, victim, Change.REPLICA);
+      }
+      crashIn(strike, members, Change.VOTER, inJoin.deal());
+    }
+    absent.forEach(node -> change(strike, node, Change.VOTER));
+  }
+
+  private void crashIn(Strike strike, List<NodeProcess> members, Change change, Crash crash)
+      throws IOException {
+    Stage stage = strike.stage;
+    NodeProcess subject = strike.victim;
+    NodeProcess leader =
+        strike.rig.leaderAmong(
+            members.stream()
+                .filter(node -> change == Change.REMOVAL || !node.equals(subject))
+                .toList());
+    var watch = new ChangeWatch(members, subject, change);
+    for (NodeProcess from : members) {
+      strike
+          .rig
+          .others(from)
+          .forEach(to -> strike.rig.network().slow(from, to, LATENCY, Integer.MAX_VALUE));
+    }
+    var asked = CompletableFuture.runAsync(() -> change(strike, subject, change), threads);
+    Wait.atMost(
+        Wait.LIMIT,
+        3,
+        () ->
+            asked.isDone()
+                || watch.step().filter(step -> step.compareTo(crash.step()) >= 0).isPresent());
+    boolean answered = asked.isDone();
+    if (answered) {
+      asked.join();
+    }
+    List<NodeProcess> targets =
+        switch (crash.target()) {
+          case SUBJECT -> List.of(subject);
+          case LEADER -> List.of(watch.leader().orElse(leader));
+          case ALL -> members;
+        };
+    strike.begin();
+    Step step = answered ? Step.ANSWERED : watch.step().orElse(Step.BEGUN);
+    stage.kill(targets);
+    strike.rig.network().heal();
+    strike.note(
+        "killed %s in the change of %s to %s among %s, at %s"
+            .formatted(targets, subject, change, members, step));
+    stage.history.membershipCrashes.add(step.toString());
+    if (stage.hasVolumes() && strike.random.nextBoolean()) {
+      for (NodeProcess node : targets) {
+        stage.volume(node).cutPower();
+      }
+    }
+    if (answered && change == Change.VOTER && targets.size() == 3) {
+      // The answer says that the cluster can spare a disk again.
+      strike.note("wiped " + strike.otherThan(subject).wipe());
+    }
+    if (change == Change.REMOVAL && targets.contains(subject)) {
+      // It may find that it has been removed, and stop.
+      stage.launchExcused(subject);
+    }
+    stage.start(
+        targets.stream()
+            .filter(node -> change != Change.REMOVAL || !node.equals(subject))
+            .toList());
+    asked.join();
+    strike.end();
+  }
+
+  private static void change(Strike strike, NodeProcess node, Change change) {
+    Admin admin = strike.rig.client().admin();
+    String what = "the change of " + node + " to " + change;
+    switch (change) {
+      case REMOVAL -> {
+        // A removed voter stops by itself.
+        strike.stage.excuse(node);
+        Wait.untilDone(what, Reason.UNKNOWN_NODE, () -> admin.removeNode(node.id()));
+      }
+      case REPLICA ->
+          Wait.untilAccepted(what, () -> admin.addReplica(node.id(), node.raftAddress()));
+      case VOTER -> Wait.untilAccepted(what, () -> admin.addVoter(node.id(), node.raftAddress()));
+    }
+  }
+
+  private static void startBlank(Strike strike, List<NodeProcess> removed) {
+    strike.stage.kill(removed);
+    removed.forEach(node -> node.wipe().flags("--join"));
+    strike.stage.start(removed);
+  }
+}

@@ -1,0 +1,97 @@
+package dev.tidemark.it.faults.inject;
+
+import dev.tidemark.it.faults.load.Workload;
+import dev.tidemark.it.faults.stage.Wait;
+import dev.tidemark.it.rig.Network;
+import dev.tidemark.it.rig.NodeProcess;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+
+/** Faults of the links between nodes. */
+final class NetworkFaults {
+  /** Each such append adds 3 MB to the log, which every wiped node must fetch. */
+  private static final int MAX_BULK_APPENDS = 2;
+
+  private final Network network;
+  private final Workload workload;
+  private int bulkAppends;
+
+  NetworkFaults(Network network, Workload workload) {
+    this.network = network;
+    this.workload = workload;
+  }
+
+  void partition(Strike strike) {
+    strike.begin();
+    switch (strike.random.nextInt(4)) {
+      case 0 -> network.cut(strike.victim, strike.otherThan(strike.victim));
+      case 1 -> strike.rig.nodes().forEach(network::isolate);
+      default -> network.isolate(strike.victim);
+    }
+    healLater(strike.random);
+  }
+
+  void partitionOneWay(Strike strike) {
+    NodeProcess victim = strike.victim;
+    boolean deaf = strike.random.nextBoolean();
+    strike.begin();
+    for (NodeProcess other : strike.rig.others(victim)) {
+      network.cutOneWay(deaf ? other : victim, deaf ? victim : other);
+    }
+    healLater(strike.random);
+  }
+
+  /** The latency reaches beyond the shortest election timeout. */
+  void slow(Strike strike) {
+    Random random = strike.random;
+    NodeProcess victim = strike.victim;
+    var latency = Duration.ofMillis(List.of(20, 100, 300, 700).get(random.nextInt(4)));
+    int bytesPerSecond = List.of(8_000, 64_000, 1_000_000).get(random.nextInt(3));
+    List<NodeProcess> others =
+        random.nextBoolean() ? strike.rig.others(victim) : List.of(strike.otherThan(victim));
+    strike.note(
+        "%d ms and %d bytes a second, to and from %s"
+            .formatted(latency.toMillis(), bytesPerSecond, others));
+    strike.begin();
+    for (NodeProcess other : others) {
+      network.slow(victim, other, latency, bytesPerSecond);
+      network.slow(other, victim, latency, bytesPerSecond);
+    }
+    healLater(random);
+  }
+
+  /** What was held back arrives late, or never. */
+  private void healLater(Random random) {
+    Wait.millis(random.nextInt(1000, 4500));
+    if (random.nextBoolean()) {
+      network.breakConnections();
+    }
+    network.heal();
+  }
+
+  /**
+   * The dead connections stay open until the cluster is whole again, so the nodes have to give them
+   * up. Only a frame that is larger than the kernel's buffers also blocks its writer.
+   */
+  void killInMidFrame(Strike strike) {
+    Random random = strike.random;
+    NodeProcess follower =
+        strike.victim.equals(strike.leader) ? strike.otherThan(strike.leader) : strike.victim;
+    boolean bulk = random.nextBoolean();
+    if (bulk && bulkAppends++ < MAX_BULK_APPENDS) {
+      strike.note("in a large frame to " + follower);
+      network.dieInMidFrame(strike.leader, follower, 100_000);
+      workload.sendBulkNext();
+    } else if (random.nextBoolean()) {
+      network.dieInMidFrame(strike.leader, follower, random.nextInt(2000));
+    } else {
+      network.dieInMidFrame(follower, strike.leader, random.nextInt(200));
+    }
+    if (Wait.atMost(Strike.CHANCE, 10, network::hasDeadConnection)) {
+      strike.begin();
+      // No node can know sooner than its timeout for a reply.
+      Wait.millis(2000);
+    }
+  }
+}

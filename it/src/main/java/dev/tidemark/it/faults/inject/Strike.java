@@ -1,0 +1,92 @@
+package dev.tidemark.it.faults.inject;
+
+import dev.tidemark.it.faults.history.History;
+import dev.tidemark.it.faults.stage.Stage;
+import dev.tidemark.it.faults.stage.Wait;
+import dev.tidemark.it.rig.NodeProcess;
+import dev.tidemark.it.rig.Rig;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+
+/** One fault as it is caused: its victim, its own random choices, and its place in the history. */
+final class Strike {
+  /** How long a fault waits for its moment. */
+  static final Duration CHANCE = Duration.ofSeconds(6);
+
+  final Fault fault;
+  final Stage stage;
+  final Rig rig;
+  final Random random;
+
+  /** The node that led when the round began. */
+  final NodeProcess leader;
+
+  final NodeProcess victim;
+  private String kind;
+  private long start = -1;
+  private boolean struck;
+
+  Strike(Fault fault, Stage stage, Random random, NodeProcess leader, NodeProcess victim) {
+    this.fault = fault;
+    this.stage = stage;
+    this.random = random;
+    this.leader = leader;
+    this.victim = victim;
+    rig = stage.rig;
+    kind = fault.toString();
+  }
+
+  /** The fault is in force from now on. One that never begins has missed its moment. */
+  void begin() {
+    beganAt(stage.history.now());
+  }
+
+  void beganAt(long time) {
+    start = time;
+  }
+
+  /** Records it, if it has begun. It may then begin again, and counts as another fault. */
+  void end() {
+    if (start >= 0) {
+      stage.history.faults.add(new History.Injected(kind, start, stage.history.now()));
+      start = -1;
+      struck = true;
+    }
+  }
+
+  /** It got no further than a simpler kind. */
+  void countAs(Fault simpler) {
+    kind = simpler.toString();
+  }
+
+  boolean hasStruck() {
+    return struck;
+  }
+
+  void note(String text) {
+    stage.history.note(fault + ": " + text);
+  }
+
+  NodeProcess otherThan(NodeProcess node) {
+    return rig.others(node).get(random.nextInt(2));
+  }
+
+  /** Waits from less than an election timeout to several. */
+  void hold() {
+    Wait.millis(random.nextInt(300, 3000));
+  }
+
+  /** Begins, with SIGKILL for the victim. */
+  void killVictim() {
+    begin();
+    stage.kill(List.of(victim));
+    if (victim.equals(leader)) {
+      stage.history.leaderDeaths.add(start);
+    }
+  }
+
+  void startVictim() {
+    stage.start(List.of(victim));
+  }
+}

@@ -1,0 +1,119 @@
+package dev.tidemark.it.faults.load;
+
+import dev.tidemark.client.Attachment;
+import dev.tidemark.client.Subscribe;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.faults.history.Entry;
+import dev.tidemark.it.faults.history.Feed;
+import dev.tidemark.it.faults.history.History;
+import dev.tidemark.it.faults.history.Schema;
+import dev.tidemark.it.faults.stage.Wait;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.it.rig.Tether;
+import dev.tidemark.v1.Event;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * The consumer of the named subscription and its standby. One resumes from the read model's
+ * position, and the other from the server's checkpoint.
+ */
+public final class Consumers implements AutoCloseable {
+  private final Rig rig;
+  private final History history;
+  private final ReadModel model;
+  private final List<Instance> instances = new ArrayList<>();
+
+  public Consumers(Rig rig, History history, ReadModel model) {
+    this.rig = rig;
+    this.history = history;
+    this.model = model;
+    instances.add(new Instance(true));
+    instances.add(new Instance(false));
+  }
+
+  /** Drops the active one's connections with no farewell, and waits for a takeover. */
+  public void crash() {
+    Instance victim = active();
+    long before = model.epoch();
+    victim.close();
+    instances.set(instances.indexOf(victim), new Instance(victim.resumesFromStore));
+    Wait.until("the standby to take over", () -> model.epoch() > before);
+  }
+
+  /** Freezes the active one until its standby has taken over. It wakes up unaware. */
+  public void freeze() {
+    Instance victim = active();
+    long before = model.epoch();
+    victim.frozen = true;
+    // It must have an event in hand, to write late.
+    Wait.millis(100);
+    victim.tether.silence(true);
+    try {
+      Wait.until("the standby to take over", () -> model.epoch() > before);
+    } finally {
+      victim.frozen = false;
+      victim.tether.silence(false);
+    }
+  }
+
+  private Instance active() {
+    return Collections.max(instances, Comparator.comparingLong(instance -> instance.epoch));
+  }
+
+  @Override
+  public void close() {
+    instances.forEach(Instance::close);
+  }
+
+  private final class Instance {
+    final Tether tether = new Tether(rig);
+    final TidemarkClient client = TidemarkClient.builder(tether.servers()).pinned().build();
+    final boolean resumesFromStore;
+    volatile long epoch;
+    volatile boolean frozen;
+    private List<Entry> given = new ArrayList<>();
+
+    Instance(boolean resumesFromStore) {
+      this.resumesFromStore = resumesFromStore;
+      Subscribe options =
+          Subscribe.named(Schema.LEDGER)
+              .onAttached(this::attached)
+              .onError(error -> history.note("a consumer: " + error.getMessage()));
+      var unused =
+          client
+              .subscribe(
+                  resumesFromStore ? options.afterStored(model::stored) : options, this::handle)
+              .ended()
+              .exceptionally(
+                  error -> {
+                    history.breakdowns.add("a consumer was ended: " + error);
+                    return null;
+                  });
+    }
+
+    private void attached(Attachment attachment) {
+      model.fence(attachment);
+      epoch = attachment.epoch();
+      given = new ArrayList<>();
+    }
+
+    private void handle(Event event, Attachment attachment) {
+      Entry entry = Entry.of(event);
+      if (given.isEmpty()) {
+        history.feeds.add(
+            new Feed("epoch " + epoch, Schema.ACCOUNT, entry.position() - 1, false, given));
+      }
+      given.add(entry);
+      Wait.until("the end of a freeze", () -> !frozen);
+      model.apply(entry, attachment);
+    }
+
+    void close() {
+      tether.close();
+      client.close();
+    }
+  }
+}

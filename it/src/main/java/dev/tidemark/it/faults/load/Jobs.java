@@ -1,0 +1,147 @@
+package dev.tidemark.it.faults.load;
+
+import dev.tidemark.client.Admin;
+import dev.tidemark.client.GroupEvent;
+import dev.tidemark.client.RejectedException;
+import dev.tidemark.client.Subscribe;
+import dev.tidemark.client.Subscription;
+import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.faults.history.Entry;
+import dev.tidemark.it.faults.history.Handling;
+import dev.tidemark.it.faults.history.History;
+import dev.tidemark.it.faults.history.Schema;
+import dev.tidemark.it.faults.stage.Wait;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.it.rig.Tether;
+import dev.tidemark.v1.Event;
+import dev.tidemark.v1.PoisonEvent;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/**
+ * The three members of the consumer group, and the consumer of the subscription that parks. All
+ * refuse a poison job until {@link #retryParked} has found it parked.
+ */
+public final class Jobs implements AutoCloseable {
+  private static final int MEMBERS = 3;
+  private static final int IN_FLIGHT = 10;
+
+  private record Job(String propagator, long position) {}
+
+  private final Rig rig;
+  private final History history;
+  private final Set<Job> repaired = ConcurrentHashMap.newKeySet();
+  private final List<Member> members = new CopyOnWriteArrayList<>();
+  private final Subscription mailer;
+
+  public Jobs(Rig rig, History history, TidemarkClient client) {
+    this.rig = rig;
+    this.history = history;
+    for (int i = 0; i < MEMBERS; i++) {
+      members.add(new Member());
+    }
+    mailer =
+        client.subscribe(
+            Subscribe.named(Schema.MAILER).onError(error -> {}),
+            (event, attachment) -> mail(event));
+    reportEnd(mailer, Schema.MAILER);
+  }
+
+  private void reportEnd(Subscription subscription, String name) {
+    var unused =
+        subscription
+            .ended()
+            .exceptionally(
+                error -> {
+                  history.breakdowns.add("a consumer of " + name + " was ended: " + error);
+                  return null;
+                });
+  }
+
+  private void mail(Event event) {
+    if (handle(Schema.MAILER, event, false) == Handling.Result.REFUSED) {
+      throw new IllegalStateException("poison");
+    }
+  }
+
+  /** A member asks for every tenth job again. */
+  private void work(GroupEvent delivery) {
+    boolean again = delivery.retries() == 0 && delivery.event().getRevision() % 10 == 9;
+    switch (handle(Schema.WORKERS, delivery.event(), again)) {
+      case DONE -> delivery.ack();
+      case RETRY -> delivery.retry("once more");
+      case REFUSED -> delivery.park("poison");
+    }
+  }
+
+  private Handling.Result handle(String propagator, Event event, boolean again) {
+    Entry job = Entry.of(event);
+    Handling.Result result = again ? Handling.Result.RETRY : Handling.Result.DONE;
+    if (Schema.isPoison(job.id()) && !repaired.contains(new Job(propagator, job.position()))) {
+      result = Handling.Result.REFUSED;
+    }
+    history.handlings.add(new Handling(history.now(), propagator, job, result));
+    return result;
+  }
+
+  /**
+   * Repairs and retries the parked jobs, as an operator would. Returns whether any job is parked or
+   * is still being retried.
+   */
+  public boolean retryParked() {
+    Admin admin = rig.client().admin();
+    boolean any = false;
+    for (String propagator : List.of(Schema.WORKERS, Schema.MAILER)) {
+      for (PoisonEvent event : admin.listPoison(propagator)) {
+        any = true;
+        if (event.getState() == PoisonEvent.State.PARKED) {
+          if (repaired.add(new Job(propagator, event.getPosition()))) {
+            history.parked.add(new History.Listed(history.now(), propagator, event.getPosition()));
+          }
+          try {
+            admin.retry(propagator, event.getPosition());
+          } catch (RejectedException e) {
+            // The client may have repeated a call that had succeeded. The next listing tells.
+            history.note("retrying a parked job: " + e.getMessage());
+          }
+        }
+      }
+    }
+    return any;
+  }
+
+  /** One member stops settling its jobs, and then loses its connections. Another joins. */
+  public void crashMember(Random random) {
+    Member victim = members.remove(random.nextInt(MEMBERS));
+    victim.tether.silence(true);
+    Wait.millis(random.nextInt(300, 1500));
+    victim.close();
+    members.add(new Member());
+  }
+
+  @Override
+  public void close() {
+    mailer.close();
+    members.forEach(Member::close);
+  }
+
+  private final class Member {
+    final Tether tether = new Tether(rig);
+    final TidemarkClient client = TidemarkClient.builder(tether.servers()).pinned().build();
+
+    Member() {
+      reportEnd(
+          client.join(
+              Subscribe.named(Schema.WORKERS).onError(error -> {}), IN_FLIGHT, Jobs.this::work),
+          Schema.WORKERS);
+    }
+
+    void close() {
+      tether.close();
+      client.close();
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package dev.tidemark.it.faults.stage;
+
+import dev.tidemark.client.TidemarkException;
+import dev.tidemark.it.rig.NodeProcess;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.v1.Node;
+import dev.tidemark.v1.ReadRequest;
+import dev.tidemark.v1.StatusResponse;
+import io.grpc.StatusRuntimeException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
+/**
+ * Tells when the cluster is whole: every node votes, has what the leader had, answers a default
+ * read, and says that it is ready.
+ */
+final class Health {
+  /** Half of what Linux allows a process by default. */
+  private static final long MAX_MAPPINGS = 32_765;
+
+  private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+  private final Rig rig;
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private long mostMappings;
+
+  Health(Rig rig) {
+    this.rig = rig;
+  }
+
+  /** Runs {@code eachTime} before each look, so that it can end the wait by throwing. */
+  void awaitWhole(Runnable eachTime) {
+    var head = new AtomicLong(-1);
+    var latest = new AtomicReference<>(Optional.<String>empty());
+    BooleanSupplier whole =
+        () -> {
+          eachTime.run();
+          Optional<String> flaw = flaw(head);
+          latest.set(flaw);
+          return flaw.isEmpty();
+        };
+    if (!Wait.atMost(Wait.LIMIT, 100, whole)) {
+      throw new IllegalStateException(
+          "the cluster did not recover: "
+              + Objects.requireNonNull(latest.get()).orElseThrow().replace('\n', ' '));
+    }
+    rig.nodes().forEach(this::countMappings);
+  }
+
+  /** Sets {@code head} when it first finds a leader. */
+  private Optional<String> flaw(AtomicLong head) {
+    try {
+      StatusResponse status = rig.client().admin().status();
+      if (status.getLeader().isEmpty()) {
+        return Optional.of("no leader among " + status.getNodesList());
+      }
+      head.compareAndSet(-1, status.getHead());
+      long caughtUp =
+          status.getNodesList().stream()
+              .filter(
+                  node ->
+                      node.getRole() == Node.Role.LEADER || node.getRole() == Node.Role.FOLLOWER)
+              .filter(node -> node.getHead() >= head.get())
+              .count();
+      if (caughtUp < rig.nodes().size()) {
+        return Optional.of("not all vote and have reached " + head + ": " + status.getNodesList());
+      }
+    } catch (TidemarkException e) {
+      return Optional.of("no status: " + e);
+    }
+    return rig.nodes().stream().map(this::flaw).flatMap(Optional::stream).findFirst();
+  }
+
+  private Optional<String> flaw(NodeProcess node) {
+    var probe =
+        HttpRequest.newBuilder(URI.create("http://" + node.httpAddress() + "/readyz"))
+            .timeout(TIMEOUT);
+    try {
+      node.grpc()
+          .streams()
+          .withDeadlineAfter(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+          .read(ReadRequest.newBuilder().setLimit(1).build())
+          .forEachRemaining(page -> {});
+      HttpResponse<String> ready =
+          http.sendAsync(probe.build(), HttpResponse.BodyHandlers.ofString()).join();
+      return ready.statusCode() == 200
+          ? Optional.empty()
+          : Optional.of(node + " is not ready: " + ready.body());
+    } catch (StatusRuntimeException | CompletionException e) {
+      return Optional.of(node + " does not answer: " + e);
+    }
+  }
+
+  private void countMappings(NodeProcess node) {
+    try (Stream<String> lines =
+        Files.lines(Path.of("/proc", Long.toString(node.process().pid()), "maps"))) {
+      long count = lines.count();
+      mostMappings = Math.max(mostMappings, count);
+      if (count > MAX_MAPPINGS) {
+        throw new IllegalStateException(node + " has " + count + " memory mappings");
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  long mostMappings() {
+    return mostMappings;
+  }
+}
