@@ -35,6 +35,7 @@ class SecondClusterTest {
   private NodeProcess n1;
 
   @Test
+  @FailureRow("A node without `--peers` lost its disk, and founded a second cluster")
   void aWipedFounderWithoutPeersIsStoppedAndCanRejoin() throws IOException {
     rig = rigs.start(Rig.of(1));
     n1 = rig.node("n1");
@@ -68,7 +69,15 @@ class SecondClusterTest {
 
     List.of(n2, n3).forEach(NodeProcess::launch);
     assertStopped(founder);
+    List.of(n2, n3).forEach(NodeProcess::kill);
     assertStopped(launchAlone("--raft", n1.raftAddress()));
+
+    // Had it been the one to keep, it would run as before while the other cluster is stopped.
+    Files.delete(n1.dataDir().resolve("second-cluster"));
+    founder = serveAlone("--raft", n1.raftAddress());
+    assertThat(succeed(rig.run("read", "stray", "--server", n1.address())).out()).contains("Noted");
+    List.of(n2, n3).forEach(NodeProcess::launch);
+    assertStopped(founder);
     await().ignoreExceptions().until(() -> application.read(Read.stream("before")).size() == 1);
 
     Files.delete(n1.dataDir().resolve("second-cluster"));
