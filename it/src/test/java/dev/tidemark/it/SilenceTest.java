@@ -1,20 +1,26 @@
 package dev.tidemark.it;
 
+import static dev.tidemark.it.Fixtures.allOf;
 import static dev.tidemark.it.Fixtures.note;
+import static dev.tidemark.it.Fixtures.put;
 import static dev.tidemark.it.Fixtures.subscription;
 import static dev.tidemark.it.Fixtures.unique;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
+import dev.tidemark.client.Append;
+import dev.tidemark.client.Expect;
+import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -26,11 +32,25 @@ class SilenceTest {
 
   @Test
   void aStandbyTakesOverFromAFrozenConsumer() throws Exception {
+    assertTakeover(0, name -> List.of("subscribe", "--name", name));
+  }
+
+  /** The node's ping is then stuck behind events that the sink does not read. */
+  @Test
+  void aStandbyTakesOverFromAFrozenSqlSinkWithABacklog() throws Exception {
+    Path mapping = Child.checkout().resolve("examples/shop/orders.sql");
+    assertTakeover(
+        16,
+        name -> List.of("sink", "sql", name, mapping.toString(), "--url", "jdbc:sqlite:" + name));
+  }
+
+  private void assertTakeover(int largeEvents, Function<String, List<String>> consumer)
+      throws Exception {
     Rig rig = rigs.single();
     TidemarkClient client = rig.client();
     String stream = unique("frozen");
     String name = subscription(client, stream);
-    client.append(note(stream));
+    String policy = put(client, allOf(name));
     var waiting = new CompletableFuture<String>();
     var attachedNanos = new CompletableFuture<Long>();
     Subscribe standby =
@@ -38,12 +58,17 @@ class SilenceTest {
             .onStandby(waiting::complete)
             .onAttached(attachment -> attachedNanos.complete(System.nanoTime()));
 
-    try (Child active = rig.cli("subscribe", "--name", name)) {
-      await().until(() -> active.out().contains(stream));
+    try (Child active = rig.cli(consumer.apply(name).toArray(String[]::new))) {
+      client.append(note(stream).withPolicy(policy));
       try (var unused = client.subscribe(standby, (event, attachment) -> {})) {
         waiting.get(1, TimeUnit.MINUTES);
         active.signal("STOP");
         long frozenNanos = System.nanoTime();
+        for (int i = 0; i < largeEvents; i++) {
+          client.append(
+              Append.to(
+                  stream, Expect.any(), NewEvent.json("Noted", '"' + "x".repeat(500_000) + '"')));
+        }
 
         // It takes 9 s. With gRPC's own least keepalive it cannot take less than 14.
         var took = Duration.ofNanos(attachedNanos.get(1, TimeUnit.MINUTES) - frozenNanos);
