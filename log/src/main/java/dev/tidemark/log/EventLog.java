@@ -371,6 +371,15 @@ public final class EventLog implements AutoCloseable {
     segments.onDamage(listener);
   }
 
+  /**
+   * Sets who is told when the index fails or the open segment cannot be read, which only a restart
+   * repairs. It is called on the thread that met the failure, and must not wait for the log.
+   */
+  public void onFailure(Consumer<StorageException> listener) {
+    index.onFailure(listener);
+    segments.onFailure(listener);
+  }
+
   /** The number of cursors and futures that wait for the head to move. */
   public int waiting() {
     return head.waiting();

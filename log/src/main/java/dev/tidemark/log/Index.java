@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -50,6 +51,10 @@ final class Index implements AutoCloseable {
     terms = new TermIndex(store);
     places = new PlaceIndex(store);
     removals = new RemovalIndex(store);
+  }
+
+  void onFailure(Consumer<StorageException> listener) {
+    store.onFailure(listener);
   }
 
   TermIndex terms() {

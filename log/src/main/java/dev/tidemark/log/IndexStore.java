@@ -10,6 +10,7 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
@@ -55,6 +56,7 @@ final class IndexStore implements AutoCloseable {
   private final WriteOptions writeOptions = new WriteOptions().setDisableWAL(true);
   private final Options options = options(cache, bloom);
   private final ReadWriteLock closing = new ReentrantReadWriteLock();
+  private volatile Consumer<StorageException> failureListener = failure -> {};
   private @Nullable RocksDB db;
 
   private IndexStore(Path directory) {
@@ -147,7 +149,9 @@ final class IndexStore implements AutoCloseable {
       if (e.getStatus() != null && e.getStatus().getCode() == Status.Code.Corruption) {
         throw damaged(String.valueOf(e.getMessage()));
       }
-      throw new StorageException("the index in " + directory + " failed", e);
+      var failure = new StorageException("the index in " + directory + " failed", e);
+      failureListener.accept(failure);
+      throw failure;
     } finally {
       lock.unlock();
     }
@@ -242,7 +246,12 @@ final class IndexStore implements AutoCloseable {
     } catch (IOException e) {
       failure.addSuppressed(e);
     }
+    failureListener.accept(failure);
     return failure;
+  }
+
+  void onFailure(Consumer<StorageException> listener) {
+    failureListener = listener;
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.queue.ChronicleQueue;
 import net.openhft.chronicle.queue.ExcerptAppender;
@@ -26,6 +27,7 @@ final class OpenSegment implements RecordSource, AutoCloseable {
   private final Path file;
   private final long number;
   private final long firstPosition;
+  private final Consumer<StorageException> onUnreadable;
   private final ChronicleQueue queue;
   private final ExcerptAppender appender;
   private volatile Mapping records = new Mapping();
@@ -35,7 +37,13 @@ final class OpenSegment implements RecordSource, AutoCloseable {
   private long checksum;
   private long endOffset;
 
-  OpenSegment(Path directory, long number, long firstPosition, long blockBytes) {
+  OpenSegment(
+      Path directory,
+      long number,
+      long firstPosition,
+      long blockBytes,
+      Consumer<StorageException> onUnreadable) {
+    this.onUnreadable = onUnreadable;
     this.directory = directory;
     this.file = directory.resolve(SealedSegment.RECORDS_FILE);
     this.number = number;
@@ -149,8 +157,11 @@ final class OpenSegment implements RecordSource, AutoCloseable {
         throw e;
       }
     } catch (StoredRecord.Unreadable | InternalError e) {
-      throw new StorageException(
-          "position " + position + " in " + file + " is damaged; a restart writes it again", e);
+      var failure =
+          new StorageException(
+              "position " + position + " in " + file + " is damaged; a restart writes it again", e);
+      onUnreadable.accept(failure);
+      throw failure;
     } finally {
       mapping.release();
     }

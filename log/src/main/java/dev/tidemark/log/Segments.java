@@ -28,6 +28,7 @@ final class Segments implements AutoCloseable {
   private volatile Layout layout;
   private volatile boolean closed;
   private volatile Consumer<DamagedRecordException> damageListener = damage -> {};
+  private volatile Consumer<StorageException> failureListener = failure -> {};
 
   Segments(Path root, List<Segment> sealed, Tuning tuning) throws IOException {
     checkContiguous(sealed);
@@ -48,7 +49,11 @@ final class Segments implements AutoCloseable {
       long number = layout.sealed().size() + 1L;
       open =
           new OpenSegment(
-              directories.written(number), number, sealedThrough() + 1, tuning.blockBytes());
+              directories.written(number),
+              number,
+              sealedThrough() + 1,
+              tuning.blockBytes(),
+              failure -> failureListener.accept(failure));
       layout = new Layout(layout.sealed(), open);
     }
     return open;
@@ -215,6 +220,10 @@ final class Segments implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("the log is closed");
     }
+  }
+
+  void onFailure(Consumer<StorageException> listener) {
+    failureListener = listener;
   }
 
   void onDamage(Consumer<DamagedRecordException> listener) {

@@ -52,7 +52,12 @@ final class Transfers {
   void importSegment(Segment segment, LongFunction<Chunk> source) {
     Path partial = segments.newPartial();
     try (var copy =
-        new OpenSegment(partial, segment.number(), segment.firstPosition(), tuning.blockBytes())) {
+        new OpenSegment(
+            partial,
+            segment.number(),
+            segment.firstPosition(),
+            tuning.blockBytes(),
+            neverRead -> {})) {
       while (copy.nextPosition() <= segment.lastPosition()) {
         appendChunk(source.apply(copy.nextPosition()), copy, segment, partial);
       }

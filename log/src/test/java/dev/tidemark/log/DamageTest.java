@@ -4,6 +4,7 @@ import static dev.tidemark.log.Fixtures.ANY_SIZE;
 import static dev.tidemark.log.Fixtures.commit;
 import static dev.tidemark.log.Fixtures.everything;
 import static dev.tidemark.log.Fixtures.to;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -117,6 +118,22 @@ class DamageTest {
     assertThat(cursor.next(1, ANY_SIZE).events()).containsExactly(truth.get(19));
     assertThat(scan.next(1, ANY_SIZE).events()).containsExactly(truth.get(19));
     assertThat(Disk.list(files.getParent())).hasSize(1);
+  }
+
+  @Test
+  void reportsAsAFailureThatTheOpenSegmentCannotBeRead() throws IOException {
+    var failures = new ArrayList<StorageException>();
+    log.onFailure(failures::add);
+    commit(log, to("unsealed", EVENTS + 1));
+    Path file = files.resolveSibling("000000000002").resolve(SealedSegment.RECORDS_FILE);
+    try (var in = Files.newInputStream(file)) {
+      flip(file, new String(in.readNBytes(1 << 20), ISO_8859_1).indexOf("unsealed"), 0);
+    }
+
+    var thrown = catchThrowableOfType(StorageException.class, () -> log.eventAt(EVENTS + 1));
+
+    assertThat(thrown).hasMessageContaining("a restart writes it again");
+    assertThat(failures).containsExactly(thrown);
   }
 
   @Test

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
@@ -76,6 +77,7 @@ final class Database implements AutoCloseable {
   // Using a closed native handle would crash the JVM, so close waits for the readers of this lock.
   private final ReentrantReadWriteLock inUse = new ReentrantReadWriteLock();
   private final RocksDB db;
+  private volatile Consumer<Throwable> failureListener = failure -> {};
   private boolean closed;
 
   /** Runs {@code load} on what it finds, and again on an empty store if that cannot be read. */
@@ -149,10 +151,17 @@ final class Database implements AutoCloseable {
       if (e.getStatus() != null && e.getStatus().getCode() == Status.Code.Corruption) {
         noteDamage(e);
       }
-      throw failure(e);
+      UncheckedIOException failure = failure(e);
+      failureListener.accept(failure);
+      throw failure;
     } finally {
       inUse.readLock().unlock();
     }
+  }
+
+  /** Sets who is told of each failure, on the thread that met it: a query's, for instance. */
+  void onFailure(Consumer<Throwable> listener) {
+    failureListener = listener;
   }
 
   /** Atomic, and visible on return; durable only after a later flush. */

@@ -63,6 +63,7 @@ public final class Projections implements AutoCloseable {
             () -> budget.cacheBytes() / Math.max(1, runners.size()),
             serving::get,
             onStorageFailure);
+    services.store().onFailure(onStorageFailure);
     housekeeper = new Housekeeper(services, this::inUse);
   }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
@@ -28,6 +29,10 @@ final class StateStore implements AutoCloseable {
   StateStore(Path dir) {
     database = new Database(dir, this::loadCheckpoints);
     lender = new Lender(database);
+  }
+
+  void onFailure(Consumer<Throwable> listener) {
+    database.onFailure(listener);
   }
 
   Lender lender() {

@@ -74,6 +74,7 @@ public final class Operations implements AutoCloseable {
       var directory = keep(dev.tidemark.cluster.DataDirectory.lock(config.dataDir()));
       Manifest manifest = directory.readManifest();
       EventLog log = keep(LogOpener.open(config, directory, manifest));
+      log.onFailure(onFailure::accept);
       // Raft stops before the propagators do, since it calls them.
       var propagators = new ArrayDeque<AutoCloseable>();
       opened.push(() -> closeAll(propagators));
