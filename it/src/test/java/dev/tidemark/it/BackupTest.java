@@ -49,6 +49,7 @@ class BackupTest {
   @RegisterExtension final Rigs rigs = new Rigs();
 
   @Test
+  @FailureRow("Every disk is lost")
   void threeRestoredNodesGoOnWithEverythingAndRefuseLostPositions() throws IOException {
     Rig old = rigs.start(Rig.of(1));
     TidemarkClient before = old.client();

@@ -17,6 +17,7 @@ import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Error;
 import dev.tidemark.v1.Event;
+import dev.tidemark.v1.Node;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -39,6 +40,11 @@ class DiskTest {
   private final String stream = unique("stream");
 
   @Test
+  @FailureRow({
+    "A power cut tore the end of a Raft log",
+    "Free space is below `--disk-reserve`",
+    "Any other storage error"
+  })
   void aNodeAloneRepairsATearReportsRotAndStopsOnAStorageError() throws IOException {
     Rig rig = rigs.start(Rig.of(1).flags("--segment-size", "4KiB"));
     NodeProcess node = rig.leader();
@@ -68,6 +74,7 @@ class DiskTest {
     Files.createFile(segments);
     var answer = client.appendAsync(marked("retried", 5000));
     assertThat(node.process().awaitExit()).isEqualTo(1);
+    assertThat(node.process().err()).contains("ERROR", "Stopping", segments.toString());
     Files.delete(segments);
     Files.move(away, segments);
     node.start();
@@ -76,6 +83,7 @@ class DiskTest {
   }
 
   @Test
+  @FailureRow("A sealed record is damaged")
   void aDamagedRecordIsFetchedAgainFromAPeer() throws IOException {
     Rig rig = rigs.three();
     String mark = unique("rotten");
@@ -94,6 +102,7 @@ class DiskTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
+  @FailureRow({"A power cut tore the end of a Raft log", "A node lost its disk"})
   void aNodeThatForgotAnAppendDoesNotElectOneThatNeverHadIt(boolean wiped) throws IOException {
     Rig rig = rigs.three();
     NodeProcess leader = rig.leader();
@@ -103,13 +112,14 @@ class DiskTest {
 
     await().until(() -> forgetful.process().err().contains("Not voting yet"));
     assertThat(behind.client().admin().status().getLeader()).isEmpty();
+    assertThat(Fixtures.role(forgetful.client(), forgetful)).isEqualTo(Node.Role.RECOVERING);
     leader.resume();
     assertThat(positions(forgetful.client().read(Read.stream(stream)))).containsExactly(position);
     await()
         .until(
             () ->
                 rig.client().admin().status().getNodesList().stream()
-                    .noneMatch(node -> node.getRole() == dev.tidemark.v1.Node.Role.RECOVERING));
+                    .noneMatch(node -> node.getRole() == Node.Role.RECOVERING));
   }
 
   @Test

@@ -24,12 +24,15 @@ import dev.tidemark.client.Expect;
 import dev.tidemark.client.Read;
 import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.ConsumeRequest;
 import dev.tidemark.v1.ConsumeResponse;
+import dev.tidemark.v1.Event;
 import dev.tidemark.v1.Receipt;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListSet;
@@ -43,6 +46,7 @@ class FailoverTest {
   private final String stream = unique("stream");
 
   @Test
+  @FailureRow("A node died, or is paused or cut off")
   void aHeldAppendIsAnsweredAndStoredOnceWhenTheLeaderIsKilled() {
     Rig rig = rigs.three();
     TidemarkClient client = rig.client();
@@ -124,6 +128,7 @@ class FailoverTest {
   }
 
   @Test
+  @FailureRow("A consumer is `offline`")
   void aConsumerOnANodeThatIsCutOffIsFencedAndItsStandbyTakesOver() throws Exception {
     Rig rig = rigs.three();
     String name = subscription(rig.client(), stream);
@@ -155,5 +160,37 @@ class FailoverTest {
         assertThat(leader.client().await(passed).getOutcome()).isEqualTo(Receipt.Outcome.SATISFIED);
       }
     }
+  }
+
+  @Test
+  @Tag("long")
+  @FailureRow("A majority is down")
+  void withAMajorityDownOnlyStaleReadsAndLocalAppendsGoOn() {
+    Rig rig = rigs.three();
+    NodeProcess survivor = rig.leader();
+    survivor.client().append(note(stream));
+    rig.others(survivor).forEach(NodeProcess::kill);
+    String id = UUID.randomUUID().toString();
+
+    Child unknown =
+        rig.cli("append", stream, "Doubtful", "{}", "--id", id, "--deadline", "3s", "--json");
+    assertThat(unknown.awaitExit()).isEqualTo(4);
+    assertThat(unknown.out()).contains("\"outcome\":\"unknown\"");
+    await().until(() -> survivor.believedLeader().isEmpty());
+    Child local = rig.cli("append", stream, "Local", "{}", "--ack", "local");
+    assertThat(local.awaitExit()).as(local.err()).isEqualTo(5);
+    Child stale = rig.cli("read", stream, "--stale");
+    assertThat(stale.awaitExit()).as(stale.err()).isZero();
+    assertThat(stale.out()).contains("Noted").doesNotContain("Doubtful");
+
+    rig.start();
+
+    assertThat(rig.cli("append", stream, "Doubtful", "{}", "--id", id).awaitExit()).isZero();
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(rig.client().read(Read.stream(stream)))
+                    .extracting(Event::getType)
+                    .containsExactlyInAnyOrder("Noted", "Doubtful", "Local"));
   }
 }

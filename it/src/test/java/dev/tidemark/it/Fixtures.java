@@ -13,9 +13,11 @@ import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.Subscription;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.UnsatisfiedException;
+import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.v1.Error;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.Filter;
+import dev.tidemark.v1.Node;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.Policy;
 import dev.tidemark.v1.Propagator;
@@ -108,6 +110,15 @@ final class Fixtures {
         .filter(propagator -> propagator.getName().equals(name))
         .findAny()
         .orElseThrow();
+  }
+
+  /** The node's role, as {@code status} shows it. */
+  static Node.Role role(TidemarkClient client, NodeProcess node) {
+    return client.admin().status().getNodesList().stream()
+        .filter(listed -> listed.getId().equals(node.id()))
+        .findAny()
+        .orElseThrow()
+        .getRole();
   }
 
   /** Waits until the leader holds so many acknowledgements under the policy. */

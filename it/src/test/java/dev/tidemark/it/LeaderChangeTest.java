@@ -54,6 +54,7 @@ class LeaderChangeTest {
 
   @ParameterizedTest
   @EnumSource(Loss.class)
+  @FailureRow("A node died, or is paused or cut off")
   void aHeldAppendEndsInItsTrueOutcomeAndEveryNodeIsFresh(Loss loss) {
     Rig rig = rigs.three();
     TidemarkClient client = rig.client();

@@ -64,6 +64,7 @@ class PoisonTest {
   }
 
   @Test
+  @FailureRow("A propagator is `faulted`")
   void anEventThatKillsItsConsumerBlocksTheSubscriptionUntilItIsSkipped() throws IOException {
     String policy = define(OnError.STOP);
     String strict = put(client, allOf(name).setWhenDown(Policy.WhenDown.REJECT));
@@ -79,6 +80,9 @@ class PoisonTest {
     assertThat(report(early, name).getState()).isEqualTo(PropagatorState.FAULTED);
     assertThat(early.getMessage()).contains("event " + position, DIED);
     rejected(Error.Reason.PROPAGATOR_DOWN, () -> client.append(note(stream).withPolicy(strict)));
+    String unrelated = unique("unrelated");
+    Append other = note(unrelated).withPolicy(put(client, allOf(counter(client, unrelated))));
+    assertThat(client.append(other).getOutcome()).isEqualTo(Receipt.Outcome.SATISFIED);
 
     cli("poison", "skip", name, Long.toString(position));
 
@@ -107,6 +111,7 @@ class PoisonTest {
   }
 
   @Test
+  @FailureRow("A propagator is `faulted`")
   void aFaultThatIsRetriedResumesInOrder() throws IOException {
     String policy = define(OnError.STOP);
     long position = client.append(poison).getPosition();
@@ -132,6 +137,7 @@ class PoisonTest {
       assertThat(blocked.at("/fault/position").asLong()).isEqualTo(position);
       assertThat(blocked.get("policies")).extracting(JsonNode::asText).containsExactly(policy);
 
+      assertThat(cli("poison", "list", name)).contains(Long.toString(position), "boom");
       cured.set(true);
       cli("poison", "retry", name, Long.toString(position));
 
@@ -142,6 +148,7 @@ class PoisonTest {
   }
 
   @Test
+  @FailureRow("A consumer is `offline`")
   void aSubscriptionThatIsOfflineBeyondTheTimeoutIsDownUntilAConsumerAttaches() {
     define(OnError.STOP);
     String healthy = counter(client, stream);

@@ -9,6 +9,7 @@ import static dev.tidemark.it.Fixtures.events;
 import static dev.tidemark.it.Fixtures.note;
 import static dev.tidemark.it.Fixtures.propagator;
 import static dev.tidemark.it.Fixtures.put;
+import static dev.tidemark.it.Fixtures.role;
 import static dev.tidemark.it.Fixtures.subscription;
 import static dev.tidemark.it.Fixtures.unique;
 import static java.util.stream.Collectors.toMap;
@@ -29,6 +30,8 @@ import dev.tidemark.v1.Node;
 import dev.tidemark.v1.Receipt;
 import dev.tidemark.v1.StatusResponse;
 import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +40,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -121,6 +125,54 @@ class RestartTest {
           .isTrue();
       assertThat(node.client().query(own).getRows(0).getState()).isEqualTo(counted(2));
     }
+  }
+
+  @Test
+  @Tag("long")
+  @FailureRow("A node lost its disk")
+  void aWipedNodeResumesAnInterruptedTransferChecksWhatItHasAndThenVotes() throws IOException {
+    Rig rig = rigs.start(Rig.of(3).flags("--segment-size", "64KiB"));
+    NodeProcess leader = rig.leader();
+    NodeProcess wiped = rig.others(leader).get(0).kill().wipe();
+    for (String mark : List.of("first", "second", "third", "fourth")) {
+      leader.client().append(Stored.marked(stream, mark, 70_000));
+    }
+    fillUntilPurged(leader.client(), rig.others(wiped));
+    List<Event> log = leader.client().read(Read.all());
+
+    // No node can give the fourth segment, so the transfer gets no further until it is killed.
+    List<Path> fourth =
+        rig.others(wiped).stream()
+            .map(node -> node.dataDir().resolve("log/segments/000000000004/offsets"))
+            .toList();
+    for (Path file : fourth) {
+      Stored.flip(file, 7);
+    }
+    wiped.start();
+    await().until(() -> fetchedSegments(wiped).size() == 3);
+    assertThat(role(leader.client(), wiped)).isEqualTo(Node.Role.RECOVERING);
+    wiped.kill();
+    List<String> fetched = fetchedSegments(wiped);
+    Stored.rot(wiped.dataDir().resolve("log/segments"), "second");
+    Stored.flip(fourth.get(0), 7);
+
+    wiped.start();
+
+    await().until(() -> role(leader.client(), wiped) == Node.Role.FOLLOWER);
+    assertThat(fetchedSegments(wiped))
+        .contains(fetched.get(0), fetched.get(2))
+        .doesNotContain(fetched.get(1));
+    assertThat(wiped.client().read(Read.all()).equals(log)).isTrue();
+    rig.leader().kill();
+    assertThat(rig.client().append(note(stream)).getPosition()).isEqualTo(log.size() + 1);
+  }
+
+  /** The names of their directories, which differ each time that a segment is fetched. */
+  private static List<String> fetchedSegments(NodeProcess node) {
+    return Stream.of(node.dataDir().resolve("log/segments").toFile().list())
+        .filter(name -> name.matches("\\d+-.*"))
+        .sorted()
+        .toList();
   }
 
   private static void assertRepeats(TidemarkClient client, Append append, long position) {

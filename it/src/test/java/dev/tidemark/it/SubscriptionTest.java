@@ -10,12 +10,14 @@ import static dev.tidemark.it.Fixtures.unique;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.client.Append;
 import dev.tidemark.client.Expect;
 import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.v1.ConsumeRequest;
 import dev.tidemark.v1.ConsumeResponse;
@@ -165,6 +167,24 @@ class SubscriptionTest {
             .extracting(Event::getPosition, Event::getPossibleDuplicate)
             .containsExactly(tuple(last, true));
       }
+    }
+  }
+
+  @Test
+  @FailureRow("A consumer is `offline`")
+  void aStandbyTakesOverWhenTheConsumersProcessIsKilled() throws Exception {
+    String name = subscription(client, stream);
+    client.append(note(stream));
+    Child active = rigs.single().cli("subscribe", "--name", name);
+    await().until(() -> active.out().contains(stream));
+
+    try (var standby = Raw.attach(node, name)) {
+      assertThat(standby.next().hasStandby()).isTrue();
+      active.close();
+
+      assertThat(standby.next(message -> !message.hasStandby()).hasAttached()).isTrue();
+      long position = client.append(note(stream)).getPosition();
+      standby.next(message -> message.getDelivery().getThrough() >= position);
     }
   }
 
