@@ -70,12 +70,23 @@ public final class Census {
             .setClockMicros(time.wallMicros())
             .setClientAddress(clientAddress);
     time.skewMicros().ifPresent(description::setClockSkewMicros);
+    TermIndex last = lastEntry();
+    return description
+        .setLastEntryTerm(last.getTerm())
+        .setLastEntryIndex(last.getIndex())
+        .addAllVoters(membership.members().stream().filter(Member::voter).map(Member::id).toList())
+        .build();
+  }
+
+  /** Where this node's Raft log ends, or its snapshot if the log is empty. Term 0 if both are. */
+  TermIndex lastEntry() {
     TermIndex last = division.getRaftLog().getLastEntryTermIndex();
     Manifest manifest = snapshots.durable();
-    return description
-        .setLastEntryTerm(last != null ? last.getTerm() : manifest.getRaftTerm())
-        .setLastEntryIndex(last != null ? last.getIndex() : manifest.getRaftIndex())
-        .build();
+    return last != null ? last : TermIndex.valueOf(manifest.getRaftTerm(), manifest.getRaftIndex());
+  }
+
+  static TermIndex lastEntry(Description node) {
+    return TermIndex.valueOf(node.getLastEntryTerm(), node.getLastEntryIndex());
   }
 
   /** Asks the nodes about themselves. Those that do not answer promptly are left out. */

@@ -31,7 +31,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -79,10 +78,12 @@ public final class Cluster implements AutoCloseable {
   private final ClusterTime time = ClusterTime.ofSystem();
   private final Upgrades upgrades;
   private final MemberPoll poll;
+  private final Elections elections;
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("cluster-timer"));
   private final LeaderRouter router = new LeaderRouter(this::leader, timer);
   private final boolean startedWhole;
+  private final boolean alone;
   private volatile long inTouchNanos = System.nanoTime();
   private volatile boolean started;
   private volatile boolean closing;
@@ -105,12 +106,12 @@ public final class Cluster implements AutoCloseable {
     files = new RaftFiles(directory.raft());
     identity = Identity.recover(config, directory, files, manifest);
     startedWhole = identity.memory() == Memory.WHOLE;
-    boolean alone = !files.hasOtherVoters(config);
+    alone = files.isOnlyVoter(config, identity.memory());
     if (alone && !startedWhole) {
       identity.remember(Memory.INCOMPLETE);
     }
     peers = new Peers(config.nodeId(), config.peers(), identity::logId, config.tls());
-    suffrage = new Suffrage(config, identity);
+    suffrage = new Suffrage(config, identity, alone);
     transfer = new SegmentTransfer(log, peers, this::members);
     ledger = new Ledger(log, manifest, listener::catalogChanged);
     snapshots = new Snapshots(directory, manifest, log, ledger, peers, transfer, this::fail);
@@ -124,7 +125,7 @@ public final class Cluster implements AutoCloseable {
             .setGroup(
                 files
                     .storedConfiguration()
-                    .map(Membership::storedGroup)
+                    .map(stored -> Membership.storedGroup(stored, config.nodeId()))
                     .orElseGet(() -> Membership.foundingGroup(config)))
             .setStateMachine(machine)
             .setOption(RaftStorage.StartupOption.RECOVER)
@@ -132,7 +133,7 @@ public final class Cluster implements AutoCloseable {
             .setParameters(RaftTransport.parameters(peers, suffrage, files))
             .build();
     division = server.getDivision(RaftFiles.GROUP);
-    membership = new Membership(server, division, config);
+    membership = new Membership(server, division, config, ids -> census().describe(ids));
     loneFounder = new LoneFounder(directory, identity, () -> members().size(), this::fail);
     peers.listenFor(loneFounder);
     census = new Census(config, identity, log, snapshots, peers, division, membership, time);
@@ -144,6 +145,7 @@ public final class Cluster implements AutoCloseable {
             this::members);
     poll = new MemberPoll(config.nodeId(), new PolledNode(), time, log.clock(), upgrades);
     log.clock().follow(() -> time.agreedMicros().orElse(0));
+    elections = new Elections(division, suffrage, census, peers, files);
   }
 
   /** Starts Raft. {@code clientAddress} is what this node tells others about reaching it. */
@@ -167,6 +169,7 @@ public final class Cluster implements AutoCloseable {
     new RaftInbox(
             division,
             suffrage,
+            elections,
             files,
             snapshots,
             () -> directory.freeBytes() < config.reserveBytes() / 2,
@@ -181,18 +184,14 @@ public final class Cluster implements AutoCloseable {
         BoolValue.parser(),
         padded -> sealing.seal(padded.getValue(), leaderCallDeadline()));
     committer.start(division, upgrades);
-    try {
-      server.start();
-    } catch (CompletionException e) {
-      throw new IOException(Futures.cause(e));
-    }
+    elections.start(server, this::fail);
     if (address == null && members().size() > 1) {
       throw new StartException(
           "this node is one of "
               + members().size()
               + " in its cluster: start it with --raft or --peers");
     }
-    if (members().size() == 1 && config.peers().size() > 1 && !config.join()) {
+    if (alone && members().size() == 1 && config.peers().size() > 1 && !config.join()) {
       throw new StartException(
           "data directory "
               + config.dataDir()
@@ -245,6 +244,10 @@ public final class Cluster implements AutoCloseable {
 
   public Membership membership() {
     return membership;
+  }
+
+  RaftServer.Division division() {
+    return division;
   }
 
   public Census census() {
@@ -503,6 +506,7 @@ public final class Cluster implements AutoCloseable {
   public void close() throws IOException {
     closing = true;
     suffrage.close();
+    elections.close();
     committer.close();
     peers.close();
     server.close();

@@ -2,14 +2,18 @@ package dev.tidemark.cluster;
 
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.cluster.proto.Description;
+import dev.tidemark.cluster.proto.Memory;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftPeerProto;
 import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
@@ -33,8 +37,14 @@ public final class Membership {
   private final RaftServer server;
   private final RaftServer.Division division;
   private final ClusterConfig config;
+  private final Function<Collection<String>, CompletableFuture<Map<String, Description>>> describe;
 
-  Membership(RaftServer server, RaftServer.Division division, ClusterConfig config) {
+  Membership(
+      RaftServer server,
+      RaftServer.Division division,
+      ClusterConfig config,
+      Function<Collection<String>, CompletableFuture<Map<String, Description>>> describe) {
+    this.describe = describe;
     this.server = server;
     this.division = division;
     this.config = config;
@@ -54,8 +64,12 @@ public final class Membership {
     return RaftGroup.valueOf(RaftFiles.GROUP, founders.values());
   }
 
-  /** What Ratis falls back on while it replaces a configuration. The flags may be long outdated. */
-  static RaftGroup storedGroup(LogEntryProto stored) {
+  /**
+   * What Ratis falls back on while it replaces a configuration. The flags may be long outdated.
+   * Ratis refuses a group that lacks this node, as a joiner's does, so that one starts in an empty
+   * group.
+   */
+  static RaftGroup storedGroup(LogEntryProto stored, String self) {
     var members = new ArrayList<RaftPeer>();
     for (boolean voter : List.of(true, false)) {
       var entry = stored.getConfigurationEntry();
@@ -63,7 +77,8 @@ public final class Membership {
         members.add(peer(new Member(peer.getId().toStringUtf8(), peer.getAddress(), voter)));
       }
     }
-    return RaftGroup.valueOf(RaftFiles.GROUP, members);
+    boolean listed = members.stream().anyMatch(member -> member.getId().toString().equals(self));
+    return RaftGroup.valueOf(RaftFiles.GROUP, listed ? members : List.of());
   }
 
   static String addressOf(RaftPeer peer) {
@@ -109,6 +124,29 @@ public final class Membership {
    * those are no longer current, so that two changes at once cannot undo each other.
    */
   public CompletableFuture<Boolean> change(List<Member> current, List<Member> members) {
+    // Ratis gives a replica its vote at once. If it could not use it yet, a crash might leave no
+    // quorum.
+    List<String> promoted =
+        members.stream()
+            .filter(Member::voter)
+            .map(Member::id)
+            .filter(id -> current.stream().anyMatch(old -> old.id().equals(id) && !old.voter()))
+            .toList();
+    return describe
+        .apply(promoted)
+        .thenComposeAsync(
+            answers -> {
+              for (String id : promoted) {
+                Description replica = answers.get(id);
+                if (replica == null || replica.getMemory() != Memory.WHOLE) {
+                  throw new UnavailableException("node " + id + " has not caught up yet");
+                }
+              }
+              return replace(current, members);
+            });
+  }
+
+  private CompletableFuture<Boolean> replace(List<Member> current, List<Member> members) {
     RaftConfiguration now = division.getRaftConf();
     if (!members().equals(current)) {
       return CompletableFuture.failedFuture(

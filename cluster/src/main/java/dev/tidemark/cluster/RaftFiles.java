@@ -1,12 +1,12 @@
 package dev.tidemark.cluster;
 
+import dev.tidemark.cluster.proto.Memory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.util.AtomicFileOutputStream;
@@ -62,16 +62,25 @@ final class RaftFiles {
     return Files.exists(current.resolve("raft-meta"));
   }
 
-  /** By the stored configuration or, when there is none yet, by the flags. */
+  /**
+   * By the stored configuration or, when there is none yet, by the flags. A stored change has been
+   * committed, so the voters that it removes do not count.
+   */
   boolean hasOtherVoters(ClusterConfig config) throws IOException {
     Optional<LogEntryProto> stored = storedConfiguration();
     if (stored.isEmpty()) {
       return config.peers().size() > 1;
     }
-    var configuration = stored.get().getConfigurationEntry();
-    return Stream.concat(
-            configuration.getPeersList().stream(), configuration.getOldPeersList().stream())
+    return stored.get().getConfigurationEntry().getPeersList().stream()
         .anyMatch(peer -> !peer.getId().toStringUtf8().equals(config.nodeId()));
+  }
+
+  /**
+   * Whether this node may elect itself. A blank node that has a stored configuration has copied
+   * only the start of another node's log, from a time when it may have been the only voter.
+   */
+  boolean isOnlyVoter(ClusterConfig config, Memory memory) throws IOException {
+    return !hasOtherVoters(config) && (memory != Memory.BLANK || storedConfiguration().isEmpty());
   }
 
   Optional<LogEntryProto> storedConfiguration() throws IOException {

@@ -10,7 +10,7 @@ import org.apache.ratis.proto.RaftProtos.AppendEntriesReplyProto;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
-import org.apache.ratis.proto.RaftProtos.RequestVoteReplyProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotResult;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.proto.RaftProtos.TermIndexProto;
@@ -23,6 +23,7 @@ final class RaftInbox {
   private final RaftServer.Division division;
   private final RaftServerProtocol ratis;
   private final Suffrage suffrage;
+  private final Elections elections;
   private final RaftFiles files;
   private final Snapshots snapshots;
   private final BooleanSupplier diskIsFull;
@@ -32,6 +33,7 @@ final class RaftInbox {
   RaftInbox(
       RaftServer.Division division,
       Suffrage suffrage,
+      Elections elections,
       RaftFiles files,
       Snapshots snapshots,
       BooleanSupplier diskIsFull,
@@ -40,6 +42,7 @@ final class RaftInbox {
     this.division = division;
     this.ratis = (RaftServerProtocol) division;
     this.suffrage = suffrage;
+    this.elections = elections;
     this.files = files;
     this.snapshots = snapshots;
     this.diskIsFull = diskIsFull;
@@ -53,7 +56,8 @@ final class RaftInbox {
         Call.INSTALL_SNAPSHOT,
         body -> reply(installSnapshot(InstallSnapshotRequestProto.parseFrom(body))));
     peers.handleBytes(
-        Call.REQUEST_VOTE, body -> reply(requestVote(RequestVoteRequestProto.parseFrom(body))));
+        Call.REQUEST_VOTE,
+        body -> reply(elections.answer(RequestVoteRequestProto.parseFrom(body))));
     peers.handleBytes(
         Call.START_ELECTION,
         body -> reply(ratis.startLeaderElection(StartLeaderElectionRequestProto.parseFrom(body))));
@@ -88,6 +92,9 @@ final class RaftInbox {
       installSnapshot(offer.build());
     }
     AppendEntriesReplyProto reply = ratis.appendEntries(request);
+    if (reply.getResult() != AppendEntriesReplyProto.AppendResult.NOT_LEADER) {
+      elections.leaderHeard();
+    }
     // With a full disk it hears the leader but falls behind, so its callers are better off
     // elsewhere.
     if (reply.getResult() == AppendEntriesReplyProto.AppendResult.SUCCESS
@@ -114,6 +121,9 @@ final class RaftInbox {
       offer.clearLastRaftConfigurationLogEntryProto();
     }
     InstallSnapshotReplyProto reply = ratis.installSnapshot(offer.build());
+    if (reply.getResult() != InstallSnapshotResult.NOT_LEADER) {
+      elections.leaderHeard();
+    }
     files.syncNames();
     return reply;
   }
@@ -134,17 +144,6 @@ final class RaftInbox {
             .storedConfiguration()
             .filter(stored -> stored.getConfigurationEntry().equals(offered))
             .isEmpty();
-  }
-
-  private RequestVoteReplyProto requestVote(RequestVoteRequestProto request) throws IOException {
-    if (!suffrage.mayVote()) {
-      throw new UnavailableException("it does not vote until it has caught up");
-    }
-    RequestVoteReplyProto reply = ratis.requestVote(request);
-    if (!request.getPreVote()) {
-      files.syncNames();
-    }
-    return reply;
   }
 
   private void checkTerm(long term) {

@@ -11,6 +11,9 @@ import org.apache.ratis.util.TimeDuration;
 
 /** Where Tidemark departs from Ratis's defaults, and why. */
 final class RaftSettings {
+  /** The least time for which a follower waits to hear from its leader. */
+  static final long ELECTION_TIMEOUT_MILLIS = 600;
+
   private RaftSettings() {}
 
   static RaftProperties of(ClusterConfig config, Path storage, boolean alone) {
@@ -20,7 +23,7 @@ final class RaftSettings {
 
     // Long enough to ride out a collection or a slow sync. A follower notices within two timeouts,
     // which leaves time for a split vote before writes have been down for three seconds.
-    RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(600));
+    RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(ELECTION_TIMEOUT_MILLIS));
     RaftServerConfigKeys.Rpc.setTimeoutMax(properties, millis(900));
     RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(alone ? 5 : 200));
     RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, millis(alone ? 10 : 500));

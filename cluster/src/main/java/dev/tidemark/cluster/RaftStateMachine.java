@@ -216,6 +216,11 @@ final class RaftStateMachine extends BaseStateMachine {
   @Override
   public void notifyConfigurationChanged(
       long term, long index, RaftConfigurationProto configuration) {
+    try {
+      files.syncNames();
+    } catch (IOException e) {
+      listener.failed(e);
+    }
     listener.membersChanged();
   }
 

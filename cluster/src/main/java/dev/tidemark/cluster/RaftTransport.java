@@ -62,7 +62,7 @@ public final class RaftTransport implements RpcType {
 
       @Override
       public RaftServerRpc newRaftServerRpc(RaftServer server) {
-        return new Elections(parts);
+        return new VoteCalls(parts, server);
       }
 
       @Override
@@ -74,25 +74,33 @@ public final class RaftTransport implements RpcType {
   }
 
   /** The outgoing calls that are not a {@link Replicator}'s. */
-  private final class Elections implements RaftServerRpc {
+  private final class VoteCalls implements RaftServerRpc {
     private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
     private final Parts parts;
+    private final RaftServer server;
 
-    Elections(Parts parts) {
+    VoteCalls(Parts parts, RaftServer server) {
+      this.server = server;
       this.parts = parts;
     }
 
     @Override
     public RequestVoteReplyProto requestVote(RequestVoteRequestProto request) throws IOException {
-      if (!parts.suffrage().mayStand()) {
+      if (!parts.suffrage().mayVoteFor(request)) {
         throw new IOException("this node may not stand for election yet");
       }
       if (!request.getPreVote()) {
         parts.files().syncNames();
       }
-      return RequestVoteReplyProto.parseFrom(
-          call(request.getServerRequest(), Call.REQUEST_VOTE, request.toByteArray()));
+      var reply =
+          RequestVoteReplyProto.parseFrom(
+              call(request.getServerRequest(), Call.REQUEST_VOTE, request.toByteArray()));
+      // A leader that never saw this node's addition takes it for removed. It waits to be added
+      // again.
+      return Elections.isJoining(server.getDivision(RaftFiles.GROUP))
+          ? reply.toBuilder().clearShouldShutdown().build()
+          : reply;
     }
 
     @Override

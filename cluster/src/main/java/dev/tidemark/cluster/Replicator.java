@@ -3,8 +3,9 @@ package dev.tidemark.cluster;
 import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.cluster.peer.Connection;
 import dev.tidemark.cluster.peer.Peers;
+import dev.tidemark.cluster.proto.Description;
+import dev.tidemark.cluster.proto.Memory;
 import java.io.IOException;
-import java.lang.reflect.Method;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -53,6 +54,7 @@ final class Replicator extends LogAppenderBase {
   private @Nullable Connection connection;
   private long callId;
   private long sentNanos = System.nanoTime() - HEARTBEAT_NANOS;
+  private long describedNanos = System.nanoTime() - HEARTBEAT_NANOS;
   private long announcedCommit = -1;
 
   /** The last request was accepted, so it is worth sending entries. */
@@ -66,8 +68,6 @@ final class Replicator extends LogAppenderBase {
   @Override
   public void run() throws InterruptedException {
     thread = Thread.currentThread();
-    // A joiner is offered a snapshot only if it needs one.
-    getFollower().setAttemptedToInstallSnapshot();
     try {
       while (isRunning()) {
         try {
@@ -86,7 +86,12 @@ final class Replicator extends LogAppenderBase {
   }
 
   private void step() throws IOException, InterruptedException {
+    if (isRemoved()) {
+      getLeaderState().restart(this); // Only stops it, since the follower is no member.
+      return;
+    }
     markIfAdmitted();
+    admitOnceAbleToVote();
     long next = getFollower().getNextIndex();
     TermIndex previous = getPrevious(next);
     boolean behind = next < getRaftLog().getNextIndex();
@@ -103,6 +108,28 @@ final class Replicator extends LogAppenderBase {
     } else {
       LockSupport.parkNanos(HEARTBEAT_NANOS - quietNanos);
     }
+  }
+
+  /**
+   * Ratis makes a joiner a member only once it is marked as having been offered a snapshot. The
+   * mark waits until the joiner durably may vote, since the next election may need its vote.
+   */
+  private void admitOnceAbleToVote() throws IOException {
+    FollowerInfo follower = getFollower();
+    if (!getLeaderState().isFollowerBootstrapping(follower)
+        || follower.hasAttemptedToInstallSnapshot()
+        || !inStep
+        || System.nanoTime() - describedNanos < HEARTBEAT_NANOS) {
+      return;
+    }
+    describedNanos = System.nanoTime();
+    if (describe().getMemory() == Memory.WHOLE) {
+      follower.setAttemptedToInstallSnapshot();
+    }
+  }
+
+  private Description describe() throws IOException {
+    return Description.parseFrom(connect().call(Call.DESCRIBE, new byte[0], REPLY_TIMEOUT));
   }
 
   private boolean awaitEntries(long nanos) {
@@ -122,10 +149,22 @@ final class Replicator extends LogAppenderBase {
       if (entry == null) {
         throw new RaftLogIOException("entry " + index + " has just been purged");
       }
+      if (mustBeSyncedFirst(entry) && index > getRaftLog().getFlushIndex()) {
+        break;
+      }
       entries.add(entry);
       bytes += entry.getSerializedSize();
     }
     return entries;
+  }
+
+  /**
+   * While the voters change, no follower may get ahead of this node's disk. After a crash, a voter
+   * that is being removed would refuse to vote for a shorter log, and cannot lead instead.
+   */
+  private boolean mustBeSyncedFirst(LogEntryProto entry) {
+    return entry.getConfigurationEntry().getOldPeersCount() > 0
+        || (entry.getIndex() > 0 && !getServer().getRaftConf().getPreviousPeers().isEmpty());
   }
 
   private void send(@Nullable TermIndex previous, List<LogEntryProto> entries)
@@ -169,7 +208,8 @@ final class Replicator extends LogAppenderBase {
   /**
    * Whether the follower votes, and knows so once it has this entry. Until then a node that has
    * joined must not start its election timer: Ratis shuts down one whose timer runs out while its
-   * own log does not list it as a voter.
+   * own log does not list it as a voter. Only a follower of release 0.1.0, which lacks {@link
+   * Elections}, needs this.
    */
   private boolean isVoterThrough(long index) {
     RaftConfiguration configuration = getServer().getRaftConf();
@@ -177,21 +217,24 @@ final class Replicator extends LogAppenderBase {
         && index >= configuration.getLogEntryIndex();
   }
 
+  /** A leader that was elected in the middle of a removal would go on replicating to that node. */
+  private boolean isRemoved() {
+    return !getLeaderState().isFollowerBootstrapping(getFollower())
+        && getServer()
+                .getRaftConf()
+                .getPeer(getFollowerId(), RaftPeerRole.FOLLOWER, RaftPeerRole.LISTENER)
+            == null;
+  }
+
   /**
    * Ratis marks only new voters as caught up. An unmarked replica would lose this thread when a
    * later change failed, and once promoted, its replies would commit nothing.
    */
-  private void markIfAdmitted() {
+  private void markIfAdmitted() throws IOException {
     FollowerInfo follower = getFollower();
     if (getLeaderState().isFollowerBootstrapping(follower)
         && getServer().getRaftConf().getPeer(getFollowerId(), RaftPeerRole.LISTENER) != null) {
-      try {
-        Method mark = follower.getClass().getDeclaredMethod("catchUp");
-        mark.setAccessible(true);
-        mark.invoke(follower);
-      } catch (ReflectiveOperationException e) {
-        throw new LinkageError("Ratis has changed", e);
-      }
+      RatisInternals.markCaughtUp(follower);
     }
   }
 
@@ -225,6 +268,15 @@ final class Replicator extends LogAppenderBase {
   }
 
   private byte[] call(Call call, byte[] request) throws IOException {
+    Connection open = connect();
+    sentNanos = System.nanoTime();
+    getFollower().updateLastRpcSendTime(false);
+    byte[] reply = open.call(call, request, REPLY_TIMEOUT);
+    getFollower().updateLastRpcResponseTime();
+    return reply;
+  }
+
+  private Connection connect() throws IOException {
     if (connection == null) {
       socket = new Socket();
     }
@@ -236,11 +288,7 @@ final class Replicator extends LogAppenderBase {
     Connection open =
         connection != null ? connection : peers.dial(getFollowerId().toString(), socket);
     connection = open;
-    sentNanos = System.nanoTime();
-    getFollower().updateLastRpcSendTime(false);
-    byte[] reply = open.call(call, request, REPLY_TIMEOUT);
-    getFollower().updateLastRpcResponseTime();
-    return reply;
+    return open;
   }
 
   /** Unlike Ratis's own signal, this is not lost when it comes just before the wait. */
