@@ -31,6 +31,7 @@ class SilenceTest {
   @RegisterExtension final Rigs rigs = new Rigs();
 
   @Test
+  @FailureRow("A consumer is `offline`")
   void aStandbyTakesOverFromAFrozenConsumer() throws Exception {
     assertTakeover(0, name -> List.of("subscribe", "--name", name));
   }
