@@ -8,6 +8,7 @@ import static dev.tidemark.it.Fixtures.unique;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.client.Append;
+import dev.tidemark.client.Attachment;
 import dev.tidemark.client.Expect;
 import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.Subscribe;
@@ -15,8 +16,8 @@ import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
+import dev.tidemark.v1.Receipt;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -53,28 +54,25 @@ class SilenceTest {
     String name = subscription(client, stream);
     String policy = put(client, allOf(name));
     var waiting = new CompletableFuture<String>();
-    var attachedNanos = new CompletableFuture<Long>();
+    var attached = new CompletableFuture<Attachment>();
     Subscribe standby =
-        Subscribe.named(name)
-            .onStandby(waiting::complete)
-            .onAttached(attachment -> attachedNanos.complete(System.nanoTime()));
+        Subscribe.named(name).onStandby(waiting::complete).onAttached(attached::complete);
 
     try (Child active = rig.cli(consumer.apply(name).toArray(String[]::new))) {
       client.append(note(stream).withPolicy(policy));
       try (var unused = client.subscribe(standby, (event, attachment) -> {})) {
         waiting.get(1, TimeUnit.MINUTES);
         active.signal("STOP");
-        long frozenNanos = System.nanoTime();
         for (int i = 0; i < largeEvents; i++) {
           client.append(
               Append.to(
                   stream, Expect.any(), NewEvent.json("Noted", '"' + "x".repeat(500_000) + '"')));
         }
 
-        // It takes 9 s. With gRPC's own least keepalive it cannot take less than 14.
-        var took = Duration.ofNanos(attachedNanos.get(1, TimeUnit.MINUTES) - frozenNanos);
-        System.out.println("The standby took over after " + took.toMillis() + " ms");
-        assertThat(took).isLessThan(Duration.ofSeconds(14));
+        // KeepAliveTest holds how long this takes.
+        assertThat(attached.get(1, TimeUnit.MINUTES).epoch()).isPositive();
+        assertThat(client.append(note(stream).withPolicy(policy)).getOutcome())
+            .isEqualTo(Receipt.Outcome.SATISFIED);
       }
     }
   }
