@@ -18,7 +18,11 @@ final class Duplex<Q, A> implements AutoCloseable {
   private final ClientCall<Q, A> call;
 
   Duplex(NodeProcess node, MethodDescriptor<Q, A> method) {
-    var options = CallOptions.DEFAULT.withDeadlineAfter(Duration.ofMinutes(1));
+    this(node, method, Duration.ofMinutes(1));
+  }
+
+  Duplex(NodeProcess node, MethodDescriptor<Q, A> method, Duration deadline) {
+    var options = CallOptions.DEFAULT.withDeadlineAfter(deadline);
     call = node.grpc().channel().newCall(method, options);
     call.start(
         new ClientCall.Listener<>() {

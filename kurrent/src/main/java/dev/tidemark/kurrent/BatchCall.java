@@ -51,7 +51,7 @@ final class BatchCall implements StreamObserver<BatchAppendReq> {
   }
 
   BatchCall(Room shared, StreamObserver<BatchAppendResp> observer) {
-    room = new Room(Room.FOR_ONE_CALL_BYTES, shared);
+    room = shared.forOneCall();
     client = (ServerCallStreamObserver<BatchAppendResp>) observer;
     reply = new Reply<>(observer);
     reply.onReady(this::pull);

@@ -1,6 +1,7 @@
 package dev.tidemark.kurrent;
 
 import com.google.protobuf.Empty;
+import dev.tidemark.runtime.MemoryPool;
 import io.grpc.BindableService;
 import io.grpc.Channel;
 import io.grpc.HandlerRegistry;
@@ -18,9 +19,12 @@ import org.jspecify.annotations.Nullable;
 public final class KurrentProtocol {
   private KurrentProtocol() {}
 
-  /** The services, which do their work through the native ones behind {@code tidemark}. */
-  public static List<BindableService> services(Channel tidemark) {
-    var room = new Room(Room.FOR_ALL_CALLS_BYTES, null);
+  /**
+   * The services, which do their work through the native ones behind {@code tidemark}. Appends that
+   * are still arriving draw on {@code requests}.
+   */
+  public static List<BindableService> services(Channel tidemark, MemoryPool requests) {
+    var room = new Room(requests);
     return Stream.of(
             new StreamsService(room),
             new SessionsService(room),

@@ -1,24 +1,36 @@
 package dev.tidemark.kurrent;
 
+import dev.tidemark.runtime.MemoryPool;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 
 /** Bounds the memory of appends whose events are still arriving. */
 final class Room {
-  static final long FOR_ALL_CALLS_BYTES = Math.max(16 << 20, Runtime.getRuntime().maxMemory() / 16);
-  static final long FOR_ONE_CALL_BYTES = 12 << 20;
+  private static final long FOR_ONE_CALL_BYTES = 12 << 20;
 
+  /** An event is in memory as it was received, and again in the native form. */
+  private static final int COPIES = 2;
+
+  private final MemoryPool pool;
   private final long limitBytes;
-  private final @Nullable Room outer;
   private final AtomicLong takenBytes = new AtomicLong();
 
-  Room(long limitBytes, @Nullable Room outer) {
+  /** For all calls together. */
+  Room(MemoryPool pool) {
+    this(pool, Long.MAX_VALUE);
+  }
+
+  private Room(MemoryPool pool, long limitBytes) {
+    this.pool = pool;
     this.limitBytes = limitBytes;
-    this.outer = outer;
+  }
+
+  /** A part of it, for a call that gathers many appends at once. */
+  Room forOneCall() {
+    return new Room(pool, FOR_ONE_CALL_BYTES);
   }
 
   boolean take(long bytes) {
-    if (takenBytes.addAndGet(bytes) <= limitBytes && (outer == null || outer.take(bytes))) {
+    if (takenBytes.addAndGet(bytes) <= limitBytes && pool.tryTake(COPIES * bytes)) {
       return true;
     }
     takenBytes.addAndGet(-bytes);
@@ -27,8 +39,6 @@ final class Room {
 
   void give(long bytes) {
     takenBytes.addAndGet(-bytes);
-    if (outer != null) {
-      outer.give(bytes);
-    }
+    pool.release(COPIES * bytes);
   }
 }

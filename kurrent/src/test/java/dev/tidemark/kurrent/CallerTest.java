@@ -3,6 +3,8 @@ package dev.tidemark.kurrent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tidemark.runtime.MemoryBudget;
+import dev.tidemark.runtime.MemoryUse;
 import dev.tidemark.v1.DescribeStreamRequest;
 import dev.tidemark.v1.ReadRequest;
 import dev.tidemark.v1.ReadResponse;
@@ -76,7 +78,8 @@ class CallerTest {
             .start();
     ManagedChannel toCore = InProcessChannelBuilder.forName("core").build();
     var builder = InProcessServerBuilder.forName("front");
-    KurrentProtocol.services(toCore).forEach(builder::addService);
+    KurrentProtocol.services(toCore, new MemoryBudget(512 << 20).pool(MemoryUse.REQUESTS))
+        .forEach(builder::addService);
     Server front = builder.build().start();
     ManagedChannel toFront = InProcessChannelBuilder.forName("front").build();
     var headers = new Metadata();

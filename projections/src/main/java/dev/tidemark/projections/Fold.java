@@ -5,6 +5,7 @@ import dev.tidemark.log.Cursor;
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.EventLog;
+import dev.tidemark.log.Filter;
 import dev.tidemark.log.Page;
 import dev.tidemark.log.RemovedException;
 import dev.tidemark.log.View;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,10 @@ import org.jspecify.annotations.Nullable;
 final class Fold implements AutoCloseable {
   private static final int PAGE_EVENTS = 1024;
   private static final int PAGE_BYTES = 512 << 10;
+
+  /** What an event's objects take beyond its size. */
+  private static final int EVENT_HEAP_BYTES = 160;
+
   // Either ends a batch within its page, so that memory is bounded and slow handlers show progress.
   private static final int MAX_BATCH_CHARS = 2 << 20;
 
@@ -40,13 +46,14 @@ final class Fold implements AutoCloseable {
   /** The event that a batch stopped before. */
   record Failed(Event event, ScriptFailure failure) {}
 
-  private record Derived(long position, List<Append> appends) {}
+  private record Derived(long position, List<Append> appends, int bytes) {}
 
   private final EventLog log;
   private final QueryModel model;
   private final Handlers handlers;
   private final int build;
-  private final Cursor cursor;
+  private final LongFunction<Cursor> cursorAfter;
+  private Cursor cursor;
   private final StateCache cache = new StateCache();
   private final Draft draft;
 
@@ -56,7 +63,7 @@ final class Fold implements AutoCloseable {
   private boolean batchDerives;
   private final List<Derived> unwritten = new ArrayList<>();
   private boolean blocked;
-  // What is left of the last page. It outlives a pause or a fault, as a cursor cannot go back.
+  // What is left of the last page. It outlives a pause or a fault, if there is memory for it.
   private final Queue<Event> unread = new ArrayDeque<>();
   private long readThrough;
   private boolean readToEnd;
@@ -73,7 +80,9 @@ final class Fold implements AutoCloseable {
     draft = new Draft(model.base(cache));
     Horizon horizon = orders.projection().getHorizon();
     View view = View.folding(horizon.getAsOf(), horizon.getTimeMicros());
-    cursor = log.follow(handlers.filter(orders), readThrough, head -> view, wake);
+    Filter filter = handlers.filter(orders);
+    cursorAfter = position -> log.follow(filter, position, head -> view, wake);
+    cursor = cursorAfter.apply(readThrough);
   }
 
   /** False after a rebuild has begun, or if a held batch was made under other orders. */
@@ -190,7 +199,7 @@ final class Fold implements AutoCloseable {
     if (blocked || !mark.isDue(event.position())) {
       return 0;
     }
-    unwritten.add(new Derived(event.position(), emissions.appends()));
+    unwritten.add(new Derived(event.position(), emissions.appends(), emissions.bytes()));
     return emissions.bytes();
   }
 
@@ -226,6 +235,32 @@ final class Fold implements AutoCloseable {
     model.advance(build, draft, progress);
     draft.edits().values().forEach(edit -> cache.put(edit.update()));
     draft.clear();
+  }
+
+  /** About how much of the heap a held batch takes, or 0. Its events are also in a proposal. */
+  long heldBytes() {
+    return isHeld() ? 2 * (draft.chars() + unwritten.stream().mapToLong(Derived::bytes).sum()) : 0;
+  }
+
+  /** About how much {@link #dropCaches} would free. */
+  long cachedBytes() {
+    long bytes = cache.bytes();
+    for (Event event : unread) {
+      bytes += EVENT_HEAP_BYTES + event.sizeBytes();
+    }
+    return bytes;
+  }
+
+  /** Forgets the cached states and the rest of the page, both of which are read again. */
+  void dropCaches() {
+    cache.trimTo(0);
+    if (!unread.isEmpty()) {
+      readThrough = unread.element().position() - 1;
+      readToEnd = false;
+      unread.clear();
+      cursor.close();
+      cursor = cursorAfter.apply(readThrough);
+    }
   }
 
   void trimCache(long maxBytes) {

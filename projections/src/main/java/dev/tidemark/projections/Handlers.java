@@ -96,6 +96,18 @@ final class Handlers implements AutoCloseable {
     }
   }
 
+  /** As {@link Script#forgetEvent}. */
+  void forgetEvent() {
+    if (script != null) {
+      script.forgetEvent();
+    }
+  }
+
+  /** What the loaded script takes, or 0. */
+  long heapBytes() {
+    return script == null ? 0 : script.heapBytes();
+  }
+
   void unload() {
     Script loaded = script;
     script = null;

@@ -48,6 +48,9 @@ final class Interpreter implements AutoCloseable {
     try {
       result = call.get();
     } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
+      if (!outOfStatements && isOutOfMemory(e)) {
+        watch.blameForHeap();
+      }
       endWatch(lineOf(e));
       throw classify(e);
     }
@@ -89,11 +92,16 @@ final class Interpreter implements AutoCloseable {
     if (thrown instanceof StackOverflowError || message.contains(STACK_OVERFLOW)) {
       return ScriptFailure.local("the script overflowed the stack", line);
     }
-    if (thrown instanceof OutOfMemoryError
-        || (thrown instanceof PolyglotException e && e.isResourceExhausted())) {
+    if (isOutOfMemory(thrown)) {
       return ScriptFailure.local("the script ran out of memory or stack: " + message, line);
     }
     return ScriptFailure.local("the JavaScript engine failed: " + thrown, line);
+  }
+
+  /** GraalJS reports running out of stack, and of statements, in the same way. */
+  private static boolean isOutOfMemory(Throwable thrown) {
+    return thrown instanceof OutOfMemoryError
+        || (thrown instanceof PolyglotException e && e.isResourceExhausted());
   }
 
   /** The parser adds the file, the line and a picture of it; the line is reported apart. */

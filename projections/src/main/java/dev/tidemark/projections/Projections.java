@@ -6,6 +6,8 @@ import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.runtime.MemoryBudget;
+import dev.tidemark.runtime.MemoryUse;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -47,6 +49,7 @@ public final class Projections implements AutoCloseable {
       Coordinator coordinator,
       Publisher publisher,
       OtherNodes otherNodes,
+      MemoryBudget memory,
       Consumer<Throwable> onStorageFailure,
       Budget budget)
       throws IOException {
@@ -61,6 +64,8 @@ public final class Projections implements AutoCloseable {
             new Watchdog(budget),
             markerDir,
             () -> budget.cacheBytes() / Math.max(1, runners.size()),
+            RunnerMemory.sharing(memory),
+            memory.pool(MemoryUse.WATCHES),
             serving::get,
             onStorageFailure);
     services.store().onFailure(onStorageFailure);
@@ -78,8 +83,10 @@ public final class Projections implements AutoCloseable {
       Coordinator coordinator,
       Publisher publisher,
       OtherNodes otherNodes,
+      MemoryBudget memory,
       Consumer<Throwable> onStorageFailure) {
-    return open(dir, log, coordinator, publisher, otherNodes, onStorageFailure, Budget.standard());
+    return open(
+        dir, log, coordinator, publisher, otherNodes, memory, onStorageFailure, Budget.standard());
   }
 
   static Projections open(
@@ -88,11 +95,12 @@ public final class Projections implements AutoCloseable {
       Coordinator coordinator,
       Publisher publisher,
       OtherNodes otherNodes,
+      MemoryBudget memory,
       Consumer<Throwable> onStorageFailure,
       Budget budget) {
     try {
       return new Projections(
-          dir, log, coordinator, publisher, otherNodes, onStorageFailure, budget);
+          dir, log, coordinator, publisher, otherNodes, memory, onStorageFailure, budget);
     } catch (IOException e) {
       throw new UncheckedIOException("cannot open " + dir, e);
     }
@@ -215,6 +223,14 @@ public final class Projections implements AutoCloseable {
     return runner == null
         ? CompletableFuture.failedFuture(ProjectionBehindException.gone(name))
         : runner.whenPassed(position);
+  }
+
+  /**
+   * Whether a script is allocating without bound, or was a moment ago. It is stopped and its
+   * projection faults, which gives the memory back. This allocates nothing.
+   */
+  public boolean isScriptFillingHeap() {
+    return services.watchdog().isScriptFillingHeap();
   }
 
   /** Every copy that runs here, new versions included. */

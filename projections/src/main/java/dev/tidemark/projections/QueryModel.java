@@ -1,6 +1,7 @@
 package dev.tidemark.projections;
 
 import dev.tidemark.policy.proto.Horizon;
+import dev.tidemark.runtime.MemoryPool;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -24,11 +25,13 @@ final class QueryModel {
   // Queries may have been told that it passed this position, so older rows must not be shown.
   private long promised;
 
+  private final MemoryPool watchMemory;
   private final Set<Watch> watches = new HashSet<>();
   private long changedChars;
   private boolean retired;
 
-  QueryModel(String name, ModelId id, StateStore store) {
+  QueryModel(String name, ModelId id, StateStore store, MemoryPool watchMemory) {
+    this.watchMemory = watchMemory;
     this.name = name;
     this.id = id;
     this.store = store;
@@ -91,7 +94,7 @@ final class QueryModel {
     List<RowChange> changes = watches.isEmpty() ? List.of() : draft.takeChanges();
     if (!changes.isEmpty()) {
       changedChars += draft.chars();
-      var batch = new Watch.Batch(changes, changedChars);
+      var batch = new Watch.Batch(changes, changedChars, draft.chars());
       watches.forEach(watch -> watch.offer(batch, draft.edits().keySet()));
     }
   }
@@ -102,13 +105,14 @@ final class QueryModel {
       throw ProjectionBehindException.gone(name);
     }
     checkNotRebuilding(progress.position());
-    var watch = new Watch(this, selector, exact, wake);
+    var watch = new Watch(this, selector, exact, wake, watchMemory);
     watches.add(watch);
     return watch;
   }
 
   synchronized void forget(Watch watch) {
     watches.remove(watch);
+    watch.dropQueue();
   }
 
   /** Its generation is over. */

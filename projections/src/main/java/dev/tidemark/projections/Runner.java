@@ -35,6 +35,7 @@ final class Runner {
   private final Pace pace;
   private final LeaderDuties duties;
   private final Rescue rescue;
+  private final RunnerMemory memory;
 
   private volatile Orders orders;
   private volatile Mark mark;
@@ -52,7 +53,10 @@ final class Runner {
     this.services = services;
     this.orders = orders;
     name = orders.projection().getName();
-    model = new QueryModel(name, ModelId.of(orders.projection()), services.store());
+    model =
+        new QueryModel(
+            name, ModelId.of(orders.projection()), services.store(), services.watchMemory());
+    memory = services.runnerMemory().get();
     pace = new Pace(model.progress().position(), services.log().head());
     duties = new LeaderDuties(services, this::wake);
     rescue = new Rescue(services, model, () -> stopped);
@@ -177,7 +181,8 @@ final class Runner {
   }
 
   private void run() {
-    try (watch) {
+    try (watch;
+        memory) {
       var marker =
           new CrashMarker(services.markerDir().resolve(Long.toString(model.id().generation())));
       try (var loaded =
@@ -226,13 +231,15 @@ final class Runner {
       loaded.unload();
       closeFold();
     }
+    memory.settle(fold, loaded);
     if (!more) {
       boolean unused = wakeUps.tryAcquire(TICK_MILLIS, TimeUnit.MILLISECONDS);
     }
   }
 
   /** Stores at most one batch. Returns whether there is more to do at once. */
-  private boolean work(Orders now, Handlers loaded, CrashMarker marker) {
+  private boolean work(Orders now, Handlers loaded, CrashMarker marker)
+      throws InterruptedException {
     loaded.unloadIfHeapIsFilling();
     Propagator projection = now.projection();
     if (projection.hasFault()) {
@@ -263,6 +270,12 @@ final class Runner {
     }
     if (model.progress().position() >= now.limit()) {
       return idle();
+    }
+    if (fold == null || !fold.isHeld()) {
+      memory.awaitBatch(caughtUp);
+    }
+    if (stopped) {
+      return false;
     }
     if (fold == null) {
       foldHorizon = projection.getHorizon();
@@ -307,13 +320,14 @@ final class Runner {
   private boolean idle() {
     caughtUp = false;
     if (fold != null) {
-      fold.trimCache(0);
+      fold.dropCaches();
     }
     return false;
   }
 
   /** On the watchdog's thread, as this runner's own is held by a call that cannot be cancelled. */
   private void reportStuck(String verdict) {
+    memory.abandonBatch();
     Handlers loaded = handlers;
     Event event = loaded == null ? null : loaded.running();
     if (event != null) {

@@ -19,11 +19,16 @@ import org.jspecify.annotations.Nullable;
  * state came from the cache or from disk, and one that fails has changed nothing.
  */
 final class Script implements AutoCloseable {
+  /** What a context with the prelude takes. */
+  private static final long CONTEXT_BYTES = 160 << 10;
+
   private final Interpreter interpreter;
   private final Shape shape;
   private final Value step;
   private final Value keysOf;
   private final Value fold;
+  private final Value forget;
+  private final long topLevelBytes;
 
   /** Takes what the running handler emits. */
   private @Nullable Emissions emissions;
@@ -46,6 +51,7 @@ final class Script implements AutoCloseable {
     step = entryPoints.getMember("step");
     keysOf = entryPoints.getMember("keysOf");
     fold = entryPoints.getMember("fold");
+    forget = entryPoints.getMember("forget");
     Source text =
         Source.newBuilder(Sandbox.LANGUAGE, source, Interpreter.SOURCE_NAME)
             .cached(false)
@@ -57,11 +63,11 @@ final class Script implements AutoCloseable {
         Shape.of(
             name,
             interpreter.run(() -> Shape.Description.read(entryPoints.invokeMember("describe"))));
-    long bytes = watch.allocatedBytes() - startBytes;
-    if (bytes > maxBytes) {
+    topLevelBytes = watch.allocatedBytes() - startBytes;
+    if (topLevelBytes > maxBytes) {
       throw ScriptFailure.local(
           "the top level allocated "
-              + (bytes >> 20)
+              + (topLevelBytes >> 20)
               + " MiB, and the limit is "
               + (maxBytes >> 20)
               + " MiB",
@@ -103,6 +109,20 @@ final class Script implements AutoCloseable {
     emissions = ofEvent;
     parsed = null;
     interpreter.resetStatements();
+  }
+
+  /** Lets go of the last event and of what it emitted, which may be large. */
+  void forgetEvent() {
+    if (emissions != null) {
+      emissions = null;
+      parsed = null;
+      forget.executeVoid();
+    }
+  }
+
+  /** About how much of the heap it keeps, unless its handlers add to its globals. */
+  long heapBytes() {
+    return CONTEXT_BYTES + topLevelBytes;
   }
 
   /** The keys that an event goes to, each once. */

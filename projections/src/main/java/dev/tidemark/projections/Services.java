@@ -2,10 +2,12 @@ package dev.tidemark.projections;
 
 import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.Coordinator;
+import dev.tidemark.runtime.MemoryPool;
 import java.nio.file.Path;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,5 +26,7 @@ record Services(
     Watchdog watchdog,
     Path markerDir,
     LongSupplier cacheBytesEach,
+    Supplier<RunnerMemory> runnerMemory,
+    MemoryPool watchMemory,
     Function<String, @Nullable Runner> serving,
     Consumer<Throwable> onStorageFailure) {}

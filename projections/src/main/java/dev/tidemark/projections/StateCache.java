@@ -21,6 +21,10 @@ final class StateCache {
     bytes += weigh(update) - (old == null ? 0 : weigh(old));
   }
 
+  long bytes() {
+    return bytes;
+  }
+
   void trimTo(long maxBytes) {
     Iterator<Update> oldestFirst = states.values().iterator();
     while (bytes > maxBytes) {

@@ -2,6 +2,7 @@ package dev.tidemark.projections;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.runtime.MemoryPool;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,6 +27,12 @@ public final class Watch implements AutoCloseable {
   /** How much of a model's changes may come after one that a watcher has not taken. */
   private static final long MAX_LAG_CHARS = 8 << 20;
 
+  /** A watcher may always have this much queued, however little memory the others leave. */
+  private static final long MIN_QUEUE_BYTES = 64 << 10;
+
+  private static final int CHANGE_HEAP_BYTES = 128;
+  private static final int QUEUE_ENTRY_BYTES = 8;
+
   /**
    * What a watcher is told at once.
    *
@@ -34,20 +41,36 @@ public final class Watch implements AutoCloseable {
   public record News(List<RowChange> changes, boolean complete, long position) {}
 
   /** The changes of one write, which all watchers share, and the model's total size after it. */
-  record Batch(List<RowChange> changes, long endChars) {}
+  static final class Batch {
+    private final List<RowChange> changes;
+    private final long endChars;
+    private final long heapBytes;
+
+    /** How many queues it is in. The first pays for it, and the last gets the memory back. */
+    private int queues;
+
+    Batch(List<RowChange> changes, long endChars, long chars) {
+      this.changes = changes;
+      this.endChars = endChars;
+      heapBytes = 2 * chars + CHANGE_HEAP_BYTES * (changes.size() + 1L);
+    }
+  }
 
   private final QueryModel model;
   private final String selector;
   private final boolean exact;
   private final Runnable wake;
   private final Queue<Batch> queue = new ArrayDeque<>();
+  private final MemoryPool memory;
+  private long queuedBytes;
   private int takenOfFirst;
   private String pageToken = "";
   private byte @Nullable [] listedThrough;
   private boolean listed;
   private @Nullable String ending;
 
-  Watch(QueryModel model, String selector, boolean exact, Runnable wake) {
+  Watch(QueryModel model, String selector, boolean exact, Runnable wake, MemoryPool memory) {
+    this.memory = memory;
     this.model = model;
     this.selector = selector;
     this.exact = exact;
@@ -77,7 +100,7 @@ public final class Watch implements AutoCloseable {
   private int drainInto(List<RowChange> changes) {
     int chars = 0;
     while (!queue.isEmpty() && chars < MESSAGE_CHARS) {
-      List<RowChange> first = queue.element().changes();
+      List<RowChange> first = queue.element().changes;
       RowChange change = first.get(takenOfFirst++);
       if (matches(change.key()) && isListed(change.key())) {
         changes.add(change);
@@ -87,8 +110,7 @@ public final class Watch implements AutoCloseable {
                 + (change.row() == null ? 0 : change.row().length());
       }
       if (takenOfFirst == first.size()) {
-        queue.remove();
-        takenOfFirst = 0;
+        dequeue();
       }
     }
     return chars;
@@ -122,17 +144,41 @@ public final class Watch implements AutoCloseable {
     if (ending != null) {
       return;
     }
-    if (!queue.isEmpty() && batch.endChars() - queue.element().endChars() > MAX_LAG_CHARS) {
+    if (!queue.isEmpty() && batch.endChars - queue.element().endChars > MAX_LAG_CHARS) {
       end("the watcher has fallen too far behind");
     } else if (exact ? keys.contains(selector) : keys.stream().anyMatch(this::matches)) {
-      queue.add(batch);
-      wake.run();
+      enqueue(batch);
+    }
+  }
+
+  /** A queue may not outgrow what is still free, so that those that are stuck leave others room. */
+  private void enqueue(Batch batch) {
+    if (queuedBytes + batch.heapBytes > Math.max(MIN_QUEUE_BYTES, memory.freeBytes())) {
+      end("the watcher has fallen behind, and the node has no memory for more of its changes");
+      return;
+    }
+    memory.take(QUEUE_ENTRY_BYTES + (batch.queues++ == 0 ? batch.heapBytes : 0));
+    queuedBytes += batch.heapBytes;
+    queue.add(batch);
+    wake.run();
+  }
+
+  private void dequeue() {
+    Batch batch = queue.remove();
+    takenOfFirst = 0;
+    queuedBytes -= batch.heapBytes;
+    memory.release(QUEUE_ENTRY_BYTES + (--batch.queues == 0 ? batch.heapBytes : 0));
+  }
+
+  void dropQueue() {
+    while (!queue.isEmpty()) {
+      dequeue();
     }
   }
 
   void end(String why) {
     ending = why;
-    queue.clear();
+    dropQueue();
     wake.run();
   }
 

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Watchdog implements AutoCloseable {
   private static final long SAMPLE_MILLIS = 20;
   private static final int SAMPLES_UNTIL_STUCK = 100;
+  private static final long BLAME_NANOS = TimeUnit.SECONDS.toNanos(3);
   private static final long IDLE = 0;
   private static final long CANCELLED = -1;
 
@@ -31,6 +32,8 @@ final class Watchdog implements AutoCloseable {
   private final ScheduledExecutorService sampler =
       Executors.newSingleThreadScheduledExecutor(task -> Daemons.of("projection-watchdog", task));
   private @Nullable ScheduledFuture<?> sampling;
+  private volatile boolean anyAllocatesMuch;
+  private volatile long blamedUntilNanos = System.nanoTime();
 
   Watchdog(Budget budget) {
     this.budget = budget;
@@ -53,10 +56,16 @@ final class Watchdog implements AutoCloseable {
     return watch;
   }
 
+  /** As {@link Projections#isScriptFillingHeap}. */
+  boolean isScriptFillingHeap() {
+    return anyAllocatesMuch || blamedUntilNanos - System.nanoTime() > 0;
+  }
+
   private void sampleAll() {
     try {
       heap.sample();
       watches.forEach(Watch::sample);
+      anyAllocatesMuch = watches.stream().anyMatch(watch -> watch.allocatesMuch);
     } catch (OutOfMemoryError e) {
       // A script has filled the heap. Throwing would end the sampling just when it is needed.
     }
@@ -77,6 +86,7 @@ final class Watchdog implements AutoCloseable {
     private Runnable cancel = () -> {};
     private volatile String verdict = "";
     private volatile boolean aborted;
+    private volatile boolean allocatesMuch;
 
     // The sampler's own.
     private long sampled = IDLE;
@@ -96,7 +106,15 @@ final class Watchdog implements AutoCloseable {
 
     /** Returns why the call was cancelled, if it was; its {@code cancel} then runs, once. */
     @Nullable String end() {
+      if (allocatesMuch) {
+        blameForHeap();
+      }
       return running.getAndSet(IDLE) == CANCELLED ? verdict : null;
+    }
+
+    /** If the heap has just run out, this thread's script is taken to be the cause. */
+    void blameForHeap() {
+      blamedUntilNanos = System.nanoTime() + BLAME_NANOS;
     }
 
     /** All that the thread has allocated so far, garbage included. */
@@ -119,6 +137,7 @@ final class Watchdog implements AutoCloseable {
       if (call != sampled) {
         sampled = call;
         samples = 0;
+        allocatesMuch = false;
         startCpuNanos = threads.getThreadCpuTime(threadId);
         startAllocatedBytes = allocatedBytes();
       } else if (call == CANCELLED) {
@@ -143,10 +162,11 @@ final class Watchdog implements AutoCloseable {
         return "the projection was stopped";
       }
       long allocated = allocatedBytes() - startAllocatedBytes;
+      allocatesMuch = allocated > budget.allocatedBytes() / 4;
       if (allocated > budget.allocatedBytes()) {
         return "the script allocated more than " + (budget.allocatedBytes() >> 20) + " MiB";
       }
-      if (allocated > budget.allocatedBytes() / 4 && heap.isTight()) {
+      if (allocatesMuch && heap.isTight()) {
         return "the script allocated " + (allocated >> 20) + " MiB with the heap nearly full";
       }
       if (threads.getThreadCpuTime(threadId) - startCpuNanos > budget.cpuTime().toNanos()) {

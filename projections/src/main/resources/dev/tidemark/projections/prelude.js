@@ -362,5 +362,9 @@
     },
 
     fold,
+
+    forget() {
+      current = undefined;
+    },
   };
 })

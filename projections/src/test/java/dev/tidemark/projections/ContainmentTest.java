@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.entry;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.NewEvent;
 import dev.tidemark.policy.proto.Horizon;
+import dev.tidemark.runtime.MemoryPool;
+import dev.tidemark.runtime.MemoryUse;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -30,6 +32,26 @@ class ContainmentTest extends NodeFixture {
           .transformBy(n => ({ n }))""");
 
     assertThat(node.rows("p")).containsExactly(entry("", "{\"n\":" + events + "}"));
+  }
+
+  @Test
+  void withNoMemoryToKeepAnythingBetweenBatchesNoEventIsMissedOrRepeated() {
+    MemoryPool caches = node.memory.pool(MemoryUse.PROJECTION_CACHES);
+    long others = caches.freeBytes();
+    caches.take(others);
+    node.append(
+        "a", Stream.generate(() -> TestNode.event("A", "{}")).limit(40).toArray(NewEvent[]::new));
+
+    // Each state is so large that a batch ends within its page.
+    node.put(
+        "p",
+        """
+        const table = new Uint8Array(2 << 20);
+        fromAll().when({ $init: () => ({ sum: 0 }), $any(s, e) { s.sum += e.position; s.pad = 'x'.repeat(5e5); } })
+          .transformBy(s => s.sum)""");
+
+    assertThat(node.rows("p")).containsExactly(entry("", "820"));
+    TestNode.await().until(() -> caches.usedBytes() == others);
   }
 
   @Test

@@ -17,6 +17,7 @@ import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.runtime.MemoryBudget;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,6 +47,7 @@ final class TestNode implements AutoCloseable {
   volatile EventLog log;
   volatile Projections projections;
   Budget budget;
+  MemoryBudget memory = new MemoryBudget(Runtime.getRuntime().maxMemory());
 
   TestNode(Path dir) {
     this(dir, Budget.standard());
@@ -90,6 +92,7 @@ final class TestNode implements AutoCloseable {
             coordinator,
             coordinator,
             otherNodes(),
+            memory,
             storageFailures::add,
             budget);
     projections.catalogChanged(coordinator.catalog());

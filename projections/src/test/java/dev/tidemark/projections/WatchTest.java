@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.tidemark.log.NewEvent;
+import dev.tidemark.runtime.MemoryPool;
+import dev.tidemark.runtime.MemoryUse;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Random;
@@ -97,6 +99,30 @@ class WatchTest extends NodeFixture {
     assertThatThrownBy(watch::poll)
         .isInstanceOf(WatchEndedException.class)
         .hasMessageContaining("too far behind");
+  }
+
+  @Test
+  void aWatcherThatDoesNotReadIsEndedSoonerWhenMemoryIsShort() {
+    node.put("p", STORE);
+    Watch stuck = watch("a", true);
+    Watch reading = watch("a", true);
+    reading.poll();
+    MemoryPool pool = node.memory.pool(MemoryUse.WATCHES);
+    long others = pool.freeBytes() - (1 << 20);
+    pool.take(others);
+
+    for (int i = 0; i < 3; i++) {
+      node.append("s", "Big", "{\"keys\":\"a\"}");
+      node.rows("p");
+      if (i == 0) {
+        assertThat(reading.poll().changes()).hasSize(1);
+        reading.close();
+        assertThat(pool.usedBytes() - others).as("one copy for all").isBetween(400_000L, 500_000L);
+      }
+    }
+
+    assertThatThrownBy(stuck::poll).hasMessageContaining("no memory");
+    assertThat(pool.usedBytes()).isEqualTo(others);
   }
 
   @Test

@@ -75,7 +75,8 @@ public final class EmbeddedNode implements AutoCloseable {
   /**
    * Stops the node, and leaves its directory.
    *
-   * @throws IllegalStateException if a storage error had stopped it already
+   * @throws IllegalStateException if a storage error, or running out of memory, had stopped it
+   *     already
    */
   @Override
   public void close() {

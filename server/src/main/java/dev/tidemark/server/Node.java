@@ -35,7 +35,7 @@ public final class Node implements AutoCloseable {
   /**
    * Returns once the node takes calls, which may be before there is a leader. Throws {@link
    * StartException} if it cannot. {@code onFailure} must stop the node, which has met a storage
-   * error or has been removed from its cluster.
+   * error, has run out of memory, or has been removed from its cluster.
    */
   public static Node start(NodeConfig config, Consumer<Throwable> onFailure) {
     var meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);

@@ -78,7 +78,12 @@ final class Attachment {
             entry.getHorizon().getAsOf(),
             pump,
             nowNanos);
-    this.window = new Window(after, consumption.getSinglyAfter(), consumption.getSinglyThrough());
+    this.window =
+        new Window(
+            after,
+            consumption.getSinglyAfter(),
+            consumption.getSinglyThrough(),
+            context.unfinishedMemory());
     this.duplicatesThrough = consumption.getDeliveredThrough();
     this.leftOut =
         entry.getUnappliedList().stream().map(Poison::getPosition).collect(toUnmodifiableSet());
@@ -89,6 +94,11 @@ final class Attachment {
 
   Window window() {
     return window;
+  }
+
+  /** Any thread. As {@link Consumer#readAgain}. */
+  @Nullable Event readAgain(long position) {
+    return feed.eventAt(position);
   }
 
   /** Whether the pump is held up by unfinished events, and must be woken when some finish. */
@@ -206,7 +216,12 @@ final class Attachment {
     Page page =
         room == 0
             ? feed.standStill()
-            : withoutUnapplied(feed.read(room, window.pageEnd(), nowNanos));
+            : withoutUnapplied(
+                feed.read(
+                    Math.min(room, outlet.maxEvents()),
+                    outlet.maxBytes(),
+                    window.pageEnd(),
+                    nowNanos));
     // The log may have grown under a later epoch since this step looked at the catalog.
     String over = whyOver(context.catalog().get());
     if (over != null) {
@@ -215,7 +230,7 @@ final class Attachment {
     }
     awaitsRoom = room == 0;
     boolean sending = feed.claimsSending(page, nowNanos);
-    if (window.add(page, sending)) {
+    if (window.add(page, sending, outlet::keptBytes)) {
       caughtUp = page.atEnd();
       if (sending) {
         outlet.deliver(page, duplicatesThrough);

@@ -1,5 +1,9 @@
 package dev.tidemark.subscriptions;
 
+import dev.tidemark.log.DamagedRecordException;
+import dev.tidemark.log.Event;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a consumer tells its named subscription. A report about something that was not delivered
  * fails the outlet with {@link SubscriptionException.Kind#INVALID}.
@@ -12,6 +16,14 @@ public interface Consumer extends Flow {
   void failed(long position, String error);
 
   void replayFinished(long position);
+
+  /**
+   * Reads a delivered event from the log, so it may block. Null if the event has been removed
+   * since, which leaves nothing to do but finish it.
+   *
+   * @throws DamagedRecordException while the event awaits its repair
+   */
+  @Nullable Event readAgain(long position);
 
   /** Ends the attachment without suspicion of any unfinished event. */
   void leave();

@@ -13,6 +13,14 @@ public interface ConsumerOutlet extends Outlet {
   /** Sends a parked event that is being retried. Nothing else is sent until it is finished. */
   void replay(Event event);
 
+  /**
+   * How much of the heap it keeps for a delivered event until that is finished. It must not keep
+   * the event itself, which {@link Consumer#readAgain} gives.
+   */
+  default int keptBytes(Event event) {
+    return 0;
+  }
+
   /** The last call, after {@link Consumer#leave}. */
   void complete();
 }

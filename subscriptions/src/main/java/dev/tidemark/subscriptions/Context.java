@@ -4,6 +4,7 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
 import dev.tidemark.policy.Coordinator;
 import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.runtime.MemoryPool;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -13,13 +14,15 @@ import java.util.function.Supplier;
  *
  * @param catalog gives the newest catalog that this node has applied
  * @param repairPatience how long a subscriber waits for a damaged record to be repaired
+ * @param unfinishedMemory pays for what is remembered of events that consumers have yet to finish
  */
 record Context(
     EventLog log,
     Coordinator coordinator,
     Supplier<Catalog> catalog,
     Executor threads,
-    Duration repairPatience) {
+    Duration repairPatience,
+    MemoryPool unfinishedMemory) {
   /** Events that were superseded after {@code compactedAsOf} are delivered all the same. */
   Feed feed(Filter filter, long after, long compactedAsOf, Pump pump, long nowNanos) {
     return new Feed(

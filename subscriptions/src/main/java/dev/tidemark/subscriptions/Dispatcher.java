@@ -2,6 +2,7 @@ package dev.tidemark.subscriptions;
 
 import dev.tidemark.log.Event;
 import dev.tidemark.log.Link;
+import dev.tidemark.log.StreamSource;
 import dev.tidemark.policy.CatalogLimits;
 import dev.tidemark.policy.proto.Group;
 import dev.tidemark.policy.proto.Poison;
@@ -30,9 +31,13 @@ import org.jspecify.annotations.Nullable;
  * threads, clock or I/O.
  *
  * <p>An event is waiting, out with one member, or being set aside. It leaves when it is
- * acknowledged, or its parking or skipping has committed.
+ * acknowledged, or its parking or skipping has committed. Its data is not kept here, since a node
+ * may have many groups: it is read from the log each time that it goes out.
  */
 final class Dispatcher {
+  /** A {@link Work}, its strings' headers, and its entries in the maps. */
+  private static final int WORK_HEAP_BYTES = 320;
+
   /** A member. */
   static final class Seat {
     final String name;
@@ -51,17 +56,29 @@ final class Dispatcher {
     }
   }
 
+  /** An event that is to go out, and how often it has been tried before. */
+  record Assignment(long position, int retries, boolean replayed) {}
+
   private static final class Work {
-    final Event event;
+    final long position;
+    final int sizeBytes;
+    final String ownStream;
+    final String type;
     final boolean replayed;
+
+    /** What it is pinned by: for a link, the stream of its target. */
     final String stream;
+
     int retries;
     @Nullable Seat holder;
     long sentNanos;
     boolean beingSetAside;
 
     Work(Event event, boolean replayed, String stream) {
-      this.event = event;
+      this.position = event.position();
+      this.sizeBytes = event.sizeBytes();
+      this.ownStream = event.stream();
+      this.type = event.body().type();
       this.replayed = replayed;
       this.stream = stream;
     }
@@ -119,6 +136,24 @@ final class Dispatcher {
     due.put(event.position(), work);
   }
 
+  /** About how much of the heap an open event takes here. */
+  static int keptBytes(Event event) {
+    int linkChars =
+        event.body().type().equals(StreamSource.LINK)
+            ? Math.min(event.body().data().length, 257)
+            : 0;
+    return WORK_HEAP_BYTES
+        + 2 * (event.stream().length() + event.body().type().length() + linkChars);
+  }
+
+  /** An open event has been removed from the log, so nobody is to get it. */
+  void drop(long position) {
+    Work work = open.get(position);
+    if (work != null && !work.beingSetAside) {
+      finish(work);
+    }
+  }
+
   /** An event that nobody is to get. */
   void pass(long position) {
     lastAdded = position;
@@ -133,15 +168,27 @@ final class Dispatcher {
     return open.containsKey(position);
   }
 
-  /** Hands out what is due to the members that have room. */
-  Map<Seat, List<MemberOutlet.Item>> dispatch(long nowNanos) {
-    var sent = new LinkedHashMap<Seat, List<MemberOutlet.Item>>();
+  boolean hasDue() {
+    return !due.isEmpty();
+  }
+
+  /**
+   * Hands out what is due to the members that have room. The bounds are for all members together,
+   * and the first event goes out whatever its size.
+   */
+  Map<Seat, List<Assignment>> dispatch(long nowNanos, int maxEvents, int maxBytes) {
+    var sent = new LinkedHashMap<Seat, List<Assignment>>();
     var free = new ArrayList<>(seats);
     seats.forEach(
         seat -> seat.room = Math.min(seat.maxInFlight - seat.out.size(), seat.sendable.getAsInt()));
     free.removeIf(seat -> seat.room == 0);
+    int events = 0;
+    long bytes = 0;
     for (Iterator<Work> each = due.values().iterator(); each.hasNext() && !free.isEmpty(); ) {
       Work work = each.next();
+      if (events > 0 && (events == maxEvents || bytes + work.sizeBytes > maxBytes)) {
+        break;
+      }
       Seat seat =
           switch (rules.getStrategy()) {
             case PINNED -> ownerOf(work.stream);
@@ -150,13 +197,15 @@ final class Dispatcher {
           };
       if (seat.room > 0) {
         each.remove();
+        events++;
+        bytes += work.sizeBytes;
         work.holder = seat;
         work.sentNanos = nowNanos;
         seat.out.add(work);
         seat.delivered++;
         delivered++;
         sent.computeIfAbsent(seat, first -> new ArrayList<>())
-            .add(new MemberOutlet.Item(work.event, work.retries, work.replayed));
+            .add(new Assignment(work.position, work.retries, work.replayed));
         if (--seat.room == 0) {
           free.remove(seat);
         }
@@ -205,20 +254,19 @@ final class Dispatcher {
     } else {
       recall(work);
       work.retries++;
-      due.put(work.event.position(), work);
+      due.put(work.position, work);
     }
   }
 
   private void setAside(Work work, Poison.State state, String reason) {
     recall(work);
     work.beingSetAside = true;
-    Event event = work.event;
     toSetAside.put(
-        event.position(),
+        work.position,
         Poison.newBuilder()
-            .setPosition(event.position())
-            .setStream(event.stream())
-            .setType(event.body().type())
+            .setPosition(work.position)
+            .setStream(work.ownStream)
+            .setType(work.type)
             .setError(
                 reason.substring(0, Math.min(reason.length(), 2 * CatalogLimits.MAX_ERROR_LENGTH)))
             .setState(state)
@@ -240,15 +288,15 @@ final class Dispatcher {
 
   private void finish(Work work) {
     recall(work);
-    open.remove(work.event.position());
-    due.remove(work.event.position());
+    open.remove(work.position);
+    due.remove(work.position);
     Deque<Work> line = streams.get(work.stream);
     if (line != null) {
       line.remove(work);
       if (line.isEmpty()) {
         streams.remove(work.stream);
       } else {
-        due.put(line.element().event.position(), line.element());
+        due.put(line.element().position, line.element());
       }
     }
   }
@@ -264,7 +312,7 @@ final class Dispatcher {
   void clear() {
     open.values().stream()
         .filter(work -> work.retries > 0)
-        .forEach(work -> earlierRetries.put(work.event.position(), work.retries));
+        .forEach(work -> earlierRetries.put(work.position, work.retries));
     seats.forEach(seat -> seat.out.clear());
     open.clear();
     due.clear();

@@ -58,9 +58,9 @@ final class Feed implements AutoCloseable {
    * The next page, with no event past {@code lastPosition}. It is empty while a damaged record
    * awaits its repair.
    */
-  Page read(int maxEvents, long lastPosition, long nowNanos) {
+  Page read(int maxEvents, int maxBytes, long lastPosition, long nowNanos) {
     int wanted = Math.min(maxEvents, MAX_PAGE_EVENTS);
-    Page page = patiently(() -> cursor.next(wanted, MAX_PAGE_BYTES), nowNanos);
+    Page page = patiently(() -> cursor.next(wanted, Math.min(maxBytes, MAX_PAGE_BYTES)), nowNanos);
     if (page == null) {
       return standStill();
     }
@@ -89,11 +89,16 @@ final class Feed implements AutoCloseable {
     return new Page(List.of(), through, through >= log.head());
   }
 
+  /** Null if it is hidden. Unlike the other methods, this is for any thread. */
+  @Nullable Event eventAt(long position) {
+    return log.eventAt(position, viewAt.apply(log.head()));
+  }
+
   /** One event, or none if it is hidden. Null while a damaged record awaits its repair. */
   @Nullable Page only(long position, long nowNanos) {
     return patiently(
         () -> {
-          Event event = log.eventAt(position, viewAt.apply(log.head()));
+          Event event = eventAt(position);
           return new Page(event == null ? List.of() : List.of(event), position, false);
         },
         nowNanos);

@@ -1,5 +1,6 @@
 package dev.tidemark.subscriptions;
 
+import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
 import dev.tidemark.log.Page;
 import dev.tidemark.policy.proto.Change;
@@ -171,16 +172,25 @@ final class GroupRun extends Pump {
             calls.add(() -> outlet.deliver(List.of()));
           }
         });
-    dispatcher
-        .dispatch(nowNanos)
-        .forEach(
-            (seat, items) -> {
-              MemberOutlet outlet = Objects.requireNonNull(members.get(seat));
-              calls.add(() -> outlet.deliver(items));
-              if (items.size() == outlet.maxEvents()) {
-                wake();
-              }
-            });
+    Intake source = intake;
+    if (source == null || !dispatcher.hasDue()) {
+      return;
+    }
+    int maxEvents = Integer.MAX_VALUE;
+    int maxBytes = Feed.MAX_PAGE_BYTES;
+    for (MemberOutlet outlet : members.values()) {
+      maxEvents = Math.min(maxEvents, outlet.maxEvents());
+      maxBytes = Math.min(maxBytes, outlet.maxBytes());
+    }
+    var assigned = dispatcher.dispatch(nowNanos, maxEvents, maxBytes);
+    assigned.forEach(
+        (seat, events) -> {
+          MemberOutlet outlet = Objects.requireNonNull(members.get(seat));
+          calls.add(() -> source.send(events, outlet));
+        });
+    if (!assigned.isEmpty() && dispatcher.hasDue()) {
+      wake();
+    }
   }
 
   /** One attachment to the subscription. What it is told after it has been replaced is ignored. */
@@ -232,6 +242,31 @@ final class GroupRun extends Pump {
             },
             nowNanos);
       }
+    }
+
+    /** Reads the events and delivers them. It must be called outside the monitor. */
+    void send(List<Dispatcher.Assignment> assigned, MemberOutlet outlet) {
+      var items = new ArrayList<MemberOutlet.Item>();
+      try {
+        for (Dispatcher.Assignment next : assigned) {
+          Event event = consumer.readAgain(next.position());
+          if (event == null) {
+            ifCurrent(() -> dispatcher.drop(next.position()));
+          } else {
+            items.add(new MemberOutlet.Item(event, next.retries(), next.replayed()));
+          }
+        }
+      } catch (DamagedRecordException e) {
+        // The next attachment meets the damage as it reads ahead, and waits there for the repair.
+        consumer.stop(SubscriptionException.detached(name, "an event is damaged"));
+        return;
+      }
+      outlet.deliver(items);
+    }
+
+    @Override
+    public int keptBytes(Event event) {
+      return Dispatcher.keptBytes(event);
     }
 
     private void ifCurrent(Runnable change) {

@@ -14,6 +14,9 @@ public interface MemberOutlet {
   /** The most events to send at a time. */
   int maxEvents();
 
+  /** The most bytes to send at a time, unless there is just one event. */
+  int maxBytes();
+
   /** With no items, the first call says that it has joined, and later ones are heartbeats. */
   void deliver(List<Item> items);
 

@@ -3,6 +3,7 @@ package dev.tidemark.subscriptions;
 import static dev.tidemark.subscriptions.SubscriptionException.detached;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.tidemark.log.Event;
 import dev.tidemark.policy.CatalogLimits;
 import dev.tidemark.policy.Refusal;
 import dev.tidemark.policy.proto.Catalog;
@@ -10,6 +11,7 @@ import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Consumption;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.subscriptions.SubscriptionException.Kind;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
@@ -91,6 +93,11 @@ final class NamedConsumer extends Pump implements Consumer {
       refuse("the replay of event " + position + " was reported finished, but is not under way");
     }
     wake();
+  }
+
+  @Override
+  public @Nullable Event readAgain(long position) {
+    return Objects.requireNonNull(attachment, "nothing has been delivered").readAgain(position);
   }
 
   /** The event that is being replayed has been parked or skipped again. */

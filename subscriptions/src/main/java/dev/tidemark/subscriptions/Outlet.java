@@ -16,8 +16,13 @@ public interface Outlet {
    */
   void deliver(Page page, long duplicatesThrough);
 
-  /** The most events that a page for an unnamed subscriber may hold. */
+  /** The most events that a page may hold. */
   default int maxEvents() {
+    return Integer.MAX_VALUE;
+  }
+
+  /** The most bytes that the next page may hold, unless it has just one event. */
+  default int maxBytes() {
     return Integer.MAX_VALUE;
   }
 

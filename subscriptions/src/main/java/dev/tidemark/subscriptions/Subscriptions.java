@@ -8,6 +8,8 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.log.Filter;
 import dev.tidemark.policy.Coordinator;
 import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.runtime.MemoryBudget;
+import dev.tidemark.runtime.MemoryUse;
 import dev.tidemark.subscriptions.SubscriptionException.Kind;
 import java.time.Duration;
 import java.util.Objects;
@@ -47,12 +49,16 @@ public final class Subscriptions implements AutoCloseable {
   /** Guarded by this. */
   private boolean closed;
 
-  public Subscriptions(EventLog log, Coordinator coordinator) {
-    this(log, coordinator, MAX_SUBSCRIBERS, REPAIR_PATIENCE);
+  public Subscriptions(EventLog log, Coordinator coordinator, MemoryBudget memory) {
+    this(log, coordinator, memory, MAX_SUBSCRIBERS, REPAIR_PATIENCE);
   }
 
   Subscriptions(
-      EventLog log, Coordinator coordinator, int maxSubscribers, Duration repairPatience) {
+      EventLog log,
+      Coordinator coordinator,
+      MemoryBudget memory,
+      int maxSubscribers,
+      Duration repairPatience) {
     this.coordinator = coordinator;
     this.maxSubscribers = maxSubscribers;
     int size = Math.max(2, Math.min(8, Runtime.getRuntime().availableProcessors()));
@@ -67,7 +73,14 @@ public final class Subscriptions implements AutoCloseable {
             new LinkedBlockingQueue<>(),
             daemons("subscriptions"),
             (task, pool) -> task.run());
-    this.context = new Context(log, coordinator, this::catalog, threads, repairPatience);
+    this.context =
+        new Context(
+            log,
+            coordinator,
+            this::catalog,
+            threads,
+            repairPatience,
+            memory.pool(MemoryUse.UNFINISHED));
     this.groups = new Groups(context, this);
     this.timer = Executors.newSingleThreadScheduledExecutor(daemons("subscriptions-timer"));
     var unused =

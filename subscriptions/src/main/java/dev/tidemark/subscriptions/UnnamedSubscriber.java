@@ -44,7 +44,7 @@ final class UnnamedSubscriber extends Pump {
       if (feed == null) {
         feed = context.feed(filter, after, Long.MAX_VALUE, this, nowNanos);
       }
-      Page page = feed.read(outlet.maxEvents(), Long.MAX_VALUE, nowNanos);
+      Page page = feed.read(outlet.maxEvents(), outlet.maxBytes(), Long.MAX_VALUE, nowNanos);
       if (feed.claimsSending(page, nowNanos)) {
         outlet.deliver(page, 0);
       }

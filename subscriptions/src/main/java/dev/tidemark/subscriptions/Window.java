@@ -2,8 +2,11 @@ package dev.tidemark.subscriptions;
 
 import dev.tidemark.log.Event;
 import dev.tidemark.log.Page;
+import dev.tidemark.runtime.MemoryClaim;
+import dev.tidemark.runtime.MemoryPool;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.ToIntFunction;
 
 /**
  * What one attachment has been given and has not finished, and so its progress. It keeps positions,
@@ -13,7 +16,18 @@ final class Window {
   static final int MAX_EVENTS = 8192;
   static final int MAX_BYTES = 8 << 20;
 
-  private record Unfinished(long position, int sizeBytes) {}
+  /** A window may always hold this many events, however little memory the others leave. */
+  static final int MIN_EVENTS = 64;
+
+  /** A window grows only while the pool has this many times its size free, to leave others room. */
+  private static final int FREE_MEMORY_RATIO = 8;
+
+  private static final int ENTRY_HEAP_BYTES = 40;
+
+  /** What an event is expected to cost, with what its outlet keeps, before it has been read. */
+  private static final int EXPECTED_HEAP_BYTES = 512;
+
+  private record Unfinished(long position, int sizeBytes, int heapBytes) {}
 
   /**
    * The window as it stood when the attachment ended.
@@ -28,6 +42,8 @@ final class Window {
   private final Deque<Unfinished> unfinished = new ArrayDeque<>();
   private final long singlyAfter;
   private final long singlyThrough;
+  private final MemoryPool pool;
+  private final MemoryClaim memory;
   private long unfinishedBytes;
 
   /** Every selected event through here is unfinished, finished, or known to be unapplied. */
@@ -41,7 +57,9 @@ final class Window {
   private long replayed;
   private boolean sealed;
 
-  Window(long after, long singlyAfter, long singlyThrough) {
+  Window(long after, long singlyAfter, long singlyThrough, MemoryPool pool) {
+    this.pool = pool;
+    this.memory = new MemoryClaim(pool);
     this.readThrough = after;
     this.toldThrough = after;
     this.singlyAfter = singlyAfter;
@@ -59,7 +77,9 @@ final class Window {
     if (!unfinished.isEmpty() && isSuspect(unfinished.getLast().position())) {
       return 0;
     }
-    int room = MAX_EVENTS - unfinished.size();
+    long affordable = (pool.freeBytes() / FREE_MEMORY_RATIO - memory.bytes()) / EXPECTED_HEAP_BYTES;
+    long most = Math.max(MIN_EVENTS, unfinished.size() + Math.max(0, affordable));
+    int room = (int) Math.min(MAX_EVENTS, most) - unfinished.size();
     return readThrough < singlyAfter ? (int) Math.min(room, singlyAfter - readThrough) : room;
   }
 
@@ -77,16 +97,21 @@ final class Window {
   }
 
   /** Records a page before it is sent, since the answer may come at once. False once sealed. */
-  synchronized boolean add(Page page, boolean sending) {
+  synchronized boolean add(Page page, boolean sending, ToIntFunction<Event> keptBytes) {
     if (sealed) {
       return false;
     }
+    long heapBytes = memory.bytes();
     for (Event event : page.events()) {
-      int sizeBytes = event.sizeBytes();
-      unfinished.add(new Unfinished(event.position(), sizeBytes));
-      unfinishedBytes += sizeBytes;
+      var entry =
+          new Unfinished(
+              event.position(), event.sizeBytes(), ENTRY_HEAP_BYTES + keptBytes.applyAsInt(event));
+      unfinished.add(entry);
+      unfinishedBytes += entry.sizeBytes();
+      heapBytes += entry.heapBytes();
       deliveredThrough = event.position();
     }
+    memory.set(heapBytes);
     readThrough = Math.max(readThrough, page.through());
     toldThrough = sending ? readThrough : toldThrough;
     return true;
@@ -105,9 +130,13 @@ final class Window {
     if (position < 0 || position > toldThrough) {
       return false;
     }
+    long heapBytes = memory.bytes();
     while (!sealed && !unfinished.isEmpty() && unfinished.getFirst().position() <= position) {
-      unfinishedBytes -= unfinished.removeFirst().sizeBytes();
+      Unfinished entry = unfinished.removeFirst();
+      unfinishedBytes -= entry.sizeBytes();
+      heapBytes -= entry.heapBytes();
     }
+    memory.set(heapBytes);
     return true;
   }
 
@@ -142,6 +171,7 @@ final class Window {
   /** Ends deliveries, so that nothing the consumer never saw can be blamed for its death. */
   synchronized Account seal() {
     sealed = true;
+    memory.release();
     return new Account(
         progress(),
         deliveredThrough,

@@ -23,6 +23,7 @@ import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Subscription;
+import dev.tidemark.runtime.MemoryBudget;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -50,7 +51,8 @@ final class Cluster implements AutoCloseable {
 
   /** One node's link to the others, which can be cut. */
   final class Node implements Coordinator {
-    final Subscriptions subscriptions = new Subscriptions(log, this);
+    final MemoryBudget memory = new MemoryBudget(512 << 20);
+    final Subscriptions subscriptions = new Subscriptions(log, this, memory);
     final AtomicInteger reports = new AtomicInteger();
     volatile Predicate<Change> losesChange = change -> false;
     volatile boolean losesAnswers;

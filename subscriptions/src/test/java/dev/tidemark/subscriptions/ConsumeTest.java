@@ -10,6 +10,8 @@ import dev.tidemark.policy.Standing;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Consumption;
 import dev.tidemark.policy.proto.Projection;
+import dev.tidemark.runtime.MemoryPool;
+import dev.tidemark.runtime.MemoryUse;
 import dev.tidemark.subscriptions.SubscriptionException.Kind;
 import java.nio.file.Path;
 import java.util.List;
@@ -35,6 +37,24 @@ class ConsumeTest {
     cluster = new Cluster(EventLog.open(dir, List.of()));
     node = cluster.startNode();
     cluster.define("billing", false);
+  }
+
+  @Test
+  void withoutMemoryAConsumerGetsAFewEventsAtATime() {
+    MemoryPool pool = node.memory.pool(MemoryUse.UNFINISHED);
+    long others = pool.freeBytes();
+    pool.take(others);
+    cluster.append("order-1", 1000);
+
+    Connection billing = node.consume("billing").awaitThrough(Window.MIN_EVENTS);
+    billing.consumer.finished(10);
+    billing.awaitThrough(Window.MIN_EVENTS + 10);
+    billing.consumer.leave();
+
+    until(() -> !cluster.entry("billing").getConsumption().getAttached());
+    assertThat(cluster.entry("billing").getConsumption().getDeliveredThrough())
+        .isEqualTo(Window.MIN_EVENTS + 10);
+    assertThat(pool.usedBytes()).isEqualTo(others);
   }
 
   @Test

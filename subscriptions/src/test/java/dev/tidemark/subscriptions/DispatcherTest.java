@@ -76,13 +76,13 @@ class DispatcherTest {
       }
       dispatcher.expire(now);
       dispatcher
-          .dispatch(now)
+          .dispatch(now, 1 + random.nextInt(8), random.nextInt(2000))
           .forEach(
               (seat, items) ->
                   items.forEach(
                       item -> {
-                        Event event = item.event();
-                        assertThat(unfinished).containsKey(event.position());
+                        assertThat(unfinished).containsKey(item.position());
+                        Event event = unfinished.get(item.position());
                         assertThat(item.retries())
                             .isEqualTo(deliveries.merge(event.position(), 1, Integer::sum) - 1)
                             .isLessThanOrEqualTo(2);
@@ -109,7 +109,7 @@ class DispatcherTest {
       dispatcher.clear();
       Dispatcher.Seat seat = dispatcher.join("", 1, () -> 1);
       dispatcher.add(new Event(7, "s", 0, 0, body), true);
-      assertThat(dispatcher.dispatch(0).get(seat).get(0).retries()).isEqualTo(death);
+      assertThat(dispatcher.dispatch(0, 1, 1).get(seat).get(0).retries()).isEqualTo(death);
       dispatcher.leave(seat);
     }
 

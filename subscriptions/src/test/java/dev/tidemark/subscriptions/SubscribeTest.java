@@ -140,7 +140,7 @@ class SubscribeTest {
 
   @Test
   void refusesSubscribersBeyondTheLimitUntilOneLeaves() {
-    try (var limited = new Subscriptions(cluster.log, node, 1, Duration.ZERO)) {
+    try (var limited = new Subscriptions(cluster.log, node, node.memory, 1, Duration.ZERO)) {
       Flow first = limited.subscribe(Filter.ALL, 0, new Connection());
       var refused = new Connection();
       limited.subscribe(Filter.ALL, 0, refused);
@@ -179,7 +179,7 @@ class SubscribeTest {
     node = cluster.startNode();
 
     Connection patient = subscribe(Filter.ALL, 0);
-    try (var hasty = new Subscriptions(cluster.log, node, 1, Duration.ofMillis(200))) {
+    try (var hasty = new Subscriptions(cluster.log, node, node.memory, 1, Duration.ofMillis(200))) {
       var impatient = new Connection();
       hasty.subscribe(Filter.ALL, 0, impatient);
       until(() -> impatient.failure != null);

@@ -10,6 +10,7 @@ import dev.tidemark.server.cli.ServeValues.Address;
 import dev.tidemark.server.cli.ServeValues.Named;
 import dev.tidemark.server.cli.ServeValues.Peer;
 import dev.tidemark.server.cli.ServeValues.Size;
+import dev.tidemark.server.memory.OutOfMemoryLogStream;
 import dev.tidemark.server.removal.SweepSettings;
 import dev.tidemark.server.security.Security;
 import dev.tidemark.server.security.Tls;
@@ -167,14 +168,8 @@ final class ServeCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     NodeConfig config = config();
-    Thread.setDefaultUncaughtExceptionHandler(
-        (thread, failure) -> {
-          if (failure instanceof VirtualMachineError) {
-            halt(failure);
-          }
-          LoggerFactory.getLogger(ServeCommand.class)
-              .error("Thread {} failed", thread.getName(), failure);
-        });
+    System.setErr(new OutOfMemoryLogStream(System.err, this::halt));
+    Thread.setDefaultUncaughtExceptionHandler(this::threadFailed);
     Node running;
     try {
       running = Node.start(config, this::halt);
@@ -182,6 +177,8 @@ final class ServeCommand implements Callable<Integer> {
       main.terminal.complain(String.valueOf(e.getMessage()));
       return 1;
     }
+    // Again, since Ratis has put a handler of its own in its place.
+    Thread.setDefaultUncaughtExceptionHandler(this::threadFailed);
     Runtime.getRuntime()
         .addShutdownHook(
             new Thread(
@@ -204,6 +201,14 @@ final class ServeCommand implements Callable<Integer> {
     return 0;
   }
 
+  private void threadFailed(Thread thread, Throwable failure) {
+    if (failure instanceof VirtualMachineError) {
+      halt(failure);
+    }
+    LoggerFactory.getLogger(ServeCommand.class)
+        .error("Thread {} failed", thread.getName(), failure);
+  }
+
   /**
    * Nothing is flushed or closed: what was acknowledged is in the Raft log, and the rest is
    * suspect.
@@ -213,6 +218,8 @@ final class ServeCommand implements Callable<Integer> {
       Logger log = LoggerFactory.getLogger(ServeCommand.class);
       if (failure instanceof RaftStoppedException) {
         log.error("Stopping: {}", failure.getMessage());
+      } else if (failure instanceof OutOfMemoryError) {
+        log.error("Stopping, because the node has run out of memory", failure);
       } else {
         log.error("Stopping, so as not to diverge from the other nodes", failure);
       }

@@ -2,6 +2,7 @@ package dev.tidemark.server.grpc;
 
 import dev.tidemark.cluster.Futures;
 import dev.tidemark.cluster.OverloadedException;
+import dev.tidemark.runtime.MemoryPool;
 import dev.tidemark.server.ops.ApiException;
 import dev.tidemark.server.ops.Appends;
 import dev.tidemark.server.ops.Errors;
@@ -12,7 +13,6 @@ import dev.tidemark.v1.ImportRequest;
 import dev.tidemark.v1.ImportResponse;
 import dev.tidemark.v1.Receipt;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 
 /**
@@ -20,15 +20,17 @@ import java.util.function.Supplier;
  * own Raft log, for another node, or for there to be a leader.
  */
 final class Admission {
-  private static final long MAX_BYTES = 48 << 20;
+  /** An append is in memory as it was received, and again in the form that is committed. */
+  private static final int COPIES = 2;
 
   /** About what an append costs on the heap besides its bytes, and each of its events again. */
   private static final int OVERHEAD_BYTES = 512;
 
   private final Appends appends;
-  private final AtomicLong takenBytes = new AtomicLong();
+  private final MemoryPool memory;
 
-  Admission(Appends appends) {
+  Admission(Appends appends, MemoryPool memory) {
+    this.memory = memory;
     this.appends = appends;
   }
 
@@ -62,8 +64,7 @@ final class Admission {
   private CompletableFuture<Receipt> admit(
       AppendRequest request, long deadlineNanos, Runnable onCommitted) {
     long cost = cost(request);
-    if (takenBytes.addAndGet(cost) - cost > MAX_BYTES) {
-      takenBytes.addAndGet(-cost);
+    if (!memory.tryTake(cost)) {
       onCommitted.run();
       return appends.refuseOverloaded(request, deadlineNanos);
     }
@@ -71,7 +72,7 @@ final class Admission {
         request,
         deadlineNanos,
         () -> {
-          takenBytes.addAndGet(-cost);
+          memory.release(cost);
           onCommitted.run();
         });
   }
@@ -81,15 +82,12 @@ final class Admission {
    */
   CompletableFuture<ImportResponse> importEvents(
       ImportRequest request, Supplier<CompletableFuture<ImportResponse>> start) {
-    long cost = request.getSerializedSize() + (long) request.getEntriesCount() * OVERHEAD_BYTES;
-    return Futures.attempt(
-            () -> {
-              if (takenBytes.getAndAdd(cost) > MAX_BYTES) {
-                throw new OverloadedException("too many appends are waiting to be committed");
-              }
-              return start.get();
-            })
-        .whenComplete((response, failure) -> takenBytes.addAndGet(-cost));
+    long cost =
+        COPIES * (request.getSerializedSize() + (long) request.getEntriesCount() * OVERHEAD_BYTES);
+    if (!memory.tryTake(cost)) {
+      throw new OverloadedException("too many appends are waiting to be committed");
+    }
+    return Futures.attempt(start).whenComplete((response, failure) -> memory.release(cost));
   }
 
   private static long cost(AppendRequest request) {
@@ -97,6 +95,6 @@ final class Admission {
     for (int i = 0; i < request.getWritesCount(); i++) {
       parts += request.getWrites(i).getEventsCount();
     }
-    return request.getSerializedSize() + parts * OVERHEAD_BYTES;
+    return COPIES * (request.getSerializedSize() + parts * OVERHEAD_BYTES);
   }
 }

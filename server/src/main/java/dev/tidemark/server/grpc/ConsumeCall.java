@@ -6,7 +6,6 @@ import dev.tidemark.server.ops.Feeds;
 import dev.tidemark.server.ops.Wire;
 import dev.tidemark.subscriptions.Consumer;
 import dev.tidemark.subscriptions.ConsumerOutlet;
-import dev.tidemark.subscriptions.Flow;
 import dev.tidemark.v1.ConsumeRequest;
 import dev.tidemark.v1.ConsumeResponse;
 import dev.tidemark.v1.Delivery;
@@ -60,7 +59,7 @@ final class ConsumeCall extends FeedCall<ConsumeResponse, Consumer>
 
   @Override
   public void onError(Throwable failure) {
-    withFlow(Flow::cancel);
+    broke();
   }
 
   @Override

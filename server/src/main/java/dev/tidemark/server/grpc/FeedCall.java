@@ -33,7 +33,12 @@ abstract class FeedCall<T, F extends Flow> implements Outlet {
                 withFlow(Flow::ready);
               }
             },
-            () -> withFlow(Flow::cancel));
+            this::broke);
+  }
+
+  /** The call has ended from outside. If the node cut it off, no event is to blame for that. */
+  final void broke() {
+    withFlow(out.wasCutOff() ? this::abandon : Flow::cancel);
   }
 
   abstract T message(Delivery delivery);
@@ -62,7 +67,12 @@ abstract class FeedCall<T, F extends Flow> implements Outlet {
 
   @Override
   public final int maxEvents() {
-    return presenter.maxEvents();
+    return presenter.maxEvents(out.pageBytes());
+  }
+
+  @Override
+  public final int maxBytes() {
+    return out.pageBytes();
   }
 
   @Override

@@ -4,6 +4,9 @@ import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.cluster.peer.Threads;
 import dev.tidemark.kurrent.KurrentProtocol;
+import dev.tidemark.runtime.MemoryPool;
+import dev.tidemark.runtime.MemoryUse;
+import dev.tidemark.server.memory.SendBuffers;
 import dev.tidemark.server.ops.Operations;
 import dev.tidemark.server.security.Tls;
 import io.grpc.BindableService;
@@ -12,6 +15,7 @@ import io.grpc.InsecureServerCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
+import io.grpc.ServerInterceptors;
 import io.grpc.TlsServerCredentials;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.inprocess.AnonymousInProcessSocketAddress;
@@ -39,6 +43,7 @@ public final class GrpcServer implements AutoCloseable {
   private static final long HEALTH_MILLIS = 100;
   private static final long DRAIN_MILLIS = 500;
 
+  private final Network network;
   private final Server server;
 
   /** The native services again, for KurrentDB's protocol and HTTP to call. */
@@ -47,7 +52,7 @@ public final class GrpcServer implements AutoCloseable {
   private final ManagedChannel inProcessChannel;
   private final HealthStatusManager health = new HealthStatusManager();
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(Threads.named("health"));
+      Executors.newSingleThreadScheduledExecutor(Threads.named("grpc-timer"));
 
   /** Takes calls from here on. */
   @SuppressWarnings("deprecation") // Many tools still ask for the alpha version of reflection.
@@ -66,8 +71,16 @@ public final class GrpcServer implements AutoCloseable {
             new RetentionService(operations),
             new GroupsService(operations),
             new UsersService(operations));
-    var inProcess = InProcessServerBuilder.forAddress(inProcessAddress).directExecutor();
+    MemoryPool requests = operations.memory().pool(MemoryUse.REQUESTS);
+    var callMemory =
+        CallMemory.factory(operations.memory().pool(MemoryUse.CALLS), operations.sendBuffers());
+    var inProcess =
+        InProcessServerBuilder.forAddress(inProcessAddress)
+            .directExecutor()
+            .addStreamTracerFactory(callMemory);
     services.stream()
+        .<BindableService>map(
+            service -> () -> ServerInterceptors.intercept(service, BudgetedCall.IN_PROCESS))
         .map(new Gate(operations.authenticator(), true)::guard)
         .forEach(inProcess::addService);
     inProcessServer = inProcess.build();
@@ -76,22 +89,25 @@ public final class GrpcServer implements AutoCloseable {
             .directExecutor()
             .disableRetry()
             .build();
+    network = new Network(operations.sendBuffers(), operations.outOfMemory()::report);
     server =
         KeepAlive.configure(
-                NettyServerBuilder.forAddress(
-                    Addresses.resolve(address),
-                    tls == null
-                        ? InsecureServerCredentials.create()
-                        : TlsServerCredentials.newBuilder()
-                            .keyManager(tls.keys().getKeyManagers())
-                            .build()))
+                network.under(
+                    NettyServerBuilder.forAddress(
+                        Addresses.resolve(address),
+                        tls == null
+                            ? InsecureServerCredentials.create()
+                            : TlsServerCredentials.newBuilder()
+                                .keyManager(tls.keys().getKeyManagers())
+                                .build())))
             .intercept(new LogIdCheck(operations.topology()::mayServe))
             .directExecutor()
-            .addStreamTracerFactory(Receiving.forOneServer())
+            .addStreamTracerFactory(Receiving.factory(requests))
+            .addStreamTracerFactory(callMemory)
             .maxInboundMessageSize(MAX_MESSAGE_BYTES)
             .addServices(services.stream().map(gate::guard).map(Inbound::bounded).toList())
             .addServices(
-                KurrentProtocol.services(inProcessChannel).stream()
+                KurrentProtocol.services(inProcessChannel, requests).stream()
                     .map(gate::guard)
                     .map(Inbound::bounded)
                     .toList())
@@ -106,6 +122,7 @@ public final class GrpcServer implements AutoCloseable {
       server.start();
     } catch (IOException e) {
       closeInProcess();
+      network.close();
       Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
       throw new StartException(
           "cannot listen for clients on "
@@ -123,6 +140,9 @@ public final class GrpcServer implements AutoCloseable {
             0,
             HEALTH_MILLIS,
             TimeUnit.MILLISECONDS);
+    unused =
+        timer.scheduleWithFixedDelay(
+            operations.sendBuffers()::review, 0, SendBuffers.REVIEW_MILLIS, TimeUnit.MILLISECONDS);
   }
 
   /** Reaches the native services, through the same gate as a client does. */
@@ -163,6 +183,7 @@ public final class GrpcServer implements AutoCloseable {
       Thread.currentThread().interrupt();
     }
     closeInProcess();
+    network.close();
   }
 
   private void closeInProcess() {

@@ -55,7 +55,8 @@ final class Inbound {
           var refusable = new RefusableCall<>(call);
           Receiving.current().onOverflow(refusable::refuse);
           return refusable.listen(
-              method.getServerCallHandler().startCall(refusable, headers), Inbound::tooManyValues);
+              BudgetedCall.start(refusable, headers, method.getServerCallHandler()),
+              Inbound::tooManyValues);
         });
   }
 

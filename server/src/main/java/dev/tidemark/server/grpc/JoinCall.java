@@ -100,7 +100,12 @@ final class JoinCall implements StreamObserver<MemberRequest> {
 
     @Override
     public int maxEvents() {
-      return presenter.maxEvents();
+      return presenter.maxEvents(out.pageBytes());
+    }
+
+    @Override
+    public int maxBytes() {
+      return out.pageBytes();
     }
 
     @Override

@@ -1,11 +1,13 @@
 package dev.tidemark.server.grpc;
 
+import dev.tidemark.server.memory.SendBuffers;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 
 /** The sending half of a streaming call. Any thread may use it, and nothing follows its end. */
 final class Outbound<T> {
   private final ServerCallStreamObserver<T> caller;
+  private final SendBuffers.Buffer buffer = CallMemory.current().buffer();
   private boolean ended;
 
   /** Must be made before the service method returns. */
@@ -17,6 +19,21 @@ final class Outbound<T> {
 
   boolean isReady() {
     return caller.isReady();
+  }
+
+  /** How large a page the memory budget allows at the moment. */
+  int pageBytes() {
+    return buffer.pageBytes();
+  }
+
+  /** Counts what waits to be sent as if it had been, until the network has taken all that was. */
+  void countUnsent(long bytes) {
+    buffer.sent(bytes);
+  }
+
+  /** Whether the node ended the call because its client did not read. */
+  boolean wasCutOff() {
+    return buffer.wasCutOff();
   }
 
   synchronized void send(T message) {

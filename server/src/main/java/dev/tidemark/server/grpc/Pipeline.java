@@ -26,6 +26,7 @@ final class Pipeline implements StreamObserver<PipelineRequest> {
   private static final int MAX_UNCOMMITTED = 8192;
   private static final long MAX_UNCOMMITTED_BYTES = 8 << 20;
   private static final int MAX_RESPONSE_BYTES = 1 << 20;
+  private static final int OUTCOME_HEAP_BYTES = 256;
 
   private final Operations operations;
   private final Admission admission;
@@ -39,6 +40,10 @@ final class Pipeline implements StreamObserver<PipelineRequest> {
   private long unanswered;
   private boolean reading;
   private boolean flushScheduled;
+
+  /** Whether outcomes are left over because the caller has not read earlier ones. */
+  private boolean unread;
+
   private boolean halfClosed;
   private boolean cancelled;
 
@@ -113,6 +118,9 @@ final class Pipeline implements StreamObserver<PipelineRequest> {
         return;
       }
       outcomes.add(outcome);
+      if (unread) {
+        out.countUnsent(OUTCOME_HEAP_BYTES + outcome.getSerializedSize());
+      }
       if (flushScheduled) {
         return;
       }
@@ -133,6 +141,10 @@ final class Pipeline implements StreamObserver<PipelineRequest> {
       }
       out.send(response.build());
     }
+    if (!unread && !outcomes.isEmpty()) {
+      out.countUnsent((long) OUTCOME_HEAP_BYTES * outcomes.size());
+    }
+    unread = !outcomes.isEmpty();
     if (halfClosed && unanswered == 0) {
       out.complete();
     }

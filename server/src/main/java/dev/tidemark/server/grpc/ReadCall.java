@@ -43,9 +43,10 @@ final class ReadCall {
       busy = true;
     }
     Futures.then(
-        current.next(),
+        // Many reads may have been let through before the first of them has sent anything.
+        current.next(() -> out.isReady() ? out.pageBytes() : 0),
         page -> {
-          out.send(page);
+          page.ifPresent(out::send);
           if (current.isDone()) {
             out.complete();
             return;

@@ -1,11 +1,12 @@
 package dev.tidemark.server.grpc;
 
 import dev.tidemark.cluster.OverloadedException;
+import dev.tidemark.runtime.MemoryClaim;
+import dev.tidemark.runtime.MemoryPool;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.ServerStreamTracer;
 import io.grpc.Status;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
@@ -14,11 +15,10 @@ import java.util.function.Consumer;
 final class Receiving extends ServerStreamTracer {
   /**
    * A frame of 16 KiB keeps a network buffer of up to 128 KiB alive, which in a flood holds little
-   * else that is wanted. So this can cost eight times as much of the JVM's direct memory, whose
-   * limit is the size of the heap.
+   * else that is wanted. So a byte costs more than itself, and at worst eight times as much. The
+   * JVM allows as much direct memory as heap, which leaves room for that.
    */
-  private static final long MAX_TOTAL_BYTES =
-      Math.max(12 << 20, Runtime.getRuntime().maxMemory() / 16);
+  private static final int COST_FACTOR = 3;
 
   /** A request this small is never refused here, so that a flood starves no other kind of call. */
   private static final long SMALL_BYTES = 32 << 10;
@@ -31,22 +31,21 @@ final class Receiving extends ServerStreamTracer {
 
   private static final Context.Key<Receiving> CURRENT = Context.key("receiving");
 
-  private final AtomicLong totalBytes;
+  private final MemoryClaim memory;
   private volatile Consumer<RuntimeException> onOverflow = why -> {};
   private long bytes;
   private long takenBytes;
   private boolean over;
 
-  private Receiving(AtomicLong totalBytes) {
-    this.totalBytes = totalBytes;
+  private Receiving(MemoryPool pool) {
+    memory = new MemoryClaim(pool);
   }
 
-  static Factory forOneServer() {
-    var totalBytes = new AtomicLong();
+  static Factory factory(MemoryPool pool) {
     return new Factory() {
       @Override
       public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
-        return new Receiving(totalBytes);
+        return new Receiving(pool);
       }
     };
   }
@@ -78,7 +77,7 @@ final class Receiving extends ServerStreamTracer {
     bytes += more;
     while (!over && bytes > Math.max(SMALL_BYTES, takenBytes)) {
       takenBytes += STEP_BYTES;
-      if (totalBytes.addAndGet(STEP_BYTES) > MAX_TOTAL_BYTES) {
+      if (!memory.trySet(COST_FACTOR * takenBytes)) {
         over = true;
         release();
       }
@@ -98,9 +97,7 @@ final class Receiving extends ServerStreamTracer {
   }
 
   private synchronized void release() {
-    if (takenBytes > 0) {
-      totalBytes.addAndGet(-takenBytes);
-    }
+    memory.release();
     takenBytes = 0;
     bytes = 0;
   }

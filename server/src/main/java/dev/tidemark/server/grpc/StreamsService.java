@@ -1,6 +1,7 @@
 package dev.tidemark.server.grpc;
 
 import dev.tidemark.cluster.Futures;
+import dev.tidemark.runtime.MemoryUse;
 import dev.tidemark.server.ops.Operations;
 import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.ImportRequest;
@@ -20,7 +21,7 @@ final class StreamsService extends StreamsGrpc.StreamsImplBase {
 
   StreamsService(Operations operations) {
     this.operations = operations;
-    admission = new Admission(operations.appends());
+    admission = new Admission(operations.appends(), operations.memory().pool(MemoryUse.APPENDS));
   }
 
   @Override

@@ -1,10 +1,11 @@
 package dev.tidemark.server.http;
 
+import dev.tidemark.runtime.MemoryClaim;
+import dev.tidemark.runtime.MemoryPool;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.util.concurrent.Semaphore;
 
 /**
  * Bounds the request bodies in memory, since one takes many times its size while it is parsed. A
@@ -12,22 +13,33 @@ import java.util.concurrent.Semaphore;
  */
 final class Bodies {
   private static final int MAX_BODY_BYTES = 5 << 20;
-  private static final int MAX_BYTES_IN_HAND = 12 << 20;
 
-  private final Semaphore room = new Semaphore(MAX_BYTES_IN_HAND);
+  /** A body this small is never refused here, so that a flood starves no other kind of call. */
+  private static final int SMALL_BYTES = 8 << 10;
+
+  /** A body is in memory as bytes, as text, as a tree and as a message. */
+  private static final int COST_FACTOR = 8;
+
+  private final MemoryPool pool;
+
+  Bodies(MemoryPool pool) {
+    this.pool = pool;
+  }
 
   /** Holds its room until it is closed. */
   final class Body implements AutoCloseable {
     private final ByteArrayOutputStream received = new ByteArrayOutputStream();
+    private final MemoryClaim memory = new MemoryClaim(pool);
 
     ByteBuffer bytes() {
       return ByteBuffer.wrap(received.toByteArray());
     }
 
     private void add(byte[] piece, int length) {
-      if (received.size() + length > MAX_BODY_BYTES) {
+      long size = received.size() + (long) length;
+      if (size > MAX_BODY_BYTES) {
         throw new HttpFailure(413, "a request has at most " + (MAX_BODY_BYTES >> 20) + " MiB");
-      } else if (!room.tryAcquire(length)) {
+      } else if (size > SMALL_BYTES && !memory.trySet(COST_FACTOR * size)) {
         throw new HttpFailure(429, "too many large requests are being received; try again");
       }
       received.write(piece, 0, length);
@@ -35,7 +47,7 @@ final class Bodies {
 
     @Override
     public void close() {
-      room.release(received.size());
+      memory.release();
     }
   }
 

@@ -6,6 +6,8 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.util.JsonFormat;
 import com.sun.net.httpserver.HttpExchange;
+import dev.tidemark.runtime.MemoryPool;
+import dev.tidemark.server.memory.SendBuffers;
 import dev.tidemark.server.ops.Errors;
 import dev.tidemark.v1.Error;
 import dev.tidemark.v1.Receipt;
@@ -50,13 +52,27 @@ final class Gateway {
                   .add(List.of(Error.getDescriptor(), Receipt.getDescriptor()))
                   .build());
 
+  private static final int SMALL_MESSAGE_BYTES = 32 << 10;
+
   private final Channel channel;
   private final Map<String, MethodDescriptor<?, ?>> methods = new HashMap<>();
-  private final Bodies bodies = new Bodies();
+  private final Bodies bodies;
+  private final SendBuffers sendBuffers;
+
+  /** Printing takes several times a message's size, so few large ones are printed at once. */
+  private final Semaphore printers = new Semaphore(2, true);
+
   private final Semaphore streams;
 
   /** Each stream holds a thread, so some threads are kept from them. */
-  Gateway(Channel channel, List<MethodDescriptor<?, ?>> methods, int maxStreams) {
+  Gateway(
+      Channel channel,
+      List<MethodDescriptor<?, ?>> methods,
+      int maxStreams,
+      MemoryPool requests,
+      SendBuffers sendBuffers) {
+    this.bodies = new Bodies(requests);
+    this.sendBuffers = sendBuffers;
     this.channel = channel;
     this.streams = new Semaphore(maxStreams);
     methods.forEach(
@@ -99,12 +115,13 @@ final class Gateway {
     ClientCall<Q, A> call =
         ClientInterceptors.intercept(channel, MetadataUtils.newAttachHeadersInterceptor(headers))
             .newCall(method, CallOptions.DEFAULT);
-    try {
+    try (var answer = new Answer(sendBuffers)) {
       Iterator<A> answers = ClientCalls.blockingServerStreamingCall(call, request);
       if (method.getType().serverSendsOneMessage()) {
-        Replies.send(exchange, 200, Replies.JSON, json((Message) answers.next()));
+        byte[] json = print((Message) answers.next(), answer);
+        answer.write(() -> Replies.send(exchange, 200, Replies.JSON, json));
       } else if (answers.hasNext()) {
-        stream(answers, exchange);
+        stream(answers, exchange, answer);
       }
     } catch (StatusRuntimeException failure) {
       fail(exchange, failure);
@@ -138,17 +155,38 @@ final class Gateway {
   }
 
   /** Once the status has been sent, a failure can only be the last line. */
-  private static void stream(Iterator<?> answers, HttpExchange exchange) throws IOException {
+  private void stream(Iterator<?> answers, HttpExchange exchange, Answer answer)
+      throws IOException {
     exchange.getResponseHeaders().set("Content-Type", "application/x-ndjson");
     exchange.sendResponseHeaders(200, 0);
     OutputStream out = exchange.getResponseBody();
     try {
       while (answers.hasNext()) {
-        out.write(json((Message) answers.next()));
-        out.flush();
+        byte[] json = print((Message) answers.next(), answer);
+        answer.write(
+            () -> {
+              out.write(json);
+              out.flush();
+            });
       }
     } catch (StatusRuntimeException failure) {
       out.write(("{\"error\":" + PRINTER.print(statusOf(failure)) + "}\n").getBytes(UTF_8));
+    }
+  }
+
+  /** Counts the message twice, since a stream's next one may arrive while this one is written. */
+  private byte[] print(Message message, Answer answer) throws InvalidProtocolBufferException {
+    int permits = message.getSerializedSize() > SMALL_MESSAGE_BYTES ? 1 : 0;
+    answer.hold(2L * message.getSerializedSize());
+    if (permits > 0) {
+      printers.acquireUninterruptibly();
+    }
+    try {
+      byte[] json = json(message);
+      answer.hold(json.length);
+      return json;
+    } finally {
+      printers.release(permits);
     }
   }
 

@@ -10,6 +10,7 @@ import com.sun.net.httpserver.HttpsServer;
 import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.peer.Addresses;
 import dev.tidemark.cluster.peer.Threads;
+import dev.tidemark.runtime.MemoryUse;
 import dev.tidemark.server.grpc.GrpcServer;
 import dev.tidemark.server.grpc.Statuses;
 import dev.tidemark.server.ops.ApiException;
@@ -52,7 +53,13 @@ public final class HttpPort implements AutoCloseable {
     this.operations = operations;
     this.meters = meters;
     origins = new Origins(ownNames, operations.authenticator().isOn());
-    gateway = new Gateway(grpc.channel(), grpc.nativeMethods(), THREADS / 2);
+    gateway =
+        new Gateway(
+            grpc.channel(),
+            grpc.nativeMethods(),
+            THREADS / 2,
+            operations.memory().pool(MemoryUse.REQUESTS),
+            operations.sendBuffers());
     try {
       server = tls == null ? HttpServer.create() : secure(tls);
       server.bind(Addresses.resolve(address), 0);
@@ -102,6 +109,8 @@ public final class HttpPort implements AutoCloseable {
     String path = exchange.getRequestURI().getPath();
     if (path.equals("/livez")) {
       Replies.message(exchange, 200, "running");
+    } else if (path.equals("/readyz") && operations.outOfMemory().isOutOfMemory()) {
+      Replies.message(exchange, 503, "this node has run out of memory");
     } else if (path.equals("/readyz")) {
       boolean ready = operations.isServing();
       Replies.message(

@@ -10,6 +10,9 @@ import java.io.IOException;
 final class Replies {
   static final String JSON = "application/json";
 
+  /** The JDK keeps a buffer as large as the largest write, for each connection and each thread. */
+  private static final int SLICE_BYTES = 32 << 10;
+
   private Replies() {}
 
   static void send(HttpExchange exchange, int status, String type, byte[] body) throws IOException {
@@ -21,7 +24,9 @@ final class Replies {
     }
     exchange.sendResponseHeaders(status, head ? -1 : body.length);
     if (!head) {
-      exchange.getResponseBody().write(body);
+      for (int at = 0; at < body.length; at += SLICE_BYTES) {
+        exchange.getResponseBody().write(body, at, Math.min(SLICE_BYTES, body.length - at));
+      }
     }
   }
 

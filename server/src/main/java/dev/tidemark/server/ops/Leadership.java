@@ -15,6 +15,7 @@ import dev.tidemark.policy.Wait;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.runtime.MemoryPool;
 import dev.tidemark.server.proto.ProgressReport;
 import java.time.Duration;
 import java.util.List;
@@ -41,12 +42,14 @@ final class Leadership implements Coordinator {
 
   private final Cluster cluster;
   private final EventLog log;
+  private final MemoryPool heldMemory;
   private final ReplicaWatch replicas;
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("tracker-timer"));
   private final AtomicReference<@Nullable Reign> reign = new AtomicReference<>();
 
-  Leadership(Cluster cluster, EventLog log) {
+  Leadership(Cluster cluster, EventLog log, MemoryPool heldMemory) {
+    this.heldMemory = heldMemory;
     this.cluster = cluster;
     this.log = log;
     replicas = new ReplicaWatch(cluster, log);
@@ -74,6 +77,11 @@ final class Leadership implements Coordinator {
     return reign.get();
   }
 
+  /** What held acknowledgements draw on. An append is admitted only while it has room. */
+  MemoryPool heldMemory() {
+    return heldMemory;
+  }
+
   /** Runs nothing unless this node leads. */
   void inspect(Consumer<Tracker<?>> look) {
     Reign current = reign.get();
@@ -97,7 +105,7 @@ final class Leadership implements Coordinator {
   }
 
   void begin() {
-    var next = new Reign(cluster.catalog(), log.head());
+    var next = new Reign(cluster.catalog(), log.head(), heldMemory);
     replicas.forget();
     countMembers(next);
     retire(reign.getAndSet(next));

@@ -9,7 +9,12 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.projections.Projections;
+import dev.tidemark.runtime.MemoryBudget;
+import dev.tidemark.runtime.MemoryUse;
 import dev.tidemark.server.NodeConfig;
+import dev.tidemark.server.memory.OutOfMemoryMonitor;
+import dev.tidemark.server.memory.SendBuffers;
+import dev.tidemark.server.metrics.MemoryMeters;
 import dev.tidemark.server.metrics.Metrics;
 import dev.tidemark.server.removal.Sweeper;
 import dev.tidemark.server.security.Authenticator;
@@ -33,6 +38,10 @@ import org.slf4j.LoggerFactory;
  * Puts a node's parts together on its data directory, and offers their operations to the protocols.
  */
 public final class Operations implements AutoCloseable {
+  private final MemoryBudget memory = new MemoryBudget(Runtime.getRuntime().maxMemory());
+  private final SendBuffers sendBuffers =
+      new SendBuffers(memory.pool(MemoryUse.ANSWERS), System::nanoTime);
+  private final OutOfMemoryMonitor outOfMemory;
   private final Cluster cluster;
   private final Leadership leadership;
   private final Metrics metrics;
@@ -79,7 +88,7 @@ public final class Operations implements AutoCloseable {
       var propagators = new ArrayDeque<AutoCloseable>();
       opened.push(() -> closeAll(propagators));
       cluster = keep(new Cluster(config, directory, manifest, log, new Listener()));
-      leadership = new Leadership(cluster, log);
+      leadership = new Leadership(cluster, log, memory.pool(MemoryUse.HELD));
       opened.push(leadership::close);
       metrics = keep(new Metrics(meters, cluster, log, leadership::inspect, this::isServing));
       projections =
@@ -89,9 +98,12 @@ public final class Operations implements AutoCloseable {
               leadership,
               new ClusterPublisher(cluster, leadership),
               new ClusterNodes(cluster),
+              memory,
               onFailure);
       propagators.push(projections);
-      subscriptions = new Subscriptions(log, leadership);
+      outOfMemory = keep(new OutOfMemoryMonitor(projections::isScriptFillingHeap, onFailure));
+      MemoryMeters.register(meters, memory, sendBuffers);
+      subscriptions = new Subscriptions(log, leadership, memory);
       opened.push(subscriptions);
       reads = new Reads(cluster, log);
       propagators.push(reads::close);
@@ -126,7 +138,9 @@ public final class Operations implements AutoCloseable {
       queries = new Queries(cluster, leadership, projections, reads);
       watches = new Watches(cluster, queries, projections, reads);
       opened.push(watches::close);
-      webhooks = new Webhooks(cluster, leadership, subscriptions, courier, log);
+      webhooks =
+          new Webhooks(
+              cluster, leadership, subscriptions, courier, log, memory.pool(MemoryUse.WEBHOOKS));
       opened.push(webhooks::close);
       feeds = new Feeds(cluster, log, subscriptions, reads);
       administration = new Administration(cluster, log, reads, projections, webhookTargets);
@@ -174,6 +188,18 @@ public final class Operations implements AutoCloseable {
 
   private void spooled() {
     alerts.review();
+  }
+
+  public MemoryBudget memory() {
+    return memory;
+  }
+
+  public SendBuffers sendBuffers() {
+    return sendBuffers;
+  }
+
+  public OutOfMemoryMonitor outOfMemory() {
+    return outOfMemory;
   }
 
   public ConsumerGroups groups() {
@@ -244,9 +270,9 @@ public final class Operations implements AutoCloseable {
     return overview;
   }
 
-  /** Whether this node is in touch with a leader, or is one. */
+  /** Whether this node is in touch with a leader, or is one, and has not run out of memory. */
   public boolean isServing() {
-    return cluster.leader() != null && !cluster.isCutOff();
+    return !outOfMemory.isOutOfMemory() && cluster.leader() != null && !cluster.isCutOff();
   }
 
   /**

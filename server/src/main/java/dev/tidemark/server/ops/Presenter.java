@@ -17,6 +17,8 @@ public final class Presenter {
   /** Small links may have large targets. One more link and target stay within 4 MiB. */
   public static final int MAX_MESSAGE_BYTES = 1 << 20;
 
+  private static final int PAGE_BYTES_PER_LINK = 128 << 10;
+
   private final EventLog log;
   private final @Nullable StreamSource derived;
   private final boolean resolvesLinks;
@@ -34,9 +36,14 @@ public final class Presenter {
     return derived == null && !resolvesLinks;
   }
 
-  /** How many events to read at a time, so that their targets cannot fill the memory. */
-  public int maxEvents() {
-    return resolvesLinks && derived == null ? 32 : Integer.MAX_VALUE;
+  /**
+   * How many events to read for a page of this size. A link's target is not counted in the page and
+   * may be far larger, so the largest page has 8 links.
+   */
+  public int maxEvents(int pageBytes) {
+    return resolvesLinks && derived == null
+        ? Math.max(1, pageBytes / PAGE_BYTES_PER_LINK)
+        : Integer.MAX_VALUE;
   }
 
   public Event.Builder present(dev.tidemark.log.Event selected) {

@@ -18,8 +18,10 @@ import dev.tidemark.v1.Freshness;
 import dev.tidemark.v1.ReadRequest;
 import dev.tidemark.v1.ReadResponse;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 
 /** Reads from this node's own log, once that is as fresh as the caller needs. */
@@ -62,14 +64,21 @@ public final class Reads {
     /**
      * The next message, which may hold no events. They may be encoded already, so it is only for
      * sending. One call at a time, until {@link #isDone}.
+     *
+     * @param roomBytes asked just before reading how large the page may be. With 0 nothing is read,
+     *     and there is no message
      */
-    public CompletableFuture<ReadResponse> next() {
-      return despiteDamage(this::read);
+    public CompletableFuture<Optional<ReadResponse>> next(IntSupplier roomBytes) {
+      return despiteDamage(
+          () -> {
+            int bytes = Math.min(PAGE_BYTES, roomBytes.getAsInt());
+            return bytes == 0 ? Optional.empty() : Optional.of(read(bytes));
+          });
     }
 
-    private ReadResponse read() {
+    private ReadResponse read(int pageBytes) {
       if (unsent.isEmpty()) {
-        Page page = scan.next((int) Math.min(left, PAGE_EVENTS), PAGE_BYTES);
+        Page page = scan.next((int) Math.min(left, PAGE_EVENTS), pageBytes);
         unsent = page.events();
         left -= unsent.size();
         scanned = page.atEnd() || left == 0;

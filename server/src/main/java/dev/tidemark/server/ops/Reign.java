@@ -8,6 +8,7 @@ import dev.tidemark.policy.Verdict;
 import dev.tidemark.policy.Wait;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Policy;
+import dev.tidemark.runtime.MemoryPool;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -20,11 +21,19 @@ import org.jspecify.annotations.Nullable;
 final class Reign {
   private static final int MAX_HELD_PER_POLICY = 131_072;
 
+  /** A policy may always hold this many, however little memory the others leave. */
+  private static final int MIN_HELD_PER_POLICY = 32;
+
+  /** A policy may hold this many times what is still free, which leaves other policies some. */
+  private static final int FREE_MEMORY_RATIO = 8;
+
+  private final MemoryPool heldMemory;
   private final long startHead;
   private final Tracker<CompletableFuture<Verdict>> tracker;
   private boolean ended;
 
-  Reign(Catalog catalog, long startHead) {
+  Reign(Catalog catalog, long startHead, MemoryPool heldMemory) {
+    this.heldMemory = heldMemory;
     this.startHead = startHead;
     tracker = new Tracker<>(catalog, MAX_HELD_PER_POLICY, System.nanoTime());
   }
@@ -67,7 +76,27 @@ final class Reign {
 
   /** Why an append under these policies must be refused, if it must. */
   synchronized @Nullable Refusal admit(List<Policy> policies, String causedBy) {
-    return tracker.admit(policies, causedBy, System.nanoTime());
+    Refusal refusal = tracker.admit(policies, causedBy, System.nanoTime());
+    return refusal != null ? refusal : lackOfMemory(policies);
+  }
+
+  private @Nullable Refusal lackOfMemory(List<Policy> policies) {
+    long most =
+        Math.max(
+            MIN_HELD_PER_POLICY, FREE_MEMORY_RATIO * heldMemory.freeBytes() / Waits.HELD_BYTES);
+    for (Policy policy : policies) {
+      int held = tracker.held(policy.getName());
+      if (held >= most) {
+        String message =
+            "policy \"%s\" holds %d acknowledgements, and the node has no memory for more";
+        return new Refusal(
+            Refusal.Kind.OVERLOADED,
+            policy.getName(),
+            message.formatted(policy.getName(), held),
+            held);
+      }
+    }
+    return null;
   }
 
   synchronized <T> T inspect(Function<Tracker<?>, T> question) {

@@ -42,6 +42,11 @@ final class RevisionGate implements Outlet {
   }
 
   @Override
+  public int maxBytes() {
+    return outlet.maxBytes();
+  }
+
+  @Override
   public void fail(RuntimeException cause) {
     outlet.fail(cause);
   }

@@ -17,6 +17,12 @@ import java.util.concurrent.TimeUnit;
 
 /** Holds an append's acknowledgement with whoever leads, for as long as it takes or may take. */
 final class Waits {
+  /** What a held acknowledgement takes, apart from its revisions and its own copy of a policy. */
+  static final int HELD_BYTES = 1280;
+
+  /** What a parsed request takes for each byte on the wire. */
+  private static final int REQUEST_FACTOR = 4;
+
   /** How long past a wait's deadline the leader's verdict may take to arrive. */
   private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
@@ -48,7 +54,11 @@ final class Waits {
                       request.getWaitsForDown(),
                       now - request.getWaitedNanos(),
                       Deadlines.earlier(deadline, now + request.getRemainingNanos()));
-              return leadership.hold(wait).thenApply(verdict -> account(verdict, wait).build());
+              long bytes = HELD_BYTES / 2 + (long) REQUEST_FACTOR * request.getSerializedSize();
+              CompletableFuture<Verdict> held = leadership.hold(wait);
+              leadership.heldMemory().take(bytes);
+              return held.whenComplete((verdict, failure) -> leadership.heldMemory().release(bytes))
+                  .thenApply(verdict -> account(verdict, wait).build());
             });
   }
 
@@ -84,35 +94,35 @@ final class Waits {
   CompletableFuture<Receipt> hold(Wait wait, AppendResult.Written written, long deadlineNanos) {
     long lastNanos =
         Deadlines.earlier(deadlineNanos + MIN_GRACE_NANOS, wait.deadlineNanos() + GRACE_NANOS);
-    return cluster
-        .router()
-        .run(lastNanos, leader -> holdAt(leader, wait, lastNanos))
-        .handle(
-            (account, failure) -> {
-              long now = System.nanoTime();
-              meters.waited(
-                  wait.policies(),
-                  failure == null ? account.getReason() : Receipt.Reason.NO_LEADER,
-                  now - wait.startNanos());
-              if (failure == null) {
-                return Receipts.of(account, written);
-              }
-              if (wait.deadlineNanos() - now > GRACE_NANOS) {
-                throw new ApiException(
-                    Errors.error(
-                            Reason.UNAVAILABLE,
-                            "committed at position "
-                                + wait.last()
-                                + ", but this node cannot tell whether the policy is met ("
-                                + Futures.cause(failure).getMessage()
-                                + "). Repeat the call at another node, with the same ids.")
-                        .setPosition(wait.last()));
-              }
-              return Receipts.of(
-                  account(
-                      Verdict.unsatisfied(Verdict.Reason.NO_LEADER, now - wait.startNanos()), wait),
-                  written);
-            });
+    var held = cluster.router().run(lastNanos, leader -> holdAt(leader, wait, lastNanos));
+    long bytes = HELD_BYTES + (long) Long.BYTES * written.revisions().length;
+    leadership.heldMemory().take(bytes);
+    return held.handle(
+        (account, failure) -> {
+          leadership.heldMemory().release(bytes);
+          long now = System.nanoTime();
+          meters.waited(
+              wait.policies(),
+              failure == null ? account.getReason() : Receipt.Reason.NO_LEADER,
+              now - wait.startNanos());
+          if (failure == null) {
+            return Receipts.of(account, written);
+          }
+          if (wait.deadlineNanos() - now > GRACE_NANOS) {
+            throw new ApiException(
+                Errors.error(
+                        Reason.UNAVAILABLE,
+                        "committed at position "
+                            + wait.last()
+                            + ", but this node cannot tell whether the policy is met ("
+                            + Futures.cause(failure).getMessage()
+                            + "). Repeat the call at another node, with the same ids.")
+                    .setPosition(wait.last()));
+          }
+          return Receipts.of(
+              account(Verdict.unsatisfied(Verdict.Reason.NO_LEADER, now - wait.startNanos()), wait),
+              written);
+        });
   }
 
   private CompletableFuture<Receipt.Builder> holdAt(String leader, Wait wait, long lastNanos) {

@@ -7,6 +7,8 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.policy.proto.Consumption;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Webhook;
+import dev.tidemark.runtime.MemoryPool;
+import dev.tidemark.runtime.MemoryQueue;
 import dev.tidemark.server.webhook.Courier;
 import dev.tidemark.server.webhook.Sink;
 import dev.tidemark.subscriptions.Subscriptions;
@@ -27,6 +29,8 @@ final class Webhooks {
   private final Subscriptions subscriptions;
   private final Courier courier;
   private final EventLog log;
+  private final MemoryPool memory;
+  private final MemoryQueue largeEvents;
   private final Map<String, Running> running = new HashMap<>();
   private boolean closed;
 
@@ -35,7 +39,10 @@ final class Webhooks {
       Leadership leadership,
       Subscriptions subscriptions,
       Courier courier,
-      EventLog log) {
+      EventLog log,
+      MemoryPool memory) {
+    this.memory = memory;
+    this.largeEvents = new MemoryQueue(memory, 0);
     this.log = log;
     this.cluster = cluster;
     this.leadership = leadership;
@@ -76,6 +83,8 @@ final class Webhooks {
             duty.definition(),
             subscriptions,
             courier,
+            memory,
+            largeEvents,
             log::wasSpooled,
             epoch -> mayAct(name, duty.reign(), epoch));
     Threads.start("webhook-" + name, sink::run);

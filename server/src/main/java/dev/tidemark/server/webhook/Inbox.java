@@ -10,8 +10,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What one attachment of a sink has been handed and has yet to send. Any thread. */
 final class Inbox implements ConsumerOutlet {
-  /** An event, and how the receiver is to be told of it. */
-  record Item(Event event, boolean possibleDuplicate, boolean retried) {}
+  /** An event without its data, and how the receiver is to be told of it. */
+  record Item(long position, int sizeBytes, boolean possibleDuplicate, boolean retried) {}
+
+  private static final int ITEM_HEAP_BYTES = 40;
 
   private final Queue<Item> items = new ArrayDeque<>();
   private long epoch;
@@ -44,6 +46,11 @@ final class Inbox implements ConsumerOutlet {
   }
 
   @Override
+  public int keptBytes(Event event) {
+    return ITEM_HEAP_BYTES;
+  }
+
+  @Override
   public synchronized void attached(long epoch, long after) {
     this.epoch = epoch;
   }
@@ -51,13 +58,20 @@ final class Inbox implements ConsumerOutlet {
   @Override
   public synchronized void deliver(Page page, long duplicatesThrough) {
     page.events()
-        .forEach(event -> items.add(new Item(event, event.position() <= duplicatesThrough, false)));
+        .forEach(
+            event ->
+                items.add(
+                    new Item(
+                        event.position(),
+                        event.sizeBytes(),
+                        event.position() <= duplicatesThrough,
+                        false)));
     notifyAll();
   }
 
   @Override
   public synchronized void replay(Event event) {
-    items.add(new Item(event, true, true));
+    items.add(new Item(event.position(), event.sizeBytes(), true, true));
     notifyAll();
   }
 

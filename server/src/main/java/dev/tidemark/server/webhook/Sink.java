@@ -1,7 +1,11 @@
 package dev.tidemark.server.webhook;
 
+import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
 import dev.tidemark.policy.proto.Webhook;
+import dev.tidemark.runtime.MemoryClaim;
+import dev.tidemark.runtime.MemoryPool;
+import dev.tidemark.runtime.MemoryQueue;
 import dev.tidemark.server.ops.Wire;
 import dev.tidemark.subscriptions.Consumer;
 import dev.tidemark.subscriptions.Subscriptions;
@@ -11,6 +15,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The consumer of one webhook's subscription. It posts one event at a time, in order, and so has a
@@ -23,10 +28,18 @@ public final class Sink {
   /** With the backoff and three strikes, a failing receiver has about two minutes to recover. */
   private static final int FAILURES_PER_STRIKE = 4;
 
+  /** What a request takes for each byte of its event: the event, its JSON, and copies of that. */
+  private static final int REQUEST_FACTOR = 6;
+
+  /** An event this small never waits for memory, so that slow receivers delay only large ones. */
+  private static final int SMALL_EVENT_BYTES = 8 << 10;
+
   private final String name;
   private final Webhook webhook;
   private final Subscriptions subscriptions;
   private final Courier courier;
+  private final MemoryPool memory;
+  private final MemoryQueue largeEvents;
   private final Predicate<Event> wasSpooled;
   private final LongFunction<CompletableFuture<Boolean>> mayAct;
   private final CountDownLatch stopped = new CountDownLatch(1);
@@ -43,12 +56,16 @@ public final class Sink {
       Webhook webhook,
       Subscriptions subscriptions,
       Courier courier,
+      MemoryPool memory,
+      MemoryQueue largeEvents,
       Predicate<Event> wasSpooled,
       LongFunction<CompletableFuture<Boolean>> mayAct) {
     this.name = name;
     this.webhook = webhook;
     this.subscriptions = subscriptions;
     this.courier = courier;
+    this.memory = memory;
+    this.largeEvents = largeEvents;
     this.mayAct = mayAct;
     this.wasSpooled = wasSpooled;
   }
@@ -95,28 +112,24 @@ public final class Sink {
   /** False if the attachment is over. */
   private boolean deliver(Inbox.Item item, Inbox from, Consumer consumer)
       throws InterruptedException {
-    long position = item.event().position();
-    boolean early = webhook.getWithoutQuorum() && wasSpooled.test(item.event());
-    var event =
-        Wire.event(item.event())
-            .setPossibleDuplicate(item.possibleDuplicate() || early)
-            .setRetried(item.retried());
+    long position = item.position();
+    boolean possibleDuplicate = item.possibleDuplicate();
     if (tried != position) {
       tried = position;
       backoffMillis = 0;
     }
     for (int failures = 0; from.outlasts(backoffMillis); ) {
-      if (!mayAct.apply(from.epoch()).join()) {
+      Courier.Answer answer = attempt(item, possibleDuplicate, from.epoch(), consumer);
+      if (answer == null) {
         backoffMillis = FIRST_BACKOFF_MILLIS;
         continue;
       }
-      Courier.Answer answer = courier.post(name, webhook, from.epoch(), event.build(), early);
       if (answer.outcome() == Courier.Outcome.DELIVERED) {
         deliveryError = "";
         finish(item, consumer);
         return true;
       }
-      event.setPossibleDuplicate(true);
+      possibleDuplicate = true;
       backoffMillis =
           Math.min(MAX_BACKOFF_MILLIS, Math.max(FIRST_BACKOFF_MILLIS, 2 * backoffMillis));
       deliveryError = "event " + position + ": " + answer.description();
@@ -129,12 +142,47 @@ public final class Sink {
     return false;
   }
 
+  /**
+   * Makes one request, and has the event in memory only for that long. Null if none may be made at
+   * the moment.
+   */
+  private Courier.@Nullable Answer attempt(
+      Inbox.Item item, boolean possibleDuplicate, long epoch, Consumer consumer)
+      throws InterruptedException {
+    var claim = new MemoryClaim(memory);
+    long bytes = (long) REQUEST_FACTOR * item.sizeBytes();
+    try {
+      if (item.sizeBytes() <= SMALL_EVENT_BYTES) {
+        claim.set(bytes);
+      } else {
+        largeEvents.take(claim, bytes);
+      }
+      if (stopped.getCount() == 0 || !mayAct.apply(epoch).join()) {
+        return null;
+      }
+      Event stored = consumer.readAgain(item.position());
+      if (stored == null) {
+        return new Courier.Answer(Courier.Outcome.DELIVERED, "the event has been removed");
+      }
+      boolean early = webhook.getWithoutQuorum() && wasSpooled.test(stored);
+      var event =
+          Wire.event(stored)
+              .setPossibleDuplicate(possibleDuplicate || early)
+              .setRetried(item.retried());
+      return courier.post(name, webhook, epoch, event.build(), early);
+    } catch (DamagedRecordException e) {
+      return new Courier.Answer(Courier.Outcome.UNREACHABLE, String.valueOf(e.getMessage()));
+    } finally {
+      claim.release();
+    }
+  }
+
   private void finish(Inbox.Item item, Consumer consumer) {
     tried = 0;
     if (item.retried()) {
-      consumer.replayFinished(item.event().position());
+      consumer.replayFinished(item.position());
     } else {
-      consumer.finished(item.event().position());
+      consumer.finished(item.position());
     }
   }
 }

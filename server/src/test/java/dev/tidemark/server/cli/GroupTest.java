@@ -76,6 +76,18 @@ class GroupTest {
   }
 
   @Test
+  void anEventThatIsDeletedBeforeItsRetryIsPassed() throws InterruptedException {
+    node.ok("append order-1 Placed {}");
+    GroupEvent first = delivered.take();
+    node.client.retention().delete("order-1", Expect.any());
+
+    first.retry("not yet");
+
+    assertThat(node.ok("await billed 1")).contains("billing passed");
+    assertThat(delivered).noneMatch(again -> again.event().getPosition() == 1);
+  }
+
+  @Test
   void anEventIsParkedAfterItsRetriesAndCanBeReplayedMoreThanOnce() throws InterruptedException {
     node.ok("append order-1 Placed {}");
     delivered.take().retry("busy");

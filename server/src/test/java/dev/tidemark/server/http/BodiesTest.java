@@ -3,6 +3,8 @@ package dev.tidemark.server.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.tidemark.runtime.MemoryBudget;
+import dev.tidemark.runtime.MemoryUse;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -10,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class BodiesTest {
   private static final int MIB = 1 << 20;
 
-  private final Bodies bodies = new Bodies();
+  private final Bodies bodies = new Bodies(new MemoryBudget(512 * MIB).pool(MemoryUse.REQUESTS));
 
   @Test
   void aBodyTakesOnlyItsOwnSizeAndARefusedOneGivesItsRoomBack() throws IOException {
