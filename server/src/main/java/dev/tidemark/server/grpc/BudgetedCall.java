@@ -135,12 +135,14 @@ final class BudgetedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
   }
 
   private boolean canSend() {
-    boolean keepsUp =
-        memory.isInProcess()
-            ? super.isReady()
-            : !memory.isOver()
-                && buffer.heldBytes() < Math.min(MAX_UNSENT_BYTES, buffer.pageBytes());
-    return keepsUp && (appends || buffer.hasRoom());
+    return (memory.isInProcess() ? super.isReady() : !memory.isOver() && keepsUp())
+        && (appends || buffer.hasRoom());
+  }
+
+  /** gRPC is asked too, since it says nothing more about bytes counted after it fell idle. */
+  private boolean keepsUp() {
+    return buffer.heldBytes() < Math.min(MAX_UNSENT_BYTES, buffer.pageBytes())
+        || releaseIfWritten();
   }
 
   @Override
@@ -163,11 +165,13 @@ final class BudgetedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
   }
 
   /** A message is counted after gRPC has it, so all that is counted beforehand has been written. */
-  private void releaseIfWritten() {
+  private boolean releaseIfWritten() {
     long sentBytes = buffer.sentBytes();
-    if (super.isReady()) {
+    boolean written = super.isReady();
+    if (written) {
       buffer.takenThrough(sentBytes);
     }
+    return written;
   }
 
   private static OverloadedException tooManyCalls() {

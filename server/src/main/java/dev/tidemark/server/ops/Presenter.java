@@ -17,7 +17,7 @@ public final class Presenter {
   /** Small links may have large targets. One more link and target stay within 4 MiB. */
   public static final int MAX_MESSAGE_BYTES = 1 << 20;
 
-  private static final int PAGE_BYTES_PER_LINK = 128 << 10;
+  private static final int PAGE_BYTES_PER_LINK = 32 << 10;
 
   private final EventLog log;
   private final @Nullable StreamSource derived;
@@ -38,7 +38,7 @@ public final class Presenter {
 
   /**
    * How many events to read for a page of this size. A link's target is not counted in the page and
-   * may be far larger, so the largest page has 8 links.
+   * may be far larger, so the largest page has 32 links.
    */
   public int maxEvents(int pageBytes) {
     return resolvesLinks && derived == null

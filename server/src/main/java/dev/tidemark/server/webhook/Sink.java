@@ -2,6 +2,8 @@ package dev.tidemark.server.webhook;
 
 import dev.tidemark.log.DamagedRecordException;
 import dev.tidemark.log.Event;
+import dev.tidemark.log.RemovedException;
+import dev.tidemark.log.StorageException;
 import dev.tidemark.policy.proto.Webhook;
 import dev.tidemark.runtime.MemoryClaim;
 import dev.tidemark.runtime.MemoryPool;
@@ -172,6 +174,9 @@ public final class Sink {
       return courier.post(name, webhook, epoch, event.build(), early);
     } catch (DamagedRecordException e) {
       return new Courier.Answer(Courier.Outcome.UNREACHABLE, String.valueOf(e.getMessage()));
+    } catch (RemovedException | StorageException e) {
+      consumer.leave(); // The next attachment meets this as it reads ahead.
+      return null;
     } finally {
       claim.release();
     }
