@@ -30,6 +30,7 @@ public final class Census {
   private final RaftServer.Division division;
   private final Membership membership;
   private final ClusterTime time;
+  private final Divergence divergence;
   private volatile String clientAddress = "";
 
   Census(
@@ -40,7 +41,9 @@ public final class Census {
       Peers peers,
       RaftServer.Division division,
       Membership membership,
-      ClusterTime time) {
+      ClusterTime time,
+      Divergence divergence) {
+    this.divergence = divergence;
     this.time = time;
     self = config.nodeId();
     lacksPeers = config.peers().size() <= 1;
@@ -63,7 +66,10 @@ public final class Census {
         Description.newBuilder()
             .setLogId(identity.logId())
             .setTerm(division.getInfo().getCurrentTerm())
-            .setMemory(identity.memory())
+            // Whoever counts on a node's vote looks at its memory.
+            .setMemory(divergence.isFound() ? Memory.INCOMPLETE : identity.memory())
+            .setTellsHistory(true)
+            .setDivergence(divergence.cause())
             .setHead(log.head())
             .setLacksPeers(lacksPeers)
             .setSupportedLevel(FeatureLevel.SUPPORTED)

@@ -79,6 +79,9 @@ public final class Cluster implements AutoCloseable {
   private final Upgrades upgrades;
   private final MemberPoll poll;
   private final Elections elections;
+  private final Divergence divergence;
+  private final LastApplied lastApplied;
+  private final HistoryCheck history;
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("cluster-timer"));
   private final LeaderRouter router = new LeaderRouter(this::leader, timer);
@@ -111,13 +114,18 @@ public final class Cluster implements AutoCloseable {
       identity.remember(Memory.INCOMPLETE);
     }
     peers = new Peers(config.nodeId(), config.peers(), identity::logId, config.tls());
-    suffrage = new Suffrage(config, identity, alone);
+    divergence = new Divergence(config, directory, peers);
+    suffrage = new Suffrage(config, identity, divergence, alone);
     transfer = new SegmentTransfer(log, peers, this::members);
     ledger = new Ledger(log, manifest, listener::catalogChanged);
     snapshots = new Snapshots(directory, manifest, log, ledger, peers, transfer, this::fail);
     committer = new Committer(config.segmentBytes(), time);
     sealing = new Sealing(config, this::commit);
-    machine = new RaftStateMachine(ledger, committer, snapshots, files, identity, new RaftEvents());
+    lastApplied = new LastApplied(directory.root().resolve("applied"));
+    history = new HistoryCheck(log, lastApplied, snapshots::durable);
+    machine =
+        new RaftStateMachine(
+            ledger, committer, snapshots, files, identity, history, new RaftEvents());
     ExitUtils.disableSystemExit();
     server =
         RaftServer.newBuilder()
@@ -130,13 +138,14 @@ public final class Cluster implements AutoCloseable {
             .setStateMachine(machine)
             .setOption(RaftStorage.StartupOption.RECOVER)
             .setProperties(RaftSettings.of(config, directory.raft(), alone))
-            .setParameters(RaftTransport.parameters(peers, suffrage, files))
+            .setParameters(RaftTransport.parameters(peers, suffrage, files, history))
             .build();
     division = server.getDivision(RaftFiles.GROUP);
     membership = new Membership(server, division, config, ids -> census().describe(ids));
     loneFounder = new LoneFounder(directory, identity, () -> members().size(), this::fail);
     peers.listenFor(loneFounder);
-    census = new Census(config, identity, log, snapshots, peers, division, membership, time);
+    census =
+        new Census(config, identity, log, snapshots, peers, division, membership, time, divergence);
     upgrades =
         new Upgrades(
             config.nodeId(),
@@ -172,6 +181,7 @@ public final class Cluster implements AutoCloseable {
             elections,
             files,
             snapshots,
+            history,
             () -> directory.freeBytes() < config.reserveBytes() / 2,
             () -> inTouchNanos = System.nanoTime())
         .listen(peers);
@@ -197,6 +207,7 @@ public final class Cluster implements AutoCloseable {
               + config.dataDir()
               + " holds a cluster of one, which --peers cannot change: start it with --raft instead, and grow it with `tidemark cluster add`");
     }
+    divergence.listen(history, division.getRaftLog());
     started = true;
     peers.start();
     suffrage.regain(this, this::fail);
@@ -207,6 +218,7 @@ public final class Cluster implements AutoCloseable {
     long now = System.nanoTime();
     poll.tick();
     committer.expire(now);
+    divergence.tick(now);
     if (division.getInfo().isLeader()) {
       inTouchNanos = now;
     }
@@ -217,8 +229,13 @@ public final class Cluster implements AutoCloseable {
    * it.
    */
   public boolean isCutOff() {
-    return System.nanoTime() - inTouchNanos > LEADER_CALL_TIMEOUT.toNanos()
-        && !division.getInfo().isLeader();
+    return divergence.isFound()
+        || (System.nanoTime() - inTouchNanos > LEADER_CALL_TIMEOUT.toNanos()
+            && !division.getInfo().isLeader());
+  }
+
+  public Divergence divergence() {
+    return divergence;
   }
 
   public Catalog catalog() {
@@ -258,10 +275,10 @@ public final class Cluster implements AutoCloseable {
     return membership.members();
   }
 
-  /** Who this node believes leads. */
+  /** Who this node believes leads. Nobody, once it has diverged. */
   public @Nullable String leader() {
     RaftPeerId id = division.getInfo().getLeaderId();
-    return id == null ? null : id.toString();
+    return id == null || divergence.isFound() ? null : id.toString();
   }
 
   public boolean isSelf(String nodeId) {
@@ -431,6 +448,9 @@ public final class Cluster implements AutoCloseable {
       LongFunction<CompletableFuture<Applied>> here,
       Runnable onAttempt,
       long callerDeadlineNanos) {
+    if (divergence.isFound()) {
+      return CompletableFuture.failedFuture(divergence.refusal());
+    }
     long now = System.nanoTime();
     long deadlineNanos = now + Math.min(callerDeadlineNanos - now, COMMIT_TIME.toNanos());
     return router
@@ -485,6 +505,7 @@ public final class Cluster implements AutoCloseable {
   }
 
   private boolean forgetBeyondHead() {
+    lastApplied.forgetEarlierRuns();
     listener.historyEndsAt(log.head());
     return log.dropIndexBeyondHead();
   }
@@ -513,6 +534,7 @@ public final class Cluster implements AutoCloseable {
     timer.shutdown();
     snapshots.close();
     transfer.close();
+    lastApplied.close();
   }
 
   private final class PolledNode implements MemberPoll.Node {

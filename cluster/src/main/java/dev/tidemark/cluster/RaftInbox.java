@@ -1,8 +1,10 @@
 package dev.tidemark.cluster;
 
+import com.google.protobuf.Int64Value;
 import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.cluster.peer.Peers;
 import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.cluster.proto.History;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -26,6 +28,7 @@ final class RaftInbox {
   private final Elections elections;
   private final RaftFiles files;
   private final Snapshots snapshots;
+  private final HistoryCheck history;
   private final BooleanSupplier diskIsFull;
   private final Runnable onLeaderHeard;
   private long syncedTerm = -1;
@@ -36,6 +39,7 @@ final class RaftInbox {
       Elections elections,
       RaftFiles files,
       Snapshots snapshots,
+      HistoryCheck history,
       BooleanSupplier diskIsFull,
       Runnable onLeaderHeard) {
     this.onLeaderHeard = onLeaderHeard;
@@ -45,10 +49,15 @@ final class RaftInbox {
     this.elections = elections;
     this.files = files;
     this.snapshots = snapshots;
+    this.history = history;
     this.diskIsFull = diskIsFull;
   }
 
   void listen(Peers peers) {
+    peers.handle(
+        Call.HISTORY,
+        Int64Value.parser(),
+        term -> CompletableFuture.completedFuture(history(term.getValue())));
     peers.handleBytes(
         Call.APPEND_ENTRIES,
         body -> reply(appendEntries(AppendEntriesRequestProto.parseFrom(body))));
@@ -66,6 +75,14 @@ final class RaftInbox {
   private static CompletableFuture<byte[]> reply(
       org.apache.ratis.thirdparty.com.google.protobuf.MessageLite message) {
     return CompletableFuture.completedFuture(message.toByteArray());
+  }
+
+  private synchronized History history(long leaderTerm) throws IOException {
+    checkTerm(leaderTerm);
+    return history
+        .describe(division.getRaftLog())
+        .setTerm(division.getInfo().getCurrentTerm())
+        .build();
   }
 
   /**

@@ -54,6 +54,7 @@ final class RaftStateMachine extends BaseStateMachine {
   private final Snapshots snapshots;
   private final RaftFiles files;
   private final Identity identity;
+  private final HistoryCheck history;
   private final Events listener;
   private final ConcurrentSkipListMap<Long, CompletableFuture<Long>> awaited =
       new ConcurrentSkipListMap<>();
@@ -64,12 +65,14 @@ final class RaftStateMachine extends BaseStateMachine {
       Snapshots snapshots,
       RaftFiles files,
       Identity identity,
+      HistoryCheck history,
       Events listener) {
     this.ledger = ledger;
     this.committer = committer;
     this.snapshots = snapshots;
     this.files = files;
     this.identity = identity;
+    this.history = history;
     this.listener = listener;
   }
 
@@ -124,7 +127,13 @@ final class RaftStateMachine extends BaseStateMachine {
       }
       notifyTermIndexUpdated(entry.getTerm(), entry.getIndex());
       committer.applied(batch, effects.outcomes());
+      if (!effects.outcomes().isEmpty()) {
+        history.applied(entry);
+      }
       return DONE;
+    } catch (IOException e) {
+      listener.failed(e);
+      throw new UncheckedIOException(e);
     } catch (RuntimeException | Error e) {
       listener.failed(e);
       throw e;

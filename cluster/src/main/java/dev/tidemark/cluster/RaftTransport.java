@@ -38,11 +38,12 @@ import org.apache.ratis.server.leader.LogAppender;
 public final class RaftTransport implements RpcType {
   private static final String KEY = RaftTransport.class.getName();
 
-  private record Parts(Peers peers, Suffrage suffrage, RaftFiles files) {}
+  private record Parts(Peers peers, Suffrage suffrage, RaftFiles files, HistoryCheck history) {}
 
-  static Parameters parameters(Peers peers, Suffrage suffrage, RaftFiles files) {
+  static Parameters parameters(
+      Peers peers, Suffrage suffrage, RaftFiles files, HistoryCheck history) {
     var parameters = new Parameters();
-    parameters.put(KEY, new Parts(peers, suffrage, files), Parts.class);
+    parameters.put(KEY, new Parts(peers, suffrage, files, history), Parts.class);
     return parameters;
   }
 
@@ -68,7 +69,7 @@ public final class RaftTransport implements RpcType {
       @Override
       public LogAppender newLogAppender(
           RaftServer.Division server, LeaderState state, FollowerInfo follower) {
-        return new Replicator(server, state, follower, parts.peers());
+        return new Replicator(server, state, follower, parts.peers(), parts.history());
       }
     };
   }

@@ -1,9 +1,12 @@
 package dev.tidemark.cluster;
 
+import com.google.protobuf.Int64Value;
+import com.google.protobuf.StringValue;
 import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.cluster.peer.Connection;
 import dev.tidemark.cluster.peer.Peers;
 import dev.tidemark.cluster.proto.Description;
+import dev.tidemark.cluster.proto.History;
 import dev.tidemark.cluster.proto.Memory;
 import java.io.IOException;
 import java.net.Socket;
@@ -41,12 +44,15 @@ final class Replicator extends LogAppenderBase {
   private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(3);
   private static final long HEARTBEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long RETRY_MILLIS = 50;
+  private static final long DIVERGED_RETRY_MILLIS = 1000;
   private static final int MAX_REQUEST_BYTES = 2 << 20;
 
   /** How long news of a commit waits for an entry to travel with. */
   private static final long COMMIT_NEWS_NANOS = TimeUnit.MICROSECONDS.toNanos(600);
 
   private final Peers peers;
+  private final HistoryCheck history;
+  private final long term;
   private volatile @Nullable Thread thread;
   private volatile Socket socket = new Socket();
 
@@ -56,13 +62,21 @@ final class Replicator extends LogAppenderBase {
   private long sentNanos = System.nanoTime() - HEARTBEAT_NANOS;
   private long describedNanos = System.nanoTime() - HEARTBEAT_NANOS;
   private long announcedCommit = -1;
+  private boolean divergenceLogged;
 
   /** The last request was accepted, so it is worth sending entries. */
   private boolean inStep;
 
-  Replicator(RaftServer.Division server, LeaderState state, FollowerInfo follower, Peers peers) {
+  Replicator(
+      RaftServer.Division server,
+      LeaderState state,
+      FollowerInfo follower,
+      Peers peers,
+      HistoryCheck history) {
     super(server, state, follower);
     this.peers = peers;
+    this.history = history;
+    term = server.getInfo().getCurrentTerm();
   }
 
   @Override
@@ -91,6 +105,10 @@ final class Replicator extends LogAppenderBase {
       return;
     }
     markIfAdmitted();
+    if (connection == null && hasDiverged()) {
+      Thread.sleep(DIVERGED_RETRY_MILLIS);
+      throw new IOException("it has diverged");
+    }
     admitOnceAbleToVote();
     long next = getFollower().getNextIndex();
     TermIndex previous = getPrevious(next);
@@ -126,6 +144,35 @@ final class Replicator extends LogAppenderBase {
     if (describe().getMemory() == Memory.WHOLE) {
       follower.setAttemptedToInstallSnapshot();
     }
+  }
+
+  /** Asked on each new connection, since the node there may have been restarted on other data. */
+  private boolean hasDiverged() throws IOException {
+    Description follower = describe();
+    if (follower.getMemory() == Memory.WHOLE
+        && follower.getTerm() <= term
+        && follower.getLastEntryIndex() < getFollower().getMatchIndex()) {
+      LOG.error(
+          "Node {} has lost entries that it acknowledged, and does not know it. Was an old copy of its"
+              + " data directory put back? It can catch up now, but an election could have lost events",
+          getFollowerId());
+    }
+    String cause = follower.getDivergence();
+    if (cause.isEmpty() && follower.getTellsHistory()) {
+      var theirs =
+          History.parseFrom(
+              connect().call(Call.HISTORY, Int64Value.of(term).toByteArray(), REPLY_TIMEOUT));
+      // A leader that has been deposed may well lack committed entries.
+      cause = theirs.getTerm() > term ? "" : history.contradiction(theirs, getRaftLog()).orElse("");
+      if (!cause.isEmpty()) {
+        connect().call(Call.DIVERGED, StringValue.of(cause).toByteArray(), REPLY_TIMEOUT);
+      }
+    }
+    if (!cause.isEmpty() && !divergenceLogged) {
+      LOG.error("Not replicating: {}", Divergence.explain(getFollowerId().toString(), cause));
+    }
+    divergenceLogged = !cause.isEmpty();
+    return !cause.isEmpty();
   }
 
   private Description describe() throws IOException {

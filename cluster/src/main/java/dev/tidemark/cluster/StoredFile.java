@@ -46,12 +46,15 @@ public final class StoredFile {
 
   /** The version is the feature level that a reader needs, so that an older release refuses it. */
   static void write(Path file, MessageLite message, int version) throws IOException {
+    Path temporary = file.resolveSibling(file.getFileName() + ".tmp");
+    Files.write(temporary, encode(message, version));
+    publish(temporary, file);
+  }
+
+  static byte[] encode(MessageLite message, int version) {
     ByteBuffer bytes = ByteBuffer.allocate(HEADER_BYTES + message.getSerializedSize() + CRC_BYTES);
     bytes.putInt(MAGIC).putInt(version).put(message.toByteArray());
-    bytes.putInt(crc(bytes.array()));
-    Path temporary = file.resolveSibling(file.getFileName() + ".tmp");
-    Files.write(temporary, bytes.array());
-    publish(temporary, file);
+    return bytes.putInt(crc(bytes.array())).array();
   }
 
   /** Syncs a finished file and gives it its real name, durably. */

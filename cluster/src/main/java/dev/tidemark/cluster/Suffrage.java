@@ -53,6 +53,7 @@ final class Suffrage {
 
   private final ClusterConfig config;
   private final Identity identity;
+  private final Divergence divergence;
   private final boolean alone;
 
   /** A blank node may have promised, before it was wiped, to refuse terms below this one. */
@@ -65,9 +66,10 @@ final class Suffrage {
   /** The voters that other nodes have named. Owned by the thread of {@link #regain}. */
   private final Set<String> reportedVoters = new TreeSet<>();
 
-  Suffrage(ClusterConfig config, Identity identity, boolean alone) {
+  Suffrage(ClusterConfig config, Identity identity, Divergence divergence, boolean alone) {
     this.config = config;
     this.identity = identity;
+    this.divergence = divergence;
     this.alone = alone;
     lowestAcceptableTerm =
         identity.memory() == Memory.BLANK && !config.forceVote() ? Long.MAX_VALUE : 0;
@@ -79,6 +81,9 @@ final class Suffrage {
 
   /** Also judges this node's own requests, since a candidate votes for itself. */
   boolean mayVoteFor(RequestVoteRequestProto request) {
+    if (divergence.isFound()) {
+      return false;
+    }
     Minimum needed = minimum;
     return isWhole()
         || (needed != null
@@ -88,6 +93,9 @@ final class Suffrage {
 
   /** A blank node that has applied nothing would begin a second, empty history if it led. */
   boolean mayStand(Supplier<TermIndex> ownLastEntry) {
+    if (divergence.isFound()) {
+      return false;
+    }
     Minimum needed = minimum;
     return isWhole()
         || alone
@@ -114,7 +122,7 @@ final class Suffrage {
         () -> {
           try {
             long warnNanos = System.nanoTime() + FIRST_WARNING_NANOS;
-            while (!closed && !isWhole()) {
+            while (!closed && !isWhole() && !divergence.isFound()) {
               String obstacle = tryToRegain(cluster);
               if (obstacle.isEmpty()) {
                 becomeWhole();
@@ -141,9 +149,7 @@ final class Suffrage {
   private String tryToRegain(Cluster cluster) {
     var others = new TreeSet<>(reportedVoters);
     cluster.members().stream().filter(Member::voter).forEach(member -> others.add(member.id()));
-    if (config.join() || identity.memory() == Memory.BLANK) {
-      others.addAll(config.peers().keySet());
-    }
+    others.addAll(config.peers().keySet());
     others.remove(config.nodeId());
     Map<String, Description> answers = cluster.census().describe(others).join();
     answers.values().forEach(answer -> reportedVoters.addAll(answer.getVotersList()));
@@ -217,7 +223,8 @@ final class Suffrage {
     for (var answer : answers.entrySet()) {
       Description other = answer.getValue();
       boolean couldLead =
-          other.getVotersCount() == 0 || other.getVotersList().contains(answer.getKey());
+          other.getDivergence().isEmpty()
+              && (other.getVotersCount() == 0 || other.getVotersList().contains(answer.getKey()));
       if (couldLead && Census.lastEntry(other).compareTo(longest) > 0) {
         longest = Census.lastEntry(other);
       }
@@ -230,7 +237,7 @@ final class Suffrage {
   }
 
   private String whyBlankNodeWaits(Set<String> silent) {
-    if (survivorSeen) {
+    if (survivorSeen && silent.isEmpty()) {
       return "this node is new or wiped, and a node that has data has asked for its vote."
           + " If no quorum remains, restart it with --force-vote";
     }

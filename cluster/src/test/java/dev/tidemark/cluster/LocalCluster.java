@@ -135,7 +135,11 @@ final class LocalCluster implements BeforeEachCallback, AfterEachCallback {
     }
   }
 
-  boolean hasLeader() {
+  void assertNoLeaderIsElected() {
+    await().failFast("a leader was elected", this::hasLeader).during(ELECTIONS).until(() -> true);
+  }
+
+  private boolean hasLeader() {
     return nodes.stream().anyMatch(LocalNode::leads);
   }
 

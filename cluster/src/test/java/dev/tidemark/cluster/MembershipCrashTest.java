@@ -142,6 +142,7 @@ class MembershipCrashTest {
     assertThat(founders.get(0).start().freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
+  @Tag("long")
   @Test
   void aVoterThatMissedAnAdditionVotesForTheNewNode() throws IOException {
     List<LocalNode> founders = cluster.found(2);
@@ -210,6 +211,7 @@ class MembershipCrashTest {
     assertThat(second.isWhole()).isTrue();
   }
 
+  @Tag("long")
   @Test
   void aVoterThatIsBeingRemovedStaysUntilItsRemovalIsCommitted() throws IOException {
     List<LocalNode> nodes = cluster.found(3);
@@ -237,6 +239,7 @@ class MembershipCrashTest {
     assertThat(leaving.freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
+  @Tag("long")
   @Test
   void aJoinerWhoseAdditionWasLostWaitsToBeAddedAgain() throws IOException {
     cluster.found(3);

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,13 +15,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class VoteGatingTest {
   @RegisterExtension final LocalCluster cluster = new LocalCluster();
 
+  @Tag("long")
   @Test
   void aNewClusterWaitsForAllOfItsFounders() throws IOException {
     List<LocalNode> nodes = List.of(cluster.newNode(), cluster.newNode(), cluster.newNode());
     nodes.forEach(node -> node.flags(cluster.addresses(), false));
     nodes.get(0).start();
     nodes.get(1).start();
-    assertNoLeaderIsElected();
+    cluster.assertNoLeaderIsElected();
 
     nodes.get(2).start();
 
@@ -40,7 +42,7 @@ class VoteGatingTest {
 
     (wiped ? forgetful.wipe() : forgetful.tearLastEntry()).start();
     behind.start();
-    assertNoLeaderIsElected();
+    cluster.assertNoLeaderIsElected();
 
     leader.start();
     assertThat(forgetful.freshEvents()).isEqualTo(cluster.acknowledged());
@@ -71,7 +73,7 @@ class VoteGatingTest {
     for (LocalNode blank : cluster.others(survivor)) {
       blank.wipe().startWithForceVote();
     }
-    assertNoLeaderIsElected();
+    cluster.assertNoLeaderIsElected();
     survivor.start();
 
     cluster.append(1);
@@ -80,6 +82,7 @@ class VoteGatingTest {
     }
   }
 
+  @Tag("long")
   @Test
   void forcedNodesThatHaveCopiedPartOfTheSurvivorsLogWaitWhileItRestarts() throws IOException {
     LocalNode survivor = cluster.found(3).get(0);
@@ -98,12 +101,13 @@ class VoteGatingTest {
 
     survivor.stop();
     cluster.withholdNothing();
-    assertNoLeaderIsElected();
+    cluster.assertNoLeaderIsElected();
     survivor.start();
 
     assertThat(cluster.others(survivor).get(0).freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
+  @Tag("long")
   @Test
   void forcedFoundersElectASurvivorThatJoinedLaterAndIsNotAmongTheirPeers() throws IOException {
     List<LocalNode> founders = cluster.found(2);
@@ -120,25 +124,18 @@ class VoteGatingTest {
     assertThat(founders.get(0).freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
+  @Tag("long")
   @Test
   void theLongestLogLeadsWhenEveryLogWasCut() throws IOException {
     cluster.found(3);
     LocalNode longest = cluster.leader();
     LocalNode shortest = cluster.others(longest).get(0).stop();
-    cluster.append(3);
-    cluster.append(1);
+    cluster.append(4);
     cluster.stopAll();
 
     longest.tearLastEntry().startWithForceVote();
     shortest.tearLastEntry().startWithForceVote();
 
     assertThat(shortest.freshEvents()).startsWith(1, 2, 3, 4);
-  }
-
-  private void assertNoLeaderIsElected() {
-    await()
-        .failFast("a leader was elected", cluster::hasLeader)
-        .during(LocalCluster.ELECTIONS)
-        .until(() -> !cluster.hasLeader());
   }
 }

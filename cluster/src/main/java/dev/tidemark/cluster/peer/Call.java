@@ -25,7 +25,9 @@ public enum Call {
   LEND(21),
   GROUPS(22),
   CONFIRM_CLOCK(23),
-  RESET_CLOCK(24);
+  RESET_CLOCK(24),
+  HISTORY(25),
+  DIVERGED(26);
 
   /** What goes on the wire. */
   final int code;

@@ -113,8 +113,7 @@ public final class HttpPort implements AutoCloseable {
       Replies.message(exchange, 503, "this node has run out of memory");
     } else if (path.equals("/readyz")) {
       boolean ready = operations.isServing();
-      Replies.message(
-          exchange, ready ? 200 : 503, ready ? "ready" : "this node is not in touch with a leader");
+      Replies.message(exchange, ready ? 200 : 503, ready ? "ready" : operations.whyNotServing());
     } else if (path.equals("/metrics")) {
       // Scrapers use any name for a node, so the Host is not checked.
       caller(exchange).requireMonitor(path);

@@ -189,6 +189,7 @@ public final class Feeds {
       long duplicatesThrough,
       Presenter presenter,
       java.util.function.Consumer<Delivery> send) {
+    cluster.divergence().check();
     if (page.atEnd() && page.events().isEmpty() && isCutOff()) {
       throw cutOff();
     }

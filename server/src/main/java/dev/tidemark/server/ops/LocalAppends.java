@@ -57,6 +57,7 @@ final class LocalAppends {
                           .setEvent(event)
                           .build()));
     }
+    cluster.divergence().check(); // Its spool would never be merged.
     String leader = cluster.leader();
     if (leader == null || cluster.isCutOff()) {
       return accept(entries);

@@ -275,6 +275,13 @@ public final class Operations implements AutoCloseable {
     return !outOfMemory.isOutOfMemory() && cluster.leader() != null && !cluster.isCutOff();
   }
 
+  /** Only if it is not {@link #isServing serving}. */
+  public String whyNotServing() {
+    return cluster.divergence().isFound()
+        ? "this node has diverged from the cluster"
+        : "this node is not in touch with a leader";
+  }
+
   /**
    * The first step of stopping: another node takes the lead, and subscribers are sent elsewhere.
    */

@@ -2,6 +2,7 @@ package dev.tidemark.server.ops;
 
 import dev.tidemark.cluster.ClockWarnings;
 import dev.tidemark.cluster.Cluster;
+import dev.tidemark.cluster.Divergence;
 import dev.tidemark.cluster.FeatureLevel;
 import dev.tidemark.cluster.Member;
 import dev.tidemark.cluster.peer.Call;
@@ -150,6 +151,7 @@ public final class Overview {
                       .addAllWarnings(
                           ClockWarnings.of(answers, cluster.time(), log.clock()).values())
                       .addAllWarnings(cluster.upgrades().tooOld(answers).values())
+                      .addAllWarnings(Divergence.warnings(answers))
                       .addAllWarnings(PeersWarnings.of(members, answers))
                       .setLogId(cluster.lineage().getLogId());
               members.forEach(
@@ -227,24 +229,27 @@ public final class Overview {
             : propagator.getConsumption().getCheckpoint());
   }
 
+  private static Node.Role role(Member member, Description description, String leader) {
+    if (!description.getDivergence().isEmpty()) {
+      return Node.Role.DIVERGED;
+    } else if (member.id().equals(leader)) {
+      return Node.Role.LEADER;
+    } else if (!member.voter()) {
+      return Node.Role.REPLICA;
+    }
+    return description.getMemory() == Memory.WHOLE ? Node.Role.FOLLOWER : Node.Role.RECOVERING;
+  }
+
   private static Node node(Member member, @Nullable Description description, String leader) {
     var node = Node.newBuilder().setId(member.id()).setRaftAddress(member.raftAddress());
     if (description == null) {
       return node.setRole(Node.Role.UNREACHABLE).build();
     }
-    Node.Role role =
-        member.id().equals(leader)
-            ? Node.Role.LEADER
-            : !member.voter()
-                ? Node.Role.REPLICA
-                : description.getMemory() == Memory.WHOLE
-                    ? Node.Role.FOLLOWER
-                    : Node.Role.RECOVERING;
     if (description.hasClockSkewMicros()) {
       node.setClockSkew(
           Wire.duration(TimeUnit.MICROSECONDS.toNanos(description.getClockSkewMicros())));
     }
-    return node.setRole(role)
+    return node.setRole(role(member, description, leader))
         .setSupportedLevel(FeatureLevel.of(description))
         .setAddress(description.getClientAddress())
         .setHead(description.getHead())

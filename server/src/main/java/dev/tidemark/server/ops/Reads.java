@@ -169,7 +169,9 @@ public final class Reads {
   /** Completes with this node's head. */
   CompletableFuture<Long> fresh(Freshness freshness, long deadlineNanos) {
     long needed = Wire.notNegative("min_position", freshness.getMinPosition());
-    if (freshness.getAllowStale() || (freshness.hasMinPosition() && log.head() >= needed)) {
+    boolean reached =
+        freshness.hasMinPosition() && log.head() >= needed && !cluster.divergence().isFound();
+    if (freshness.getAllowStale() || reached) {
       return CompletableFuture.completedFuture(log.head());
     }
     return cluster

@@ -168,6 +168,7 @@ public final class Watches {
       Watch current = watch;
       Watch.News news = current == null ? new Watch.News(List.of(), false, 0) : current.poll();
       if (!news.changes().isEmpty() || news.complete() != complete || heartbeatDue) {
+        cluster.divergence().check();
         if (news.changes().isEmpty() && cluster.isCutOff()) {
           throw Feeds.cutOff();
         }

@@ -6,6 +6,7 @@ import { word } from './format.js';
 const TONES = {
   LIVE: 'good', LEADER: 'good', CATCHING_UP: 'warn', RECOVERING: 'warn', PAUSED: 'warn', PARKED: 'warn',
   RETRYING: 'warn', OFFLINE: 'bad', FAULTED: 'bad', FAULTING: 'bad', UNREACHABLE: 'bad',
+  DIVERGED: 'bad',
 };
 
 export const route = (screen, name) => `#/${screen}${name ? `/${encodeURIComponent(name)}` : ''}`;

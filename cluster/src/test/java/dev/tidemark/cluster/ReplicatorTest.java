@@ -1,0 +1,117 @@
+package dev.tidemark.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.tidemark.cluster.peer.Call;
+import dev.tidemark.cluster.peer.UnavailableException;
+import dev.tidemark.log.Expectation;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.apache.ratis.server.raftlog.RaftLog;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class ReplicatorTest {
+  @RegisterExtension final LocalCluster cluster = new LocalCluster();
+
+  @Test
+  void followersHearOfACommitWithoutAnEntryThatAnnouncesIt() throws IOException {
+    cluster.found(3);
+
+    cluster.append(5);
+
+    for (LocalNode node : cluster.nodes()) {
+      await().until(() -> node.events().equals(cluster.acknowledged()));
+    }
+    RaftLog log = cluster.leader().raft().getRaftLog();
+    for (long index = 0; index < log.getNextIndex(); index++) {
+      assertThat(log.get(index).hasMetadataEntry()).isFalse();
+    }
+  }
+
+  @Test
+  void aFollowerIsRefilledFromBelowWhatItHadAcknowledged() throws IOException {
+    cluster.found(3);
+    LocalNode follower = cluster.others(cluster.leader()).get(0);
+    Path oldCopy = follower.stop().copy();
+    follower.start();
+    cluster.append(5);
+    follower.freshEvents();
+
+    follower.stop().putBack(oldCopy).start();
+    assertThat(follower.freshEvents()).isEqualTo(cluster.acknowledged());
+
+    follower.stop().wipe().start();
+    assertThat(follower.freshEvents()).isEqualTo(cluster.acknowledged());
+  }
+
+  @Test
+  void aLeaderWithoutAMajorityConfirmsNoReadAndItsLastEntryIsReplaced() throws IOException {
+    cluster.found(3);
+    LocalNode deposed = cluster.leader();
+    cluster.withhold((node, entry) -> true);
+    var append = Appends.numbered("s", Expectation.ANY, 99);
+    var lost = deposed.cluster().append(append, "", LocalCluster.soon());
+    var read = deposed.cluster().confirmLeadership(LocalCluster.soon());
+    assertThatThrownBy(lost::join).hasCauseInstanceOf(UnavailableException.class);
+    assertThatThrownBy(read::join).hasCauseInstanceOf(UnavailableException.class);
+
+    deposed.stop();
+    cluster.withholdNothing();
+    cluster.append(2);
+
+    assertThat(deposed.start().freshEvents()).containsExactly(1, 2, 3);
+    assertThat(deposed.stop().start().freshEvents()).containsExactly(1, 2, 3);
+  }
+
+  @Test
+  void aFollowerWithAFullDiskTakesNoEntriesAndSaysThatItIsCutOff() throws IOException {
+    cluster.found(3);
+    LocalNode full = cluster.others(cluster.leader()).get(0).stop().fillDisk().start();
+
+    cluster.append(2);
+
+    await().until(() -> full.cluster().isCutOff());
+    assertThat(full.events()).doesNotContain(2, 3);
+  }
+
+  @Test
+  void aReplicaCountsForNoCommitUntilTheSameLeaderPromotesIt() throws IOException {
+    LocalNode leader = cluster.found(1).get(0);
+    LocalNode replica = cluster.joiner();
+    cluster.change(cluster.with(replica.asReplica()));
+    replica.stop();
+    cluster.append(1);
+    replica.start().freshEvents();
+
+    cluster.change(cluster.with(replica.asVoter()));
+    cluster.append(1);
+    cluster.makeLeader(replica);
+
+    assertThat(leader.freshEvents()).isEqualTo(cluster.acknowledged());
+  }
+
+  @Test
+  void aJoinerIsNoMemberWhileItMayNotVote() throws IOException {
+    LocalNode leader = cluster.found(1).get(0);
+    LocalNode joiner = cluster.joiner();
+    // It can take entries, but cannot confirm with the leader that it has caught up.
+    leader
+        .cluster()
+        .peers()
+        .handleBytes(
+            Call.BARRIER,
+            request -> {
+              throw new IOException("the test refuses this call");
+            });
+
+    var unused = cluster.beginChange(cluster.with(joiner.asVoter()));
+
+    await().until(() -> joiner.events().equals(cluster.acknowledged()));
+    await()
+        .during(LocalCluster.ELECTIONS)
+        .until(() -> leader.cluster().members().size() == 1 && joiner.failure() == null);
+  }
+}

@@ -1,0 +1,132 @@
+package dev.tidemark.it;
+
+import static dev.tidemark.it.Fixtures.note;
+import static dev.tidemark.it.Fixtures.role;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.tidemark.client.Read;
+import dev.tidemark.it.rig.Child;
+import dev.tidemark.it.rig.NodeProcess;
+import dev.tidemark.it.rig.Rig;
+import dev.tidemark.v1.Event;
+import dev.tidemark.v1.Node.Role;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** A majority forgets what it had acknowledged, knowingly or not. */
+@Tag("long")
+class LostQuorumTest {
+  @RegisterExtension final Rigs rigs = new Rigs();
+
+  @Test
+  @FailureRow("No quorum remains: a majority log \"Not voting yet\"")
+  void theSurvivorLeadsOnceTwoBlankNodesAreForcedEvenIfItIsRestarted() {
+    Rig rig = rigs.start(Rig.of(3).flags("--segment-size", "4KiB"));
+    NodeProcess survivor = rig.leader();
+    for (int i = 0; i < 100; i++) {
+      survivor.client().append(note("s"));
+    }
+    List<Event> written = survivor.client().read(Read.all());
+    await().until(() -> Files.exists(survivor.dataDir().resolve("manifest")));
+    List<NodeProcess> lost = rig.others(survivor);
+    lost.forEach(node -> node.kill().wipe());
+    lost.forEach(NodeProcess::launch);
+    lost.forEach(node -> awaitLogged(node, "Not voting yet"));
+    assertThat(survivor.client().admin().status().getLeader()).isEmpty();
+
+    rig.nodes().forEach(NodeProcess::kill);
+    lost.forEach(node -> node.flags("--force-vote").launch());
+    lost.forEach(node -> awaitLogged(node, "waits for a node that has data"));
+    survivor.start();
+
+    for (NodeProcess node : lost) {
+      assertThat(node.client().read(Read.all())).isEqualTo(written);
+      await().until(() -> role(survivor.client(), node) != Role.RECOVERING);
+    }
+    survivor.kill();
+    assertThat(rig.client().append(note("s")).getPosition()).isEqualTo(101);
+  }
+
+  @Test
+  @FailureRow("A node is `diverged`")
+  void aNodeThatAnOldCopyOfAnotherHasLeftDivergedSaysSoUntilItIsEmptied() throws Exception {
+    Rig rig = rigs.start(Rig.of(3));
+    NodeProcess diverged = rig.leader();
+    NodeProcess copied = rig.others(diverged).get(0);
+    NodeProcess behind = rig.others(diverged).get(1);
+    rig.client().append(note("shared"));
+    await().until(() -> role(diverged.client(), behind) == Role.FOLLOWER);
+    await().until(() -> role(diverged.client(), copied) == Role.FOLLOWER);
+    behind.kill();
+    Path oldCopy = rig.directory().resolve("old-copy");
+    Stored.copy(copied.kill().dataDir(), oldCopy);
+    copied.start();
+    diverged.client().append(note("forgotten"));
+    diverged.client().read(Read.all());
+    diverged.kill();
+    Stored.copy(oldCopy, copied.kill().wipe().dataDir());
+    copied.launch();
+    behind.start();
+    behind.client().append(note("later"));
+
+    diverged.start();
+
+    awaitLogged(diverged, "node " + diverged.id() + " has diverged");
+    awaitLogged(
+        rig.leaderAmong(List.of(copied, behind)), "node " + diverged.id() + " has diverged");
+    assertThat(role(behind.client(), diverged)).isEqualTo(Role.DIVERGED);
+    assertThat(behind.client().admin().status().getWarningsList())
+        .anyMatch(warning -> warning.contains("has diverged"));
+    HttpResponse<String> ready = readiness(diverged);
+    assertThat(ready.statusCode()).isEqualTo(503);
+    assertThat(ready.body()).contains("diverged");
+    for (String freshness : List.of("--from=1", "--min-position=1")) {
+      Child read = read(rig, diverged, freshness, "--deadline=2s");
+      assertThat(read.out()).doesNotContain("forgotten");
+    }
+
+    Child saved = read(rig, diverged, "--stale");
+    assertThat(saved.out()).contains("shared", "forgotten").doesNotContain("later");
+    diverged.terminate();
+    diverged.wipe().start();
+
+    assertThat(diverged.client().read(Read.all()))
+        .extracting(Event::getStream)
+        .containsExactly("shared", "later");
+    await().until(() -> role(behind.client(), diverged) == Role.FOLLOWER);
+    assertThat(readiness(diverged).statusCode()).isEqualTo(200);
+  }
+
+  private static Child read(Rig rig, NodeProcess node, String... options) {
+    Child read =
+        rig.run(
+            Stream.concat(
+                    Stream.of("read", "--all", "--server", node.address()), Stream.of(options))
+                .toArray(String[]::new));
+    read.awaitExit();
+    return read;
+  }
+
+  private static void awaitLogged(NodeProcess node, String text) {
+    await().until(() -> node.process().err().contains(text));
+  }
+
+  private static HttpResponse<String> readiness(NodeProcess node)
+      throws IOException, InterruptedException {
+    var request = HttpRequest.newBuilder(URI.create("http://" + node.httpAddress() + "/readyz"));
+    return HttpClient.newHttpClient()
+        .send(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8));
+  }
+}
