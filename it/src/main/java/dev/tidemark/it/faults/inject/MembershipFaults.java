@@ -52,6 +52,7 @@ final class MembershipFaults {
     startBlank(strike, List.of(victim));
     if (strike.random.nextBoolean()) {
       change(strike, victim, Change.REPLICA);
+      strike.stage.awaitMetrics(victim);
       strike.hold();
     }
     change(strike, victim, Change.VOTER);

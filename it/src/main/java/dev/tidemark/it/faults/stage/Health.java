@@ -16,6 +16,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
@@ -34,6 +35,9 @@ final class Health {
   private static final long MAX_MAPPINGS = 32_765;
 
   private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+  private static final List<String> METRICS =
+      List.of("tidemark_raft_term", "tidemark_disk_free_bytes");
 
   private final Rig rig;
   private final HttpClient http =
@@ -88,23 +92,37 @@ final class Health {
   }
 
   private Optional<String> flaw(NodeProcess node) {
-    var probe =
-        HttpRequest.newBuilder(URI.create("http://" + node.httpAddress() + "/readyz"))
-            .timeout(TIMEOUT);
     try {
       node.grpc()
           .streams()
           .withDeadlineAfter(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
           .read(ReadRequest.newBuilder().setLimit(1).build())
           .forEachRemaining(page -> {});
-      HttpResponse<String> ready =
-          http.sendAsync(probe.build(), HttpResponse.BodyHandlers.ofString()).join();
+      HttpResponse<String> ready = get(node, "/readyz");
       return ready.statusCode() == 200
           ? Optional.empty()
           : Optional.of(node + " is not ready: " + ready.body());
     } catch (StatusRuntimeException | CompletionException e) {
       return Optional.of(node + " does not answer: " + e);
     }
+  }
+
+  void awaitMetrics(NodeProcess node) {
+    Wait.until(
+        node + " to export " + METRICS,
+        () -> {
+          try {
+            return METRICS.stream().allMatch(get(node, "/metrics").body()::contains);
+          } catch (CompletionException busy) {
+            return false;
+          }
+        });
+  }
+
+  private HttpResponse<String> get(NodeProcess node, String path) {
+    var request =
+        HttpRequest.newBuilder(URI.create("http://" + node.httpAddress() + path)).timeout(TIMEOUT);
+    return http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).join();
   }
 
   private void countMappings(NodeProcess node) {

@@ -165,6 +165,11 @@ public final class Stage implements AutoCloseable {
     health.awaitWhole(this::requireAlive);
   }
 
+  /** Waits until the node exports its Raft and disk metrics. */
+  public void awaitMetrics(NodeProcess node) {
+    health.awaitMetrics(node);
+  }
+
   /** The most memory mappings that a node had at the end of a wait for the whole cluster. */
   public long mostMappings() {
     return health.mostMappings();
