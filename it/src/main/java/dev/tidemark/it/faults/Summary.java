@@ -86,10 +86,13 @@ final class Summary {
         .map(Answer::reason);
   }
 
-  /** Counts only writes that the dead leader cannot have committed. */
+  /** Counts only deaths that overlap no other fault, and writes that were sent after them. */
   private String failovers() {
     long[] millis =
-        history.leaderDeaths.stream()
+        history.faults.stream()
+            .filter(fault -> !history.overlaps(fault))
+            .map(History.Injected::start)
+            .filter(history.leaderDeaths::contains)
             .flatMapToLong(
                 death ->
                     history.calls.stream()

@@ -116,15 +116,13 @@ public final class History {
 
   /** How many faults were in force at the same time as another. */
   public long overlappingFaults() {
+    return faults.stream().filter(this::overlaps).count();
+  }
+
+  public boolean overlaps(Injected fault) {
     return faults.stream()
-        .filter(
-            one ->
-                faults.stream()
-                    .anyMatch(
-                        other ->
-                            !other.equals(one)
-                                && other.start() < one.end()
-                                && one.start() < other.end()))
-        .count();
+        .anyMatch(
+            other ->
+                !other.equals(fault) && other.start() < fault.end() && fault.start() < other.end());
   }
 }

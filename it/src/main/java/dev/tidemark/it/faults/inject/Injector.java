@@ -86,7 +86,7 @@ public final class Injector implements AutoCloseable {
       int delay = round.size() == 1 ? 0 : random.nextInt(1000);
       running.put(strike.fault, CompletableFuture.runAsync(() -> cause(strike, delay), threads));
     }
-    await(fault -> !fault.sparesCluster());
+    await(fault -> round.size() == 1 || !fault.sparesCluster());
     if (history.breakdowns.isEmpty()) {
       stage.awaitWhole();
       stage.rig.network().closeDeadConnections();
