@@ -1,6 +1,8 @@
 package dev.tidemark.it.faults.inject;
 
+import dev.tidemark.client.Admin;
 import dev.tidemark.it.faults.history.History;
+import dev.tidemark.it.faults.history.Schema;
 import dev.tidemark.it.faults.load.Consumers;
 import dev.tidemark.it.faults.load.Jobs;
 import dev.tidemark.it.faults.load.Sinks;
@@ -89,10 +91,22 @@ public final class Injector implements AutoCloseable {
     await(fault -> round.size() == 1 || !fault.sparesCluster());
     if (history.breakdowns.isEmpty()) {
       stage.awaitWhole();
+      awaitProjection();
       stage.rig.network().closeDeadConnections();
       history.note("recovered");
       print(start, "whole again");
     }
+  }
+
+  /** Otherwise quick rounds could keep it restarting, and no query would be checked. */
+  private void awaitProjection() {
+    Admin admin = stage.rig.client().admin();
+    long head = admin.status().getHead();
+    Wait.until(
+        "the projection to reach " + head,
+        () ->
+            admin.listPropagators().stream()
+                .anyMatch(one -> one.getName().equals(Schema.TALLY) && one.getPosition() >= head));
   }
 
   /**

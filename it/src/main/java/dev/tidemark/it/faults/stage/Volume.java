@@ -17,6 +17,8 @@ import java.util.stream.Stream;
  */
 public final class Volume implements AutoCloseable {
   private static final int PAGE = 4096;
+  private static final int FILL_ATTEMPTS = 10;
+  private static final long FILL_SLACK_BYTES = 1 << 20;
 
   /** EXT4_IOC_SHUTDOWN, and only ever on the root of a mount: it would stop any other disk too. */
   private static final String SHUT_DOWN =
@@ -104,16 +106,19 @@ public final class Volume implements AutoCloseable {
     if (!mounted) {
       throw new IOException(root + " is not mounted");
     }
-    try {
-      run(
-          "fallocate",
-          "-l",
-          Files.getFileStore(root).getUsableSpace() - spareBytes,
-          root.resolve("ballast"));
-    } catch (IOException e) {
-      // The node may have taken some meanwhile. What was left is the ballast's all the same.
-      if (Files.getFileStore(root).getUsableSpace() > spareBytes + (1 << 20)) {
-        throw e;
+    Path ballast = Files.createFile(root.resolve("ballast"));
+    // The node takes and frees space meanwhile, so an attempt can fail or fall short.
+    for (int attempt = 1; ; attempt++) {
+      long excess = Files.getFileStore(root).getUsableSpace() - spareBytes;
+      if (excess <= 0 || (attempt > 1 && excess < FILL_SLACK_BYTES)) {
+        return;
+      }
+      try {
+        run("fallocate", "-o", Files.size(ballast), "-l", excess, ballast);
+      } catch (IOException e) {
+        if (attempt >= FILL_ATTEMPTS) {
+          throw e;
+        }
       }
     }
   }
