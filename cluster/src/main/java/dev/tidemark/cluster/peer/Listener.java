@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,6 +22,11 @@ final class Listener implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Listener.class);
   private static final int MAX_CONNECTIONS = 256;
   private static final int MAX_QUEUED_REPLIES = 262_144;
+
+  /** With more than this waiting for one socket, a large reply is replaced by a failure. */
+  private static final long MAX_QUEUED_REPLY_BYTES = 16 << 20;
+
+  private static final int SMALL_REPLY_BYTES = 32 << 10;
 
   private final Peers peers;
   private final ServerSocket server = new ServerSocket();
@@ -59,6 +65,7 @@ final class Listener implements Closeable {
 
   private void serve(Socket socket) {
     ExecutorService writer = Threads.pool("peer-writer", 1, MAX_QUEUED_REPLIES);
+    var queuedBytes = new AtomicLong();
     try (socket) {
       Peers.OtherClusters others = peers.otherClusters;
       boolean hearsOthers = others != null && others.areHeard();
@@ -77,7 +84,15 @@ final class Listener implements Closeable {
           connection.write(reply.join());
         } else {
           // The completing thread may be the one that applies the log, which must not block.
-          var unused = reply.thenAcceptAsync(frame -> write(connection, frame), writer);
+          var unused =
+              reply
+                  .thenApply(frame -> counted(frame, queuedBytes))
+                  .thenAcceptAsync(
+                      frame -> {
+                        write(connection, frame);
+                        queuedBytes.addAndGet(-frame.body().length);
+                      },
+                      writer);
         }
       }
     } catch (IOException e) {
@@ -101,6 +116,19 @@ final class Listener implements Closeable {
       }
       connection.write(reply(request.id(), new byte[0], new UnavailableException(objection)));
     }
+  }
+
+  /** Answers to forwarded queries can be made faster than sent. The caller repeats the call. */
+  private static Frame counted(Frame reply, AtomicLong queuedBytes) {
+    Frame queued =
+        reply.body().length > SMALL_REPLY_BYTES && queuedBytes.get() > MAX_QUEUED_REPLY_BYTES
+            ? reply(
+                reply.id(),
+                reply.body(),
+                new UnavailableException("too many large replies are waiting to be sent"))
+            : reply;
+    queuedBytes.addAndGet(queued.body().length);
+    return queued;
   }
 
   private static Frame reply(long id, byte[] body, @Nullable Throwable failure) {

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -133,6 +134,30 @@ class ConnectionTest {
         .hasCauseInstanceOf(UnavailableException.class);
 
     assertRedials(peers);
+  }
+
+  @Test
+  void largeRepliesDoNotPileUpBehindASlowLink() throws Exception {
+    var answer = new CompletableFuture<byte[]>();
+    Peers peers = twoNodes(request -> request.length == 0 ? answer : completedFuture(request));
+    var first = peers.callBytes("n2", Call.QUERY, new byte[0], NEVER);
+    var second = peers.callBytes("n2", Call.QUERY, new byte[0], NEVER);
+    peers.callBytes("n2", Call.QUERY, new byte[1], NEVER).join(); // Both have arrived before it.
+    relay.bytesPerSecond = 100_000;
+
+    answer.complete(MORE_THAN_BUFFERS_HOLD);
+    relay.bytesPerSecond = Long.MAX_VALUE;
+
+    assertThat(
+            Stream.of(first, second)
+                .map(
+                    call ->
+                        call.handle(
+                                (body, failure) -> failure == null ? "sent" : failure.getMessage())
+                            .join()))
+        .satisfiesExactlyInAnyOrder(
+            one -> assertThat(one).isEqualTo("sent"),
+            other -> assertThat(other).contains("too many large replies"));
   }
 
   @Test
