@@ -19,8 +19,8 @@ final class Crowd implements AutoCloseable {
   /** Small, since this JVM holds that much for each call that does not read. */
   private static final int WINDOW_BYTES = 64 << 10;
 
-  /** How many messages the calls have read together. */
-  final AtomicInteger messages = new AtomicInteger();
+  /** How many calls have read a message. */
+  final AtomicInteger answered = new AtomicInteger();
 
   /** How each call that is over has ended. */
   final Queue<Status> endings = new ConcurrentLinkedQueue<>();
@@ -49,9 +49,12 @@ final class Crowd implements AutoCloseable {
           channels.get(i % channels.size()).newCall(method, CallOptions.DEFAULT);
       call.start(
           new ClientCall.Listener<>() {
+            private boolean first = true;
+
             @Override
             public void onMessage(A message) {
-              messages.incrementAndGet();
+              answered.addAndGet(first ? 1 : 0);
+              first = false;
             }
 
             @Override

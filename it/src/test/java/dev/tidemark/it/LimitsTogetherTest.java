@@ -32,20 +32,26 @@ class LimitsTogetherTest extends MemoryFixture {
   @Test
   void subscribersWatchersAndHeldAcknowledgementsShareTheNode() throws Exception {
     client.admin().putProjection("count", Fixtures.counterSource("bulk"), OnError.STOP);
+    String stuck = stuckPolicy(); // Its consumer is the first subscriber.
     var bulk = SubscribeRequest.newBuilder().setStream("bulk").build();
-    Crowd subscribers = crowd(10).call(MOST_CALLS, SubscriptionsGrpc.getSubscribeMethod(), bulk, 1);
-    patiently().until(() -> subscribers.messages.get() + subscribers.endings.size() >= MOST_CALLS);
+    var quiet = SubscribeRequest.newBuilder().setStream("quiet").build();
+    Crowd subscribers =
+        crowd(10)
+            .call(500, SubscriptionsGrpc.getSubscribeMethod(), bulk, 1)
+            .call(
+                MOST_CALLS - 501, SubscriptionsGrpc.getSubscribeMethod(), quiet, Integer.MAX_VALUE);
+    patiently()
+        .until(() -> subscribers.answered.get() + subscribers.endings.size() >= MOST_CALLS - 1);
     Crowd watchers = crowd(10);
     var count = WatchRequest.newBuilder().setProjection("count").build();
-    for (int opened = 1000; opened <= MOST_CALLS; opened += 1000) {
+    for (int opened = 5000; opened <= MOST_CALLS; opened += 5000) {
       int wanted = opened;
-      watchers.call(1000, ProjectionsGrpc.getWatchMethod(), count, 1);
-      patiently().until(() -> watchers.messages.get() + watchers.endings.size() >= wanted);
+      watchers.call(5000, ProjectionsGrpc.getWatchMethod(), count, Integer.MAX_VALUE);
+      patiently().until(() -> watchers.answered.get() + watchers.endings.size() >= wanted);
     }
     assertThat(subscribers.endings).isEmpty();
     assertThat(watchers.endings).isEmpty();
 
-    String stuck = stuckPolicy();
     Error refusal = appendUntilRefused(stuck);
 
     assertThat(refusal.getReason()).isEqualTo(Error.Reason.OVERLOADED);

@@ -78,7 +78,7 @@ class SlowClientsTest extends MemoryFixture {
               }
             });
     requests.start();
-    for (var piece = new byte[8192]; frozen.messages.get() < 1000; ) {
+    for (var piece = new byte[8192]; frozen.answered.get() < 1000; ) {
       front.getOutputStream().write(piece, 0, back.getInputStream().read(piece));
     }
 
@@ -142,7 +142,7 @@ class SlowClientsTest extends MemoryFixture {
       http.getOutputStream().write(post.getBytes(UTF_8));
       assertThat(http.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 200");
     }
-    patiently().until(() -> kurrent.messages.get() == 1000);
+    patiently().until(() -> kurrent.answered.get() == 1000);
 
     append(8, MB);
 
