@@ -48,6 +48,14 @@ record Failure(Error error, @Nullable Receipt unsatisfied, boolean refusedConnec
     return switch (status.getCode()) {
       case UNAVAILABLE, INTERNAL, UNKNOWN ->
           new Failure(unavailable(message).error, null, !wentUnanswered(status.getCause()));
+      case UNIMPLEMENTED ->
+          of(
+              Error.newBuilder()
+                  .setMessage(
+                      message
+                          + ". That node's release lacks this feature: upgrade every node, so that the feature level rises")
+                  .setProvisional(true)
+                  .build());
       case CANCELLED, DEADLINE_EXCEEDED -> unavailable(message);
       default -> of(Error.newBuilder().setMessage(message).setProvisional(true).build());
     };

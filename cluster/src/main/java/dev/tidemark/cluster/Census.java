@@ -1,6 +1,8 @@
 package dev.tidemark.cluster;
 
+import com.google.protobuf.BoolValue;
 import com.google.protobuf.Empty;
+import com.google.protobuf.MessageLite;
 import dev.tidemark.cluster.peer.Call;
 import dev.tidemark.cluster.peer.Peers;
 import dev.tidemark.cluster.proto.Description;
@@ -97,6 +99,16 @@ public final class Census {
 
   /** Asks the nodes about themselves. Those that do not answer promptly are left out. */
   public CompletableFuture<Map<String, Description>> describe(Collection<String> nodeIds) {
+    return describe(nodeIds, Empty.getDefaultInstance());
+  }
+
+  /** Like {@link #describe}, and a request that is not empty says that the node is a member. */
+  CompletableFuture<Map<String, Description>> describeMember(String nodeId) {
+    return describe(List.of(nodeId), BoolValue.of(true));
+  }
+
+  private CompletableFuture<Map<String, Description>> describe(
+      Collection<String> nodeIds, MessageLite request) {
     var answers = new ConcurrentHashMap<String, Description>();
     var calls =
         nodeIds.stream()
@@ -105,11 +117,7 @@ public final class Census {
                     (id.equals(self)
                             ? CompletableFuture.completedFuture(description())
                             : peers.call(
-                                id,
-                                Call.DESCRIBE,
-                                Empty.getDefaultInstance(),
-                                Description.parser(),
-                                DESCRIBE_TIMEOUT))
+                                id, Call.DESCRIBE, request, Description.parser(), DESCRIBE_TIMEOUT))
                         .thenAccept(answer -> answers.put(id, answer)));
     return CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new))
         .handle((all, someFailed) -> answers);

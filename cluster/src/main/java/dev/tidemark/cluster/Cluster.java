@@ -545,7 +545,7 @@ public final class Cluster implements AutoCloseable {
 
     @Override
     public CompletableFuture<Map<String, Description>> describe(String id) {
-      return census.describe(List.of(id));
+      return census.describeMember(id);
     }
 
     @Override

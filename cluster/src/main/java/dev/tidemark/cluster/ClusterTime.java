@@ -81,6 +81,17 @@ public final class ClusterTime {
     return wallMicros.getAsLong() - monotonicMicros.getAsLong();
   }
 
+  /**
+   * Picks among clocks with nothing to go by but the last commit. A clock that is before that is
+   * wrong, and of the others the earliest is the safest, since it expires the least.
+   */
+  static long likeliest(long[] offsets, long lastCommitOffset) {
+    return Arrays.stream(offsets)
+        .filter(offset -> !CommitClock.isAhead(lastCommitOffset, offset))
+        .min()
+        .orElse(lastCommitOffset);
+  }
+
   void followOwnClock() {
     agreement = new Agreement(ownOffset(), true);
   }

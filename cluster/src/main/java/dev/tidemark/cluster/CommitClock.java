@@ -4,6 +4,8 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.ClockChange;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.LogClock;
+import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Propagator;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
@@ -27,9 +29,13 @@ public final class CommitClock {
   private final EventLog log;
   private long micros;
 
-  // A leap that stops no ageing yet, as no stream has a max-age. Both are 0 if there is none.
+  // A leap that stops no ageing yet, as nothing in the log can expire. Both are 0 if there is none.
   private long leapFromMicros;
   private long leapToMicros;
+
+  // Spares the commands that follow such a leap a search of the catalog.
+  private long checkedVersion;
+  private boolean mayHaveWindows;
 
   CommitClock(EventLog log, Manifest manifest) {
     this.log = log;
@@ -57,15 +63,31 @@ public final class CommitClock {
       }
     }
     micros = Math.max(micros, stampMicros);
-    pauseAgeingIfDue();
   }
 
-  /** Only a log that has a max-age gets an event for a leap, so call this after each command. */
-  void pauseAgeingIfDue() {
-    if (leapFromMicros != 0 && log.hasHadMaxAge()) {
+  /**
+   * Only a log in which something can expire gets an event for a leap, so call this before the
+   * first command of an entry, and after each.
+   */
+  void pauseAgeingIfDue(Catalog catalog) {
+    if (leapFromMicros == 0) {
+      return;
+    }
+    if (catalog.getVersion() != checkedVersion) {
+      checkedVersion = catalog.getVersion();
+      mayHaveWindows =
+          catalog.getPropagatorsMap().values().stream().anyMatch(CommitClock::mayHaveWindows);
+    }
+    if (mayHaveWindows || log.hasHadMaxAge()) {
       log.changeClock(ClockChange.Kind.LEAPT, leapFromMicros, micros);
       forgetLeap();
     }
+  }
+
+  /** The catalog holds only the source. A needless pause costs an event, and loses nothing. */
+  private static boolean mayHaveWindows(Propagator entry) {
+    return entry.getProjection().getSource().contains("window")
+        || entry.getNext().getProjection().getSource().contains("window");
   }
 
   Outcome confirm(long stampMicros) {

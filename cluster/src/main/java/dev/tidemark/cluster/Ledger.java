@@ -87,6 +87,7 @@ final class Ledger {
       level = batch.level();
     }
     clock.advance(batch.timeMicros(), level);
+    clock.pauseAgeingIfDue(catalog);
     if (lineage.getLogId().isEmpty()) {
       lineage = lineage.toBuilder().setLogId(batch.logId().toString()).build();
     }
@@ -114,7 +115,7 @@ final class Ledger {
         seal |= command instanceof Command.Seal;
         outcomes.add(Applied.newBuilder().setRaftIndex(index).build());
       }
-      clock.pauseAgeingIfDue();
+      clock.pauseAgeingIfDue(catalog);
     }
     log.publish(clock.micros());
     return new Effects(outcomes, seal ? seal(term) : null);

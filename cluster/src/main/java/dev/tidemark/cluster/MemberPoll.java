@@ -131,16 +131,22 @@ final class MemberPoll {
       time.followOwnClock();
       return;
     }
-    List<Answer> ofVoters = voters.stream().filter(answers::containsKey).map(answers::get).toList();
-    // Of two clocks that disagree, a node that has been running knows which is right. Without one,
-    // the earlier clock is the safer, as it expires nothing.
+    long[] offsets =
+        voters.stream()
+            .filter(answers::containsKey)
+            .map(answers::get)
+            .mapToLong(this::offsetOf)
+            .toArray();
+    // Of two clocks that disagree, a node that has been running knows which is right.
     long firstGuess =
         answers.values().stream()
             .filter(answer -> answer.node().hasClockSkewMicros())
             .mapToLong(answer -> offsetOf(answer) - answer.node().getClockSkewMicros())
             .min()
-            .orElse(clock.commitMicros() - time.monotonicMicros());
-    time.compare(ofVoters.stream().mapToLong(this::offsetOf).toArray(), voters.size(), firstGuess);
+            .orElseGet(
+                () ->
+                    ClusterTime.likeliest(offsets, clock.commitMicros() - time.monotonicMicros()));
+    time.compare(offsets, voters.size(), firstGuess);
   }
 
   /** A node of the first release does not tell its time, so it is taken to agree with this one. */

@@ -60,13 +60,17 @@ class ClusterTimeTest {
   }
 
   @Test
-  void startsFromTheEarlierOfTwoClocksThatDisagree() {
-    ownError = YEAR;
+  void startsFromTheEarliestClockThatIsNotBeforeTheLastCommit() {
+    long lastCommit = START - TimeUnit.DAYS.toMicros(2);
+    for (long wrong : new long[] {YEAR, -YEAR}) {
+      var started = new ClusterTime(() -> START + wrong, () -> 0);
+      long[] offsets = {START + wrong, START};
 
-    time.compare(new long[] {START + YEAR, START}, 3, START - YEAR);
+      started.compare(offsets, 3, ClusterTime.likeliest(offsets, lastCommit));
 
-    assertThat(error()).isZero();
-    assertThat(time.skewMicros()).hasValue(YEAR);
+      assertThat(started.agreedMicros()).hasValue(START);
+      assertThat(started.skewMicros()).hasValue(wrong);
+    }
   }
 
   @Test

@@ -15,6 +15,8 @@ import dev.tidemark.log.Merge;
 import dev.tidemark.log.NewEvent;
 import dev.tidemark.log.StreamWrite;
 import dev.tidemark.log.View;
+import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Projection;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -136,6 +138,21 @@ class CommitClockTest {
 
     assertThat(visible()).containsExactly(0L, 1L);
     assertThat(clockEvents()).containsExactly("$clockLeapt");
+  }
+
+  @Test
+  void aLogWithWindowsRecordsALeapBeforeAnyEventHasTheNewTime() {
+    var put =
+        Change.PutPropagator.newBuilder()
+            .setName("p")
+            .setProjection(Projection.newBuilder().setSource("fromAll().window({session: '1m'})"));
+    apply(new Command.Alter(Change.newBuilder().setPutPropagator(put).build()));
+
+    today = 365;
+    write();
+
+    assertThat(clockEvents()).containsExactly("$clockLeapt");
+    assertThat(events("$clock").get(0).position()).isEqualTo(1);
   }
 
   @Test

@@ -140,7 +140,7 @@ class ClockTest {
     NodeProcess node = rig.node("n1").runFrom(Releases.first());
     TidemarkClient client = start(rig).client();
     String source =
-        "fromStream('visits').window({ tumbling: '1h' }).when({ $init: () => 0, $any: n => n + 1 })";
+        "fromStream('visits').window({ tumbling: '1h' }).when({ $init: () => 0, Noted: n => n + 1 })";
     client.admin().putProjection("hourly", source, OnError.STOP);
     node.kill().shiftClock(YEAR).start();
     client.append(note("fresh").and("visits", Expect.any(), Fixtures.event()));

@@ -103,6 +103,28 @@ class SecondClusterTest {
     assertThat(succeed(rig.cli("status")).out()).doesNotContain(WARNING);
   }
 
+  /** A replica never asks for a vote, so it only ever asks the founder about itself. */
+  @Test
+  void aWipedFounderIsStoppedByItsReplica() {
+    rig = rigs.start(Rig.of(1));
+    n1 = rig.node("n1");
+    n1.terminate();
+    NodeProcess replica = rig.addNode().launch();
+    Child founder = serveAlone("--raft", n1.raftAddress());
+    n1.client().admin().addReplica("n2", replica.awaitListening().raftAddress());
+    replica.client().append(note("s"));
+    replica.client().read(Read.stream("s"));
+    replica.pause();
+    founder.close();
+    n1.wipe();
+    founder = serveAlone("--raft", n1.raftAddress());
+    succeed(rig.run("append", "stray", "Noted", "{}", "--server", n1.address()));
+
+    replica.resume();
+
+    assertStopped(founder);
+  }
+
   @Test
   void aLoneNodeThatAnotherClusterIsToldToAddGoesOnServing() {
     rig = rigs.start(Rig.of(1));

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param fromMicros the time that ages were measured against just before it
  */
 public record ClockChange(Kind kind, long position, long fromMicros, long toMicros) {
+  public static final List<String> TYPES = Stream.of(Kind.values()).map(kind -> kind.type).toList();
+
   public enum Kind {
     /** Commit time leapt forward. Ages are measured against the time before that from here on. */
     LEAPT("$clockLeapt"),

@@ -59,10 +59,19 @@ final class Clock {
     }
   }
 
-  /** Commit time has been set back, so whatever it had carried beyond that time goes back too. */
-  void reset(long commit, WindowRule rule) {
-    watermark = Math.min(watermark, commit - rule.delay());
-    lastWatermark = Math.min(lastWatermark, watermark);
+  /** Has the next step look through all timers, since some that were due have been passed over. */
+  void revisitTimers() {
+    nextTimer = DAWN;
+  }
+
+  /**
+   * Commit time has been set back, so the watermark gives up what the wrong time may have added.
+   *
+   * @param beforeLeap the watermark at the leap, or {@link #NEVER} if the log recorded none
+   */
+  void reset(long commit, long beforeLeap, WindowRule rule) {
+    watermark = Math.min(Math.min(lastWatermark, beforeLeap), commit - rule.delay());
+    lastWatermark = watermark;
     lastCommit = Math.min(lastCommit, commit);
   }
 

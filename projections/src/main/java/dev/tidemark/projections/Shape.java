@@ -1,5 +1,6 @@
 package dev.tidemark.projections;
 
+import dev.tidemark.log.ClockChange;
 import dev.tidemark.log.Filter;
 import dev.tidemark.log.InvalidInputException;
 import dev.tidemark.log.Limits;
@@ -158,6 +159,7 @@ record Shape(
     }
     if (it.windows() != null) {
       types.addAll(List.of(Clock.TICK, Clock.MARKER));
+      types.addAll(ClockChange.TYPES);
     }
     var byStream = new Filter(streams, selected.streamPrefixes(), List.of());
     try {

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>{@code c}: the {@link Clock}
+ *   <li>{@code l}: the watermark at a leap of commit time, while that leap is unconfirmed
  *   <li>{@code m}, key, time, position: an event that a window may have to fold again
  *   <li>{@code t}, time, end, key: when a window is to be closed or, once it is, to expire
  *   <li>{@code w}, key, end: a {@link Window}
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 record WindowNotes(Draft draft, WindowRule rule, Indexes indexes) {
   static final byte[] CLOCK = {'c'};
 
+  private static final byte[] LEAP = {'l'};
   private static final byte[] NOTHING = {};
 
   /** A window, and the time at which something is due for it. */
@@ -33,6 +36,15 @@ record WindowNotes(Draft draft, WindowRule rule, Indexes indexes) {
 
   /** An event of a key. */
   record Member(long time, long position) {}
+
+  OptionalLong watermarkAtLeap() {
+    byte[] note = draft.note(LEAP);
+    return note == null ? OptionalLong.empty() : OptionalLong.of(Bytes.orderedAt(note, 0));
+  }
+
+  void setWatermarkAtLeap(OptionalLong watermark) throws ScriptFailure {
+    draft.putNote(LEAP, watermark.isPresent() ? Bytes.ordered(watermark.getAsLong()) : null);
+  }
 
   @Nullable Window window(String key, long end) {
     byte[] note = draft.note(prefix('w', key, end));
@@ -84,6 +96,10 @@ record WindowNotes(Draft draft, WindowRule rule, Indexes indexes) {
 
   @Nullable Timer firstTimer(Timer from) {
     return timerFrom(from.noteKey());
+  }
+
+  @Nullable Timer timerAfter(Timer passed) {
+    return timerFrom(Bytes.after(passed.noteKey()));
   }
 
   private @Nullable Timer timerFrom(byte[] from) {

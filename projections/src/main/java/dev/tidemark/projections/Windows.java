@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,12 +51,25 @@ final class Windows {
 
   void tick(Input tick) throws ScriptFailure {
     ClockChange change = ClockChange.of(tick.source());
-    if (change == null) {
+    if (change != null) {
+      follow(change.kind(), tick.commitMillis());
+    } else if (!ClockChange.TYPES.contains(tick.source().body().type())) {
       clock.tick(tick.commitMillis(), rule);
-    } else if (change.kind() == ClockChange.Kind.RESET) {
-      clock.reset(tick.commitMillis(), rule);
     }
     finish();
+  }
+
+  /** While a leap is unconfirmed, windows close as usual, but none expires. */
+  private void follow(ClockChange.Kind change, long commit) throws ScriptFailure {
+    if (change == ClockChange.Kind.LEAPT) {
+      notes.setWatermarkAtLeap(OptionalLong.of(clock.watermark));
+      return;
+    }
+    if (change == ClockChange.Kind.RESET) {
+      clock.reset(commit, notes.watermarkAtLeap().orElse(Clock.NEVER), rule);
+    }
+    notes.setWatermarkAtLeap(OptionalLong.empty());
+    clock.revisitTimers();
   }
 
   void mark(Input marker) throws ScriptFailure {
@@ -209,21 +223,22 @@ final class Windows {
 
   private void finish() throws ScriptFailure {
     if (clock.nextTimer <= clock.watermark) {
+      boolean expires = notes.watermarkAtLeap().isEmpty();
       Timer timer = notes.firstTimer(clock.nextTimer);
       for (int steps = 0;
           timer != null
               && timer.time() <= clock.watermark
               && steps < MAX_TIMER_STEPS
               && emissions.bytes() < MAX_TIMER_BYTES
-              && draft.stagedChars() < MAX_TIMER_CHARS;
-          timer = notes.firstTimer(timer)) {
+              && draft.stagedChars() < MAX_TIMER_CHARS; ) {
         Window window = Objects.requireNonNull(notes.window(timer.key(), timer.end()));
-        if (window.closed()) {
-          steps += expire(window);
-        } else {
+        if (!window.closed()) {
           store(window, window);
           steps++;
+        } else if (expires) {
+          steps += expire(window);
         }
+        timer = expires ? notes.firstTimer(timer) : notes.timerAfter(timer);
       }
       clock.nextTimer = timer == null ? Clock.NEVER : timer.time();
     }

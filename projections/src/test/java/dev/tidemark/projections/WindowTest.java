@@ -5,13 +5,17 @@ import static dev.tidemark.projections.TestNode.await;
 import static dev.tidemark.projections.TestNode.eventAt;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.log.ClockChange;
 import dev.tidemark.policy.proto.Change;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class WindowTest extends NodeFixture {
   private static final long NOW = COMMIT_MICROS / 1000;
+  private static final long YEAR_MICROS = TimeUnit.DAYS.toMicros(365);
 
   private static String counting(String window) {
     return "fromCategory('order').partitionBy(e => e.data.by).window("
@@ -40,6 +44,43 @@ class WindowTest extends NodeFixture {
     node.change(Change.newBuilder().setReset("p"));
     assertThat(node.rows("p")).isEqualTo(closed);
     assertThat(node.read("out")).hasSize(1);
+  }
+
+  @Test
+  void aLeapOfCommitTimeExpiresNoWindowUntilItIsConfirmed() {
+    leapAYearPastAnEvent();
+
+    changeClock(ClockChange.Kind.CONFIRMED, COMMIT_MICROS + YEAR_MICROS);
+
+    assertThat(node.rows("p")).isEmpty();
+  }
+
+  @Test
+  void afterAResetAWindowGoesOnThoughItsEventsAreAnHourBehind() {
+    leapAYearPastAnEvent();
+
+    changeClock(ClockChange.Kind.RESET, COMMIT_MICROS);
+    node.append("order-1", eventAt(NOW - 3_600_000, "Placed", "{\"by\":\"ada\"}"));
+
+    Map<String, String> rows = node.rows("p");
+    assertThat(rows.values()).singleElement().asString().endsWith("\"closed\":false,\"state\":2}");
+    node.change(Change.newBuilder().setReset("p"));
+    assertThat(node.rows("p")).isEqualTo(rows);
+  }
+
+  private void leapAYearPastAnEvent() {
+    node.put("p", counting("{ tumbling: '1m', keep: '90d' }"));
+    node.append("order-1", eventAt(NOW - 3_600_000, "Placed", "{\"by\":\"ada\"}"));
+    changeClock(ClockChange.Kind.LEAPT, COMMIT_MICROS + YEAR_MICROS);
+    node.coordinator.write(List.of(Clock.newTick()), COMMIT_MICROS + YEAR_MICROS);
+    assertThat(node.rows("p").values()).singleElement().asString().contains("\"closed\":true");
+  }
+
+  private void changeClock(ClockChange.Kind kind, long toMicros) {
+    synchronized (node.coordinator) {
+      node.log.changeClock(kind, COMMIT_MICROS, toMicros);
+      node.log.publish();
+    }
   }
 
   @Test

@@ -110,8 +110,8 @@ final class Listener implements Closeable {
     LOG.warn("A node of another cluster (log {}) calls from {}", connection.callerLogId(), host);
     while (!server.isClosed()) {
       Frame request = connection.read();
-      // A cluster also asks a node that is no member to describe itself, when told to add it.
-      if (request.kind() != Call.DESCRIBE.code) {
+      // A cluster that is told to add a node sends it an empty request to describe itself.
+      if (request.kind() != Call.DESCRIBE.code || request.body().length > 0) {
         others.calledAsMember(connection.callerLogId(), host);
       }
       connection.write(reply(request.id(), new byte[0], new UnavailableException(objection)));
