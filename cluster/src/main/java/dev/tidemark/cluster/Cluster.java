@@ -121,7 +121,7 @@ public final class Cluster implements AutoCloseable {
     snapshots = new Snapshots(directory, manifest, log, ledger, peers, transfer, this::fail);
     committer = new Committer(config.segmentBytes(), time);
     sealing = new Sealing(config, this::commit);
-    lastApplied = new LastApplied(directory.root().resolve("applied"));
+    lastApplied = new LastApplied(directory.applied());
     history = new HistoryCheck(log, lastApplied, snapshots::durable);
     machine =
         new RaftStateMachine(

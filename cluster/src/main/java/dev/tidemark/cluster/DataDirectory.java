@@ -73,6 +73,11 @@ public final class DataDirectory implements Closeable {
     return root.resolve(RESTORING);
   }
 
+  /** See {@link LastApplied}. */
+  Path applied() {
+    return root.resolve("applied");
+  }
+
   Path raft() {
     return root.resolve("raft");
   }

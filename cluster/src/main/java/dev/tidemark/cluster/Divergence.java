@@ -60,8 +60,8 @@ public final class Divergence {
         + nodeId
         + " has diverged from the cluster: "
         + cause
-        + ". It may hold acknowledged events that the cluster has lost. Save them with `read --all --stale`"
-        + " on that node, then stop it, empty its data directory and start it";
+        + ". It may hold acknowledged events that the cluster has lost. Save them with `export --stale`"
+        + " on that node, then stop it, move its data directory aside and start it";
   }
 
   public boolean isFound() {

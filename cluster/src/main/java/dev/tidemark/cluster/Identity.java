@@ -73,6 +73,16 @@ final class Identity {
         identity.remember(Memory.INCOMPLETE);
       }
       files.cut(flaw.get());
+    } else if (identity.memory() == Memory.WHOLE) {
+      // A log whose last files are missing has no flaw, so only this shows that it is short.
+      long applied = LastApplied.read(directory.applied()).getEntry().getIndex();
+      long last = files.lastIndex(manifest.getRaftIndex());
+      if (applied > last) {
+        LOG.warn(
+            "The Raft log ends at entry {}, though this node had applied entry {}", last, applied);
+        identity.remember(Memory.INCOMPLETE);
+        files.keepConfiguration();
+      }
     }
     files.prepare(manifest.getRaftIndex());
     return identity;

@@ -27,7 +27,7 @@ final class LastApplied implements AutoCloseable {
     fileBytes = file.length();
   }
 
-  private static AppliedEntry read(Path path) throws IOException {
+  static AppliedEntry read(Path path) throws IOException {
     try {
       return Files.exists(path)
           ? StoredFile.read(path, AppliedEntry.parser())

@@ -113,8 +113,16 @@ final class RaftFiles {
     return Optional.empty();
   }
 
-  /** Drops the flawed entry and all after it, latest first, so that a crash leaves no gap. */
-  void cut(Flaw flaw) throws IOException {
+  /** The last entry that the snapshot or the files hold. The files must have no flaw. */
+  long lastIndex(long snapshotIndex) throws IOException {
+    List<RaftSegmentFile> files = RaftSegmentFile.list(current);
+    return files.isEmpty()
+        ? snapshotIndex
+        : Math.max(snapshotIndex, files.get(files.size() - 1).read().nextIndex() - 1);
+  }
+
+  /** Keeps the stored members in force, though the log may lose the entry that named them. */
+  void keepConfiguration() throws IOException {
     Optional<LogEntryProto> stored = storedConfiguration();
     if (stored.isPresent()) {
       try (var out = new AtomicFileOutputStream(current.resolve(CONFIGURATION).toFile())) {
@@ -122,6 +130,11 @@ final class RaftFiles {
       }
       syncNames();
     }
+  }
+
+  /** Drops the flawed entry and all after it, latest first, so that a crash leaves no gap. */
+  void cut(Flaw flaw) throws IOException {
+    keepConfiguration();
     List<RaftSegmentFile> files = RaftSegmentFile.list(current);
     for (int i = files.size() - 1; !files.get(i).equals(flaw.file()); i--) {
       Files.delete(files.get(i).path());

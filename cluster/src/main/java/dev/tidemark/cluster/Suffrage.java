@@ -212,7 +212,14 @@ final class Suffrage {
             .map(answers::get)
             .allMatch(voter -> voter != null && voter.getMemory() == Memory.WHOLE);
     return allRemember && !voters.isEmpty()
-        ? new Minimum(Census.lastEntry(longest), highestTerm(answers.values()))
+        ? new Minimum(
+            // A replica may be further on than any of them, with entries that were never committed.
+            voters.stream()
+                .map(answers::get)
+                .map(Census::lastEntry)
+                .max(Comparator.naturalOrder())
+                .orElseThrow(),
+            highestTerm(answers.values()))
         : null;
   }
 

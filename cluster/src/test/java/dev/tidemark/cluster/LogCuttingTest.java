@@ -93,6 +93,27 @@ class LogCuttingTest {
     assertThat(node.start().freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
+  @Test
+  void aVoterWhoseLogFilesAreGoneHelpsElectNobodyWhoLacksItsEvents() throws IOException {
+    cluster.found(3);
+    LocalNode leader = cluster.leader();
+    LocalNode emptied = cluster.others(leader).get(0);
+    LocalNode behind = cluster.others(leader).get(1).stop();
+    cluster.append(2);
+    emptied.freshEvents();
+    cluster.stopAll();
+    for (RaftSegmentFile file : emptied.raftFiles()) {
+      Files.delete(file.path());
+    }
+
+    emptied.start();
+    behind.start();
+    cluster.assertNoLeaderIsElected();
+
+    leader.start();
+    assertThat(emptied.freshEvents()).isEqualTo(cluster.acknowledged());
+  }
+
   @Tag("long")
   @Test
   void aFounderWhoseLogIsCutBackToItsTimeAloneDoesNotElectItself() throws IOException {

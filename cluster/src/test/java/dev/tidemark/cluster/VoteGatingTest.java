@@ -63,6 +63,30 @@ class VoteGatingTest {
   }
 
   @Test
+  void oneOfTwoVotersRecoversThoughAReplicaIsAheadOfTheOther() throws IOException {
+    cluster.found(2);
+    LocalNode replica = cluster.joiner();
+    cluster.change(cluster.with(replica.asReplica()));
+    cluster.append(1);
+    LocalNode leader = cluster.leader();
+    LocalNode other = cluster.others(leader).get(0);
+    await().until(() -> replica.isWhole() && other.isWhole());
+    cluster.withhold(other, entry -> true);
+    var unused = leader.cluster().moveClock(LocalCluster.soon());
+    await()
+        .until(
+            () ->
+                replica.description().getLastEntryIndex()
+                    > other.description().getLastEntryIndex());
+    leader.stop();
+    cluster.withholdNothing();
+
+    leader.wipe().flags(cluster.addresses(), false).start();
+
+    assertThat(leader.freshEvents()).isEqualTo(cluster.acknowledged());
+  }
+
+  @Test
   void forcedBlankNodesWaitForTheSurvivorAndElectIt() throws IOException {
     LocalNode survivor = cluster.found(3).get(0);
     cluster.snapshotAndPurge();

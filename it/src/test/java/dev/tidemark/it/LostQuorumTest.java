@@ -6,6 +6,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.tidemark.client.Append;
+import dev.tidemark.client.Expect;
+import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.Read;
 import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.NodeProcess;
@@ -20,6 +23,8 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -73,12 +78,20 @@ class LostQuorumTest {
     Path oldCopy = rig.directory().resolve("old-copy");
     Stored.copy(copied.kill().dataDir(), oldCopy);
     copied.start();
-    diverged.client().append(note("forgotten"));
+    var binary = NewEvent.of("Scanned", "image/png", new byte[] {0, -1, 2});
+    diverged.client().append(Append.to("forgotten", Expect.none(), binary));
     diverged.client().read(Read.all());
+    copied.kill();
+    long lastTerm = term(diverged);
     diverged.kill();
-    Stored.copy(oldCopy, copied.kill().wipe().dataDir());
+    Stored.copy(oldCopy, copied.wipe().dataDir());
     copied.launch();
     behind.start();
+    // With the higher term it could win the next election, and the other two would be named.
+    while (term(behind) <= lastTerm) {
+      NodeProcess leader = rig.leaderAmong(List.of(copied, behind));
+      behind.client().admin().transferLeadership((leader == copied ? behind : copied).id());
+    }
     behind.client().append(note("later"));
 
     diverged.start();
@@ -97,16 +110,25 @@ class LostQuorumTest {
       assertThat(read.out()).doesNotContain("forgotten");
     }
 
-    Child saved = read(rig, diverged, "--stale");
+    Child saved = rig.run("export", "--stale", "--server", diverged.address());
+    assertThat(saved.awaitExit()).as(saved.err()).isZero();
     assertThat(saved.out()).contains("shared", "forgotten").doesNotContain("later");
     diverged.terminate();
-    diverged.wipe().start();
+    Files.move(diverged.dataDir(), rig.directory().resolve("aside"));
+    diverged.start();
 
     assertThat(diverged.client().read(Read.all()))
         .extracting(Event::getStream)
         .containsExactly("shared", "later");
     await().until(() -> role(behind.client(), diverged) == Role.FOLLOWER);
     assertThat(readiness(diverged).statusCode()).isEqualTo(200);
+
+    Files.writeString(rig.directory().resolve("saved.jsonl"), saved.out());
+    assertThat(rig.cli("import", "saved.jsonl").awaitExit()).isZero();
+    List<Event> merged = behind.client().read(Read.all());
+    assertThat(merged).extracting(Event::getStream).containsExactly("shared", "later", "forgotten");
+    assertThat(merged.get(2).getId()).isEqualTo(binary.id().toString());
+    assertThat(merged.get(2).getData().toByteArray()).containsExactly(0, -1, 2);
   }
 
   private static Child read(Rig rig, NodeProcess node, String... options) {
@@ -117,6 +139,13 @@ class LostQuorumTest {
                 .toArray(String[]::new));
     read.awaitExit();
     return read;
+  }
+
+  private static long term(NodeProcess node) throws IOException {
+    Matcher term =
+        Pattern.compile("(?m)^tidemark_raft_term (\\d+)").matcher(MetricsTest.scrape(node));
+    assertThat(term.find()).isTrue();
+    return Long.parseLong(term.group(1));
   }
 
   private static void awaitLogged(NodeProcess node, String text) {

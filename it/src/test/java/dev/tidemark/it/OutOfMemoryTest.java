@@ -19,8 +19,6 @@ import dev.tidemark.v1.SubscribeRequest;
 import dev.tidemark.v1.SubscriptionsGrpc;
 import java.io.IOException;
 import java.net.HttpURLConnection;
-import java.net.InetAddress;
-import java.net.Socket;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -78,10 +76,10 @@ class OutOfMemoryTest {
   }
 
   @Test
-  void anEmbeddedNodeStopsAndItsHostGoesOn() throws Exception {
+  void anEmbeddedNodeOutlivesAnErrorThatItsHostCatches() throws Exception {
     try (var host = host("embeds")) {
       assertThat(host.exitCode()).as(host.err()).isZero();
-      assertThat(host.out()).contains("the embedded node failed: the node's heap ran out");
+      assertThat(host.out()).contains("the embedded node went on");
     }
   }
 
@@ -161,19 +159,13 @@ class OutOfMemoryTest {
       try (EmbeddedNode node = EmbeddedNode.start(data)) {
         node.client().append(note("s"));
         hideError();
-        await().atMost(Duration.ofMinutes(1)).until(() -> !listens(node.address()));
-      } catch (IllegalStateException e) {
-        System.out.println(e.getMessage() + ": " + e.getCause().getMessage());
+        // Longer than a node that has its own JVM takes to notice.
+        await()
+            .during(Duration.ofSeconds(3))
+            .atMost(Duration.ofMinutes(1))
+            .until(() -> node.client().append(note("s")).getPosition() > 1);
       }
-    }
-
-    private static boolean listens(String address) {
-      int port = Integer.parseInt(address.substring(address.indexOf(':') + 1));
-      try (var socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
-        return socket.isConnected();
-      } catch (IOException refused) {
-        return false;
-      }
+      System.out.println("the embedded node went on");
     }
   }
 }

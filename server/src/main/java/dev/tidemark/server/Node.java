@@ -75,6 +75,11 @@ public final class Node implements AutoCloseable {
         .toList();
   }
 
+  /** Also stops it when any thread of this JVM runs out of heap, and hides the error. */
+  public void watchWholeJvm() {
+    operations.outOfMemory().watchWholeJvm();
+  }
+
   public InetSocketAddress address() {
     return address;
   }

@@ -119,6 +119,15 @@ final class Dispatcher {
     List.copyOf(seat.out).forEach(work -> retry(work, "its member went away with it"));
   }
 
+  /** Like {@link #leave}, for a member that is not to blame, so its events use up no retry. */
+  void release(Seat seat) {
+    seats.remove(seat);
+    for (Work work : List.copyOf(seat.out)) {
+      recall(work);
+      due.put(work.position, work);
+    }
+  }
+
   /** Events come in position order, apart from one that is replayed while no other is open. */
   void add(Event event, boolean replayed) {
     Link link = Link.of(event);

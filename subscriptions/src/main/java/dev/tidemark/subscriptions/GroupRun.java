@@ -77,7 +77,12 @@ final class GroupRun extends Pump {
 
       @Override
       public void cancel() {
-        left(seat);
+        left(seat, dispatcher::leave);
+      }
+
+      @Override
+      public void abandon() {
+        left(seat, dispatcher::release);
       }
     };
   }
@@ -94,10 +99,11 @@ final class GroupRun extends Pump {
     wake();
   }
 
-  private synchronized void left(Dispatcher.Seat seat) {
+  private synchronized void left(
+      Dispatcher.Seat seat, java.util.function.Consumer<Dispatcher.Seat> giveBack) {
     if (members.remove(seat) != null) {
       ungreeted.remove(seat);
-      dispatcher.leave(seat);
+      giveBack.accept(seat);
       wake();
     }
   }

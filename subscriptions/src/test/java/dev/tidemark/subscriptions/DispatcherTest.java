@@ -15,10 +15,28 @@ import java.util.concurrent.TimeUnit;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
 
 /** Random members, verdicts and timeouts. */
 class DispatcherTest {
   private record InHand(Dispatcher.Seat seat, Event event) {}
+
+  @Test
+  void aMemberThatTheNodeCutsOffUsesUpNoRetry() {
+    var dispatcher = new Dispatcher(Group.getDefaultInstance());
+    var body = new NewEvent(UUID.randomUUID(), "T", new byte[0], new byte[0], List.of(), "a/b", 0);
+    dispatcher.add(new Event(1, "s", 0, 0, body), false);
+
+    Dispatcher.Seat cutOff = dispatcher.join("", 1, () -> 1);
+    assertThat(dispatcher.dispatch(0, 1, 1)).hasSize(1);
+    dispatcher.release(cutOff);
+    assertThat(dispatcher.toSetAside(1)).isEmpty();
+
+    Dispatcher.Seat died = dispatcher.join("", 1, () -> 1);
+    assertThat(dispatcher.dispatch(0, 1, 1)).hasSize(1);
+    dispatcher.leave(died);
+    assertThat(dispatcher.toSetAside(1)).hasSize(1);
+  }
 
   @Property(tries = 300, seed = "71")
   void progressIsExactAndPinnedStreamsStayInOrder(@ForAll long seed) {

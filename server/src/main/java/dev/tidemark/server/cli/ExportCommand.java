@@ -22,19 +22,27 @@ final class ExportCommand extends ClientCommand {
   @Option(names = "--quiet", description = "Show no progress.")
   boolean quiet;
 
+  @Option(names = "--stale", description = "Accept whatever the node has, even without a quorum.")
+  boolean stale;
+
   @Mixin FilterOptions filter = new FilterOptions();
+
+  @Override
+  boolean staysOnGivenNodes() {
+    return stale;
+  }
 
   @Override
   void run(TidemarkClient client) {
     json = false; // A failure must not end up among the events.
     var bar = new ProgressBar(terminal(), quiet);
     long count = 0;
-    try (EventReader events =
-        client.scan(
-            Read.all()
-                .withKeyDeletions()
-                .from(atLeast(0, "--after", after) + 1)
-                .withFilter(filter.filter()))) {
+    Read read =
+        Read.all()
+            .withKeyDeletions()
+            .from(atLeast(0, "--after", after) + 1)
+            .withFilter(filter.filter());
+    try (EventReader events = client.scan(stale ? read.allowStale() : read)) {
       for (Event event : events) {
         terminal().print(EventJson.exact(event).toString());
         bar.show(event.getPosition() - after, events.head() - after, ++count);

@@ -177,6 +177,7 @@ final class ServeCommand implements Callable<Integer> {
       main.terminal.complain(String.valueOf(e.getMessage()));
       return 1;
     }
+    running.watchWholeJvm();
     // Again, since Ratis has put a handler of its own in its place.
     Thread.setDefaultUncaughtExceptionHandler(this::threadFailed);
     Runtime.getRuntime()

@@ -34,7 +34,7 @@ final class JoinCall implements StreamObserver<MemberRequest> {
         new Outbound<>(
             observer,
             () -> Optional.ofNullable(member.getNow(null)).ifPresent(Member::ready),
-            () -> withMember(Member::cancel));
+            this::broke);
     caller.disableAutoRequest();
     caller.request(1);
   }
@@ -77,7 +77,11 @@ final class JoinCall implements StreamObserver<MemberRequest> {
 
   @Override
   public void onError(Throwable failure) {
-    withMember(Member::cancel);
+    broke();
+  }
+
+  private void broke() {
+    withMember(out.wasCutOff() ? Member::abandon : Member::cancel);
   }
 
   @Override

@@ -6,6 +6,7 @@ import java.lang.ref.SoftReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import javax.management.InstanceNotFoundException;
 import javax.management.JMException;
 import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
@@ -16,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The JVM clears every soft reference before it throws the error. So the monitor keeps one, and
  * when that is gone it asks the JVM how many such errors it has thrown. {@code
- * -XX:+ExitOnOutOfMemoryError} would not do: it would end an embedded node's host, and let one
- * runaway script end every node, where it should only fault its projection.
+ * -XX:+ExitOnOutOfMemoryError} would not do: it would let one runaway script end every node, where
+ * it should only fault its projection.
  */
 public final class OutOfMemoryMonitor implements AutoCloseable {
   private static final long POLL_MILLIS = 100;
@@ -57,6 +58,10 @@ public final class OutOfMemoryMonitor implements AutoCloseable {
     this.scriptIsToBlame = scriptIsToBlame;
     this.onFailure = onFailure;
     thread = Threads.named("memory-monitor").newThread(this::run);
+  }
+
+  /** Only for a node that has its JVM to itself: the errors of a host program are the host's. */
+  public void watchWholeJvm() {
     thread.start();
   }
 
@@ -137,6 +142,8 @@ public final class OutOfMemoryMonitor implements AutoCloseable {
           .results()
           .mapToLong(count -> Long.parseLong(count.group(1)))
           .sum();
+    } catch (InstanceNotFoundException jvmKeepsNoCount) {
+      return 0;
     } catch (JMException e) {
       throw new IllegalStateException(e);
     }
