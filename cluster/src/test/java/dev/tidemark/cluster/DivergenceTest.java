@@ -96,9 +96,15 @@ class DivergenceTest {
     copied.start();
     cluster.append(3);
     List<Integer> onlyCopy = diverged.freshEvents();
+    copied.stop();
+    long lastTerm = diverged.description().getTerm();
     cluster.stopAll();
     copied.putBack(oldCopy).start();
     behind.start();
+    // With the higher term it could win the next election, and the other two would be named.
+    while (cluster.leader().description().getTerm() <= lastTerm) {
+      cluster.makeLeader(cluster.leader() == copied ? behind : copied);
+    }
     cluster.append(1);
     diverged.start();
     assertDiverged(diverged, "that the leader does not have");
