@@ -91,7 +91,9 @@ final class Watchdog implements AutoCloseable {
     // The sampler's own.
     private long sampled = IDLE;
     private int samples;
-    private long startCpuNanos;
+    private long sampledNanos;
+    private long sampledCpuNanos;
+    private long usedCpuNanos;
     private long startAllocatedBytes;
 
     private Watch(long threadId, Consumer<String> onStuck) {
@@ -138,7 +140,8 @@ final class Watchdog implements AutoCloseable {
         sampled = call;
         samples = 0;
         allocatesMuch = false;
-        startCpuNanos = threads.getThreadCpuTime(threadId);
+        countCpuTime();
+        usedCpuNanos = 0;
         startAllocatedBytes = allocatedBytes();
       } else if (call == CANCELLED) {
         if (++samples % SAMPLES_UNTIL_STUCK == 0 && !aborted) {
@@ -157,6 +160,17 @@ final class Watchdog implements AutoCloseable {
       }
     }
 
+    /**
+     * A tool that shifts a process's clock shifts this one too, so it counts only time that passed.
+     */
+    private void countCpuTime() {
+      long now = System.nanoTime();
+      long cpu = threads.getThreadCpuTime(threadId);
+      usedCpuNanos += Math.max(0, Math.min(cpu - sampledCpuNanos, now - sampledNanos));
+      sampledNanos = now;
+      sampledCpuNanos = cpu;
+    }
+
     private @Nullable String judge() {
       if (aborted) {
         return "the projection was stopped";
@@ -169,7 +183,8 @@ final class Watchdog implements AutoCloseable {
       if (allocatesMuch && heap.isTight()) {
         return "the script allocated " + (allocated >> 20) + " MiB with the heap nearly full";
       }
-      if (threads.getThreadCpuTime(threadId) - startCpuNanos > budget.cpuTime().toNanos()) {
+      countCpuTime();
+      if (usedCpuNanos > budget.cpuTime().toNanos()) {
         return "the script used more than " + budget.cpuTime().toMillis() + " ms of CPU time";
       }
       return null;
