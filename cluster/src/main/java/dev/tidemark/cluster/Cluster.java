@@ -201,7 +201,8 @@ public final class Cluster implements AutoCloseable {
               + members().size()
               + " in its cluster: start it with --raft or --peers");
     }
-    if (alone && members().size() == 1 && config.peers().size() > 1 && !config.join()) {
+    loneFounder.membersChanged();
+    if (!identity.hadPeers() && config.peers().size() > 1 && !config.join()) {
       throw new StartException(
           "data directory "
               + config.dataDir()

@@ -101,8 +101,12 @@ final class Identity {
     return record.getFoundedAlone();
   }
 
-  synchronized void forgetFoundingAlone() {
-    store(record.toBuilder().clearFoundedAlone().build());
+  boolean hadPeers() {
+    return record.getHadPeers();
+  }
+
+  synchronized void rememberPeers() {
+    store(record.toBuilder().clearFoundedAlone().setHadPeers(true).build());
   }
 
   synchronized void remember(Memory memory) {

@@ -55,8 +55,8 @@ final class LoneFounder implements Peers.OtherClusters {
   }
 
   void membersChanged() {
-    if (identity.foundedAlone() && members.getAsInt() > 1) {
-      identity.forgetFoundingAlone();
+    if (!identity.hadPeers() && members.getAsInt() > 1) {
+      identity.rememberPeers();
     }
   }
 

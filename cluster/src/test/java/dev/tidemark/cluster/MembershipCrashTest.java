@@ -43,6 +43,17 @@ class MembershipCrashTest {
     crashAllAndFinish(voters, change, lacks);
   }
 
+  @Test
+  void theLastMemberStartsAgainWithItsOldFlags() throws IOException {
+    cluster.found(2);
+    LocalNode last = cluster.leader();
+    cluster.change(cluster.without(cluster.others(last).get(0).id));
+    cluster.append(1);
+    cluster.stopAll();
+
+    assertThat(last.start().freshEvents()).isEqualTo(cluster.acknowledged());
+  }
+
   @Tag("long")
   @ParameterizedTest
   @CsvSource({
