@@ -202,7 +202,7 @@ public final class Cluster implements AutoCloseable {
               + " in its cluster: start it with --raft or --peers");
     }
     loneFounder.membersChanged();
-    if (!identity.hadPeers() && config.peers().size() > 1 && !config.join()) {
+    if (alone && !identity.hadPeers() && config.peers().size() > 1 && !config.join()) {
       throw new StartException(
           "data directory "
               + config.dataDir()
