@@ -48,6 +48,7 @@ public final class Membership {
     this.server = server;
     this.division = division;
     this.config = config;
+    RatisInternals.timeHandoversMonotonically(division);
   }
 
   /** The group that a node with no stored configuration starts in. */

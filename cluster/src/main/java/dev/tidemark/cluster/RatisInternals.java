@@ -15,6 +15,7 @@ import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.leader.FollowerInfo;
 import org.apache.ratis.util.LifeCycle;
+import org.apache.ratis.util.TimeoutScheduler;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,8 @@ final class RatisInternals {
   private static final Field LIFE_CYCLE_OF_SERVER = field(SERVER, "lifeCycle");
   private static final Field ROLE_OF_SERVER = field(SERVER, "role");
   private static final Field STATE_OF_SERVER = field(SERVER, "state");
+  private static final Field TRANSFER_OF_SERVER = field(SERVER, "transferLeadership");
+  private static final Field TRANSFER_TIMER = field(type("TransferLeadership"), "scheduler");
   private static final Field OLD_MEMBERS = field(type("RaftConfigurationImpl"), "oldConf");
   private static final Field REPLICAS = field(type("PeerConfiguration"), "listeners");
   private static final Method FOLLOW =
@@ -90,6 +93,18 @@ final class RatisInternals {
       REPLICAS.set(
           read(OLD_MEMBERS, joint),
           replicas.stream().collect(Collectors.toUnmodifiableMap(RaftPeer::getId, peer -> peer)));
+    } catch (IllegalAccessException e) {
+      throw changed(e);
+    }
+  }
+
+  /**
+   * A leader refuses writes until its handover has ended or timed out. Ratis times that by the wall
+   * clock, so a clock that is set back meanwhile would stop the cluster for as long as the step.
+   */
+  static void timeHandoversMonotonically(RaftServer.Division division) {
+    try {
+      TRANSFER_TIMER.set(read(TRANSFER_OF_SERVER, division), TimeoutScheduler.getInstance());
     } catch (IllegalAccessException e) {
       throw changed(e);
     }

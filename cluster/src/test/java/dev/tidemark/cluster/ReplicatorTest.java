@@ -16,6 +16,26 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class ReplicatorTest {
   @RegisterExtension final LocalCluster cluster = new LocalCluster();
 
+  /** The threads of {@code java.util.Timer}, which Ratis would use, wait for a time of day. */
+  @Test
+  void aHandoverThatCannotEndIsTimedOutWithoutTheWallClock() throws IOException {
+    cluster.found(3);
+    LocalNode leader = cluster.leader();
+    LocalNode heir = cluster.others(leader).get(0).stop();
+    cluster.append(1);
+
+    String endedOn =
+        leader
+            .cluster()
+            .membership()
+            .transfer(heir.id)
+            .handle((done, failure) -> Thread.currentThread().getClass().getName() + ": " + failure)
+            .join();
+
+    assertThat(endedOn).contains("TIMED_OUT").doesNotContain("java.util.TimerThread");
+    cluster.append(1);
+  }
+
   @Test
   void followersHearOfACommitWithoutAnEntryThatAnnouncesIt() throws IOException {
     cluster.found(3);
