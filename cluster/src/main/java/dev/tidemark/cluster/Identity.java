@@ -50,6 +50,14 @@ final class Identity {
               + record.getNodeId());
     }
     var identity = new Identity(directory, record);
+    files.dropEmptiedConfiguration();
+    if (files.isVoteEmptied()) {
+      LOG.warn("The Raft term and vote were lost, as happens when the disk is full");
+      if (files.hasOtherVoters(config)) {
+        identity.remember(Memory.BLANK);
+      }
+      files.rewriteVote(manifest.getRaftTerm());
+    }
     boolean nobodyElseHasIt = !files.hasOtherVoters(config) && !config.forceVote();
     if (!files.remembersVotes()) {
       if (record.getMemory() != Memory.BLANK && nobodyElseHasIt) {

@@ -44,6 +44,7 @@ final class RaftFiles {
     }
   }
 
+  private static final String VOTE = "raft-meta";
   private static final String CONFIGURATION = "raft-meta.conf";
 
   private final Path root;
@@ -59,7 +60,34 @@ final class RaftFiles {
 
   /** Whether the file with the term and the vote is there. */
   boolean remembersVotes() {
-    return Files.exists(current.resolve("raft-meta"));
+    return Files.exists(current.resolve(VOTE));
+  }
+
+  /** On a full disk, Ratis replaces its small files with empty ones. */
+  private boolean isEmptied(String name) throws IOException {
+    return Files.exists(current.resolve(name)) && Files.size(current.resolve(name)) == 0;
+  }
+
+  boolean isVoteEmptied() throws IOException {
+    return isEmptied(VOTE);
+  }
+
+  /** Gives Ratis a file that it can start on, with the last term that the log shows and no vote. */
+  void rewriteVote(long snapshotTerm) throws IOException {
+    long term = snapshotTerm;
+    for (RaftSegmentFile file : RaftSegmentFile.list(current)) {
+      term = Math.max(term, file.term());
+    }
+    Path temporary = current.resolve(VOTE + ".new");
+    Files.writeString(temporary, "votedFor=\nterm=" + term + "\n");
+    StoredFile.publish(temporary, current.resolve(VOTE));
+  }
+
+  /** An empty one would read as a cluster with no other voter. The log still has the entry. */
+  void dropEmptiedConfiguration() throws IOException {
+    if (isEmptied(CONFIGURATION)) {
+      Files.delete(current.resolve(CONFIGURATION));
+    }
   }
 
   /**

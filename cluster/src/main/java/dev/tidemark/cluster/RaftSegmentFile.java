@@ -1,6 +1,7 @@
 package dev.tidemark.cluster;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 
 /**
  * One of Ratis's log files, read without Ratis, which can only refuse a damaged file or cut it
@@ -86,6 +88,17 @@ record RaftSegmentFile(Path path, long firstIndex, long lastIndex) {
     }
     return new Contents(
         offset, next, blank && (isOpen() || next == lastIndex + 1), soundEntryFollows);
+  }
+
+  /** The term of its entries, since each term begins a new file. 0 if it has no sound entry. */
+  long term() throws IOException {
+    if (read().nextIndex() == firstIndex) {
+      return 0;
+    }
+    try (InputStream in = Files.newInputStream(path)) {
+      in.skipNBytes(HEADER.length);
+      return LogEntryProto.parseDelimitedFrom(in).getTerm();
+    }
   }
 
   /** Where the entry at an offset ends, or 0 if no sound one starts there. */

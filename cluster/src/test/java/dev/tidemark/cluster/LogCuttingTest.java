@@ -6,10 +6,13 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Tidemark reads and cuts Ratis's files without Ratis, so these tests use files that it wrote. */
 class LogCuttingTest {
@@ -91,6 +94,26 @@ class LogCuttingTest {
 
     Files.delete(node.stop().raftFiles().get(0).path());
     assertThat(node.start().freshEvents()).isEqualTo(cluster.acknowledged());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, raft-meta", "3, raft-meta", "1, raft-meta.conf", "3, raft-meta.conf"})
+  void aNodeStartsThoughAFullDiskEmptiedOneOfRatissSmallFiles(int nodes, String name)
+      throws IOException {
+    LocalNode node = cluster.found(nodes).get(0);
+    cluster.append(2);
+    node.freshEvents();
+    long term = node.description().getLastEntryTerm();
+    Path file = node.stop().raftFiles().get(0).path().resolveSibling(name);
+    Files.write(file, new byte[0]);
+
+    node.start();
+
+    assertThat(node.description().getTerm()).isGreaterThanOrEqualTo(term);
+    assertThat(node.freshEvents()).isEqualTo(cluster.acknowledged());
+    await().until(node::isWhole);
+    cluster.makeLeader(node);
+    cluster.append(1);
   }
 
   @Test
