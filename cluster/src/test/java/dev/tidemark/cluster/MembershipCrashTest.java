@@ -20,6 +20,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * A change of members is two Raft entries: a joint one, with the old voters and the new, and a
  * final one. These tests withhold one of them from a node, and stop nodes at that point.
  */
+@Tag("long")
 class MembershipCrashTest {
   @RegisterExtension final LocalCluster cluster = new LocalCluster();
 
@@ -54,7 +55,6 @@ class MembershipCrashTest {
     assertThat(last.start().freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
-  @Tag("long")
   @ParameterizedTest
   @CsvSource({
     "1, ADD, JOINT_ENTRY",
@@ -153,7 +153,6 @@ class MembershipCrashTest {
     assertThat(founders.get(0).start().freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
-  @Tag("long")
   @Test
   void aVoterThatMissedAnAdditionVotesForTheNewNode() throws IOException {
     List<LocalNode> founders = cluster.found(2);
@@ -222,7 +221,6 @@ class MembershipCrashTest {
     assertThat(second.isWhole()).isTrue();
   }
 
-  @Tag("long")
   @Test
   void aVoterThatIsBeingRemovedStaysUntilItsRemovalIsCommitted() throws IOException {
     List<LocalNode> nodes = cluster.found(3);
@@ -250,7 +248,6 @@ class MembershipCrashTest {
     assertThat(leaving.freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
-  @Tag("long")
   @Test
   void aJoinerWhoseAdditionWasLostWaitsToBeAddedAgain() throws IOException {
     cluster.found(3);

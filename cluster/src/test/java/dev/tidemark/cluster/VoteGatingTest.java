@@ -12,10 +12,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** When a node that may have forgotten votes or entries takes part in elections. */
+@Tag("long")
 class VoteGatingTest {
   @RegisterExtension final LocalCluster cluster = new LocalCluster();
 
-  @Tag("long")
   @Test
   void aNewClusterWaitsForAllOfItsFounders() throws IOException {
     List<LocalNode> nodes = List.of(cluster.newNode(), cluster.newNode(), cluster.newNode());
@@ -106,7 +106,6 @@ class VoteGatingTest {
     }
   }
 
-  @Tag("long")
   @Test
   void forcedNodesThatHaveCopiedPartOfTheSurvivorsLogWaitWhileItRestarts() throws IOException {
     LocalNode survivor = cluster.found(3).get(0);
@@ -131,7 +130,6 @@ class VoteGatingTest {
     assertThat(cluster.others(survivor).get(0).freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
-  @Tag("long")
   @Test
   void forcedFoundersElectASurvivorThatJoinedLaterAndIsNotAmongTheirPeers() throws IOException {
     List<LocalNode> founders = cluster.found(2);
@@ -148,7 +146,6 @@ class VoteGatingTest {
     assertThat(founders.get(0).freshEvents()).isEqualTo(cluster.acknowledged());
   }
 
-  @Tag("long")
   @Test
   void theLongestLogLeadsWhenEveryLogWasCut() throws IOException {
     cluster.found(3);
