@@ -70,7 +70,7 @@ class ClockTest {
     NodeProcess away = rig.others(wrong).get(0).kill();
     wrong.kill().start();
     appendsAtTheTrueTime(client);
-    await().until(() -> !node(client, wrong).getRole().equals(Node.Role.RECOVERING));
+    await().until(() -> Fixtures.role(client, wrong) != Node.Role.RECOVERING);
     client.admin().transferLeadership(wrong.id());
     wrong.shiftClock(YEAR.negated());
     awaitWarning(client, "365 days behind");
@@ -193,13 +193,6 @@ class ClockTest {
             () ->
                 assertThat(client.admin().status().getWarningsList())
                     .anyMatch(warning -> warning.contains(words)));
-  }
-
-  private static Node node(TidemarkClient client, NodeProcess process) {
-    return client.admin().status().getNodesList().stream()
-        .filter(node -> node.getId().equals(process.id()))
-        .findAny()
-        .orElseThrow();
   }
 
   private static String run(Rig rig, String... arguments) {
