@@ -23,6 +23,7 @@ import dev.tidemark.cli.serve.ServeSettings;
 import dev.tidemark.cli.sql.SinkCommand;
 import dev.tidemark.cli.storage.CompactionCommand;
 import dev.tidemark.cli.storage.EraseCommand;
+import dev.tidemark.cli.storage.ErasuresCommand;
 import dev.tidemark.cli.storage.ReclaimCommand;
 import dev.tidemark.cli.storage.StorageCommand;
 import dev.tidemark.cli.stream.AppendCommand;
@@ -82,6 +83,7 @@ public final class Main implements Terminal.Owner {
           CompactionCommand.class,
           ReclaimCommand.class,
           EraseCommand.class,
+          ErasuresCommand.class,
           StorageCommand.class,
           ExportCommand.class,
           ImportCommand.class,
@@ -110,7 +112,14 @@ public final class Main implements Terminal.Owner {
   public static void main(String[] args) {
     var out = new FileOutputStream(FileDescriptor.out);
     var err = new FileOutputStream(FileDescriptor.err);
-    System.exit(run(new Terminal(System.in, out, err, System.getenv()), args));
+    System.exit(run(new Terminal(System.in, out, err, System.getenv(), hasTerminal()), args));
+  }
+
+  @SuppressWarnings(
+      "SystemConsoleNull") // With this property, JDK 22 to 24 give null without a terminal too.
+  private static boolean hasTerminal() {
+    System.setProperty("jdk.console", "java.base");
+    return System.console() != null;
   }
 
   static int run(Terminal terminal, String... args) {

@@ -104,12 +104,17 @@ public final class OneNode implements AutoCloseable {
   }
 
   public static Result run(Map<String, String> environment, byte[] stdin, String command) {
+    return run(environment, stdin, command, false);
+  }
+
+  public static Result run(
+      Map<String, String> environment, byte[] stdin, String command, boolean interactive) {
     var out = new ByteArrayOutputStream();
     var err = new ByteArrayOutputStream();
 
     int exit =
         Main.run(
-            new Terminal(new ByteArrayInputStream(stdin), out, err, environment),
+            new Terminal(new ByteArrayInputStream(stdin), out, err, environment, interactive),
             command.split(" ", -1));
     return new Result(exit, out.toString(UTF_8), err.toString(UTF_8));
   }

@@ -25,14 +25,18 @@ import dev.tidemark.v1.PoisonEvent;
 import dev.tidemark.v1.PoisonRequest;
 import dev.tidemark.v1.PoliciesGrpc;
 import dev.tidemark.v1.Policy;
+import dev.tidemark.v1.PreviewRebuildRequest;
 import dev.tidemark.v1.Projection;
 import dev.tidemark.v1.ProjectionsGrpc;
 import dev.tidemark.v1.Propagator;
 import dev.tidemark.v1.PropagatorRequest;
+import dev.tidemark.v1.PropagatorResponse;
 import dev.tidemark.v1.PropagatorsGrpc;
 import dev.tidemark.v1.PutSubscriptionRequest;
 import dev.tidemark.v1.PutUserRequest;
 import dev.tidemark.v1.PutWebhookRequest;
+import dev.tidemark.v1.ReadModelRequest;
+import dev.tidemark.v1.ReadModelResponse;
 import dev.tidemark.v1.ReadSegmentRequest;
 import dev.tidemark.v1.ReadSegmentResponse;
 import dev.tidemark.v1.ReplaceSubscriptionRequest;
@@ -48,6 +52,7 @@ import dev.tidemark.v1.UserRequest;
 import dev.tidemark.v1.UsersGrpc;
 import io.grpc.MethodDescriptor;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * Defines and operates nodes, policies and propagators. Each call blocks, is repeated on other
@@ -57,8 +62,26 @@ import java.util.List;
 public final class Admin {
   private final Transport transport;
 
+  private final Consumer<String> onWarning;
+
   Admin(Transport transport) {
+    this(
+        transport,
+        warning ->
+            System.getLogger(Admin.class.getName()).log(System.Logger.Level.WARNING, warning));
+  }
+
+  private Admin(Transport transport, Consumer<String> onWarning) {
     this.transport = transport;
+    this.onWarning = onWarning;
+  }
+
+  /**
+   * A copy that hands on the server's warnings, such as what a rebuild loses. By default they are
+   * logged through {@link System.Logger}.
+   */
+  public Admin onWarning(Consumer<String> callback) {
+    return new Admin(transport, callback);
   }
 
   /** The leader's view of the cluster or, when there is no leader, one node's. */
@@ -138,6 +161,15 @@ public final class Admin {
    */
   public void rebuildProjection(String name) {
     call(ProjectionsGrpc.getRebuildProjectionMethod(), named(name));
+  }
+
+  /**
+   * What a rebuild, a reset, a new version or a retry would lose, for a person. Empty if nothing.
+   */
+  public String previewRebuild(PreviewRebuildRequest request) {
+    return UnaryOperation.call(transport, ProjectionsGrpc.getPreviewRebuildMethod(), request)
+        .join()
+        .getWarning();
   }
 
   /** A projection's definition, as it was put last. */
@@ -248,7 +280,7 @@ public final class Admin {
     change(PropagatorsGrpc.getRetryMethod(), poison(propagator).build(), Error.Reason.WRONG_STATE);
   }
 
-  /** Tries one faulting or parked event again. A projection is rebuilt to do so. */
+  /** Tries one faulting or parked event again. A projection folds its keys again to do so. */
   public void retry(String propagator, long position) {
     var request = poison(propagator).setPosition(position).build();
     change(PropagatorsGrpc.getRetryMethod(), request, Error.Reason.WRONG_STATE);
@@ -322,6 +354,11 @@ public final class Admin {
     return call(BackupsGrpc.getReadSegmentMethod(), request);
   }
 
+  /** A part of a projection's query model, in its stored form. */
+  public ReadModelResponse readModel(ReadModelRequest request) {
+    return call(BackupsGrpc.getReadModelMethod(), request);
+  }
+
   private static AddNodeRequest.Builder addNodeRequest(String id, String raftAddress) {
     return AddNodeRequest.newBuilder().setId(id).setRaftAddress(raftAddress);
   }
@@ -343,7 +380,14 @@ public final class Admin {
   }
 
   private <Q, A> A call(MethodDescriptor<Q, A> method, Q request) {
-    return UnaryOperation.call(transport, method, request).join();
+    return warned(UnaryOperation.call(transport, method, request).join());
+  }
+
+  private <A> A warned(A answer) {
+    if (answer instanceof PropagatorResponse response && !response.getWarning().isEmpty()) {
+      onWarning.accept(response.getWarning());
+    }
+    return answer;
   }
 
   /**
@@ -353,7 +397,7 @@ public final class Admin {
   private <Q> void change(MethodDescriptor<Q, ?> method, Q request, Error.Reason whenDone) {
     UnaryOperation<Q, ?> unary = UnaryOperation.call(transport, method, request);
     try {
-      unary.join();
+      var unused = warned(unary.join());
     } catch (RejectedException rejected) {
       if (!unary.repeated || rejected.reason() != whenDone) {
         throw rejected;

@@ -7,6 +7,9 @@ import dev.tidemark.v1.DeleteStreamRequest;
 import dev.tidemark.v1.DescribeStreamRequest;
 import dev.tidemark.v1.EraseRequest;
 import dev.tidemark.v1.EraseResponse;
+import dev.tidemark.v1.Erasure;
+import dev.tidemark.v1.ErasureRequest;
+import dev.tidemark.v1.ListErasuresRequest;
 import dev.tidemark.v1.Receipt;
 import dev.tidemark.v1.ReclaimRequest;
 import dev.tidemark.v1.RetentionGrpc;
@@ -17,6 +20,8 @@ import dev.tidemark.v1.StorageStatus;
 import dev.tidemark.v1.StreamInfo;
 import dev.tidemark.v1.StreamMetadata;
 import io.grpc.MethodDescriptor;
+import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
@@ -90,6 +95,39 @@ public final class Retention {
     return call(
         RetentionGrpc.getEraseMethod(),
         EraseRequest.newBuilder().setStream(stream).setId(newId()).build());
+  }
+
+  /**
+   * Erases a stream or a tag, with all options. The receipt's position names the erasure for {@link
+   * #erasure}.
+   *
+   * @throws UnsatisfiedException if the erasure is ordered, but its policy was not met
+   */
+  public Receipt erase(ErasureRequest request) {
+    ErasureRequest whole =
+        request.getId().isEmpty() ? request.toBuilder().setId(newId()).build() : request;
+    return UnaryOperation.call(
+            transport,
+            RetentionGrpc.getOrderErasureMethod(),
+            whole,
+            transport.deadlineNanosFor(request.getTimeout()))
+        .join();
+  }
+
+  /** The record of the erasure at a position, with how far it has come. */
+  public Optional<Erasure> erasure(long position) {
+    return erasures(position, 1).stream()
+        .filter(found -> found.getPosition() == position)
+        .findAny();
+  }
+
+  /**
+   * Up to {@code limit} erasures at or before a position, newest first. Position 0 is the head, and
+   * the limit is at most 100.
+   */
+  public List<Erasure> erasures(long through, int limit) {
+    var request = ListErasuresRequest.newBuilder().setThrough(through).setLimit(limit);
+    return call(RetentionGrpc.getListErasuresMethod(), request.build()).getErasuresList();
   }
 
   /** From now on the streams with this prefix show only the latest event of each key. */

@@ -2,6 +2,9 @@ package dev.tidemark.cluster;
 
 import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.Manifest;
+import dev.tidemark.policy.catalog.FirstRules;
+import dev.tidemark.policy.proto.Change;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The feature level says what every member of a cluster is known to understand. Each Raft entry
@@ -27,10 +30,38 @@ public final class FeatureLevel {
    */
   public static final int APPLICATIONS = 4;
 
+  /**
+   * Erasures have a record, tags and kept facts, and reach projections. Retries and resets leave a
+   * projection serving, and webhooks' secrets can be encrypted.
+   */
+  public static final int ERASURES = 5;
+
   /** The highest that this release understands. */
-  public static final int SUPPORTED = APPLICATIONS;
+  public static final int SUPPORTED = ERASURES;
+
+  /** A level, and the feature that needs it, in a user's words. */
+  public record Need(int level, String feature) {}
 
   private FeatureLevel() {}
+
+  /** What a change needs, or null if every release understands it. */
+  public static @Nullable Need neededBy(Change change) {
+    Change.PutPropagator put = change.getPutPropagator();
+    if (change.hasHoldForRepair() || change.hasFinishRepair() || put.hasNoPersonalData()) {
+      return new Need(ERASURES, "saying whether a projection holds personal data");
+    } else if (put.getSubscription().getErasures()) {
+      return new Need(ERASURES, "a subscription that is told of erasures");
+    } else if (change.hasEncryptSecret()
+        || !put.getSubscription().getWebhook().getEncryptedSecret().isEmpty()) {
+      return new Need(ERASURES, "an encrypted secret");
+    } else if (change.hasDeclaration() || change.hasRebuild()) {
+      return new Need(
+          APPLICATIONS,
+          change.hasRebuild() ? "rebuilding a projection" : "a definition with a version");
+    }
+    String feature = FirstRules.newFeatureIn(change);
+    return feature == null ? null : new Need(CONSUMER_OPTIONS, feature);
+  }
 
   public static int of(Manifest manifest) {
     return Math.max(FIRST, manifest.getFeatureLevel());

@@ -4,7 +4,7 @@
  * Their settings and failures are here too. Start reading at {@code cluster.replica}, which puts
  * the parts together.
  *
- * <p>May use: {@code cluster.proto}.
+ * <p>May use: {@code cluster.proto}, {@code policy.catalog}, {@code policy.proto}.
  */
 @NullMarked
 package dev.tidemark.cluster;

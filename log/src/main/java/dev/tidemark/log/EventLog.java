@@ -9,6 +9,7 @@ import dev.tidemark.log.append.Repeats;
 import dev.tidemark.log.append.StreamWrite;
 import dev.tidemark.log.disk.StorageException;
 import dev.tidemark.log.event.ClockChange;
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.Filter;
@@ -28,6 +29,8 @@ import dev.tidemark.log.read.Scan;
 import dev.tidemark.log.read.StreamSource;
 import dev.tidemark.log.read.TailCache;
 import dev.tidemark.log.record.AppendPlacement;
+import dev.tidemark.log.retention.ErasedEvents;
+import dev.tidemark.log.retention.HiddenEvents;
 import dev.tidemark.log.retention.IntactCheck;
 import dev.tidemark.log.retention.LogClock;
 import dev.tidemark.log.retention.Reclaimer;
@@ -373,8 +376,11 @@ public final class EventLog implements AutoCloseable {
         at.appendLast() == position
             ? at.revision()
             : reader.recordAt(at.appendLast()).placement().revision();
-    return new AppendResult.Written(
-        at.appendFirst(), at.appendLast(), new long[] {revision}, false);
+    var written =
+        new AppendResult.Written(at.appendFirst(), at.appendLast(), new long[] {revision}, false);
+    return index.headers().at(written.last()).stream().equals(ErasureEvents.ORDERS_STREAM)
+        ? LogWriter.withNotices(index, written)
+        : written;
   }
 
   /**
@@ -447,6 +453,14 @@ public final class EventLog implements AutoCloseable {
    */
   public Cursor follow(Filter filter, long after, LongFunction<View> viewAt, Runnable onAvailable) {
     return head.follow(filter, after, viewAt, onAvailable);
+  }
+
+  public ErasedEvents erased() {
+    return new ErasedEvents(segments, index);
+  }
+
+  public HiddenEvents hidden() {
+    return new HiddenEvents(index);
   }
 
   public Reclaimer reclaimer() {

@@ -30,6 +30,10 @@ final class NaiveRemoval {
   final List<Event> events = new ArrayList<>();
   final Set<Long> cut = new HashSet<>();
   final Set<Long> superseded = new HashSet<>();
+
+  /** By position, the tags that redacted events have lost. */
+  private final Map<Long, Set<String>> redacted = new HashMap<>();
+
   private final Set<Long> deletingKeys = new HashSet<>();
   private final Map<String, StreamMetadata> limits = new HashMap<>();
   private final Set<String> deleted = new HashSet<>();
@@ -41,6 +45,57 @@ final class NaiveRemoval {
 
   /** The time at which ageing stopped, if it has. */
   long pausedAt = Long.MAX_VALUE;
+
+  /**
+   * Takes over the events that the log has written for an erasure, and works out their effect by
+   * itself.
+   */
+  void erase(String stream, String tag, boolean keepsFacts, List<Event> written) {
+    settle(written.get(0).commitTimeMicros());
+    for (Event event : List.copyOf(events)) {
+      NewEvent body = event.body();
+      boolean covered = tag.isEmpty() ? event.stream().equals(stream) : body.tags().contains(tag);
+      if (covered && !keepsFacts && !tag.isEmpty()) {
+        cut(event);
+      } else if (covered && keepsFacts) {
+        redacted.computeIfAbsent(event.position(), first -> new HashSet<>()).add(tag);
+      } else if (keepsFacts
+          && event.stream().equals("$$" + stream)
+          && body.type().equals("$metadata")) {
+        redacted.put(event.position(), new HashSet<>());
+      }
+    }
+    written.forEach(event -> add(event.stream(), event.body(), event.commitTimeMicros()));
+  }
+
+  private Set<String> tagsErased(Event event) {
+    return redacted.getOrDefault(event.position(), Set.of());
+  }
+
+  /** The event as readers get it. */
+  Event shown(Event event) {
+    NewEvent body = event.body();
+    if (!redacted.containsKey(event.position())) {
+      return event;
+    }
+    byte[] data =
+        event.stream().startsWith("$$")
+            ? SystemEvents.controlDataOf(event.stream(), body)
+            : "{}".getBytes(UTF_8);
+    return new Event(
+        event.position(),
+        event.stream(),
+        event.revision(),
+        event.commitTimeMicros(),
+        new NewEvent(
+            body.id(),
+            body.type(),
+            data,
+            new byte[0],
+            body.tags().stream().filter(tag -> !tagsErased(event).contains(tag)).toList(),
+            "application/vnd.tidemark.redacted+json",
+            body.eventTimeMicros()));
+  }
 
   void changeClock(ClockChange change) {
     settle(change.fromMicros());
@@ -105,7 +160,9 @@ final class NaiveRemoval {
 
   private void add(String stream, NewEvent body, long time) {
     String subject = SystemEvents.subjectOf(stream);
-    if (!subject.equals(stream)) {
+    if (stream.startsWith("$erasures")) {
+      settle(time);
+    } else if (!subject.equals(stream)) {
       stream(stream).stream()
           .filter(old -> !old.body().type().equals("$tombstone"))
           .forEach(this::cut);

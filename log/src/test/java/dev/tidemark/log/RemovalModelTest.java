@@ -11,6 +11,7 @@ import dev.tidemark.log.append.Merge;
 import dev.tidemark.log.append.StreamWrite;
 import dev.tidemark.log.disk.Disk;
 import dev.tidemark.log.event.ClockChange;
+import dev.tidemark.log.event.ErasureOrder;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.Filter;
@@ -21,6 +22,7 @@ import dev.tidemark.log.read.Cursor;
 import dev.tidemark.log.read.Page;
 import dev.tidemark.log.read.Scan;
 import dev.tidemark.log.read.StreamSource;
+import dev.tidemark.log.record.IndexKey;
 import dev.tidemark.log.retention.View;
 import dev.tidemark.log.segment.Segment;
 import java.io.IOException;
@@ -34,14 +36,16 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
 
 /**
- * Random histories of queries, limits, deletions, compaction and clock changes, against {@link
- * NaiveRemoval}.
+ * Random histories of queries, limits, deletions, erasures, compaction and clock changes, against
+ * {@link NaiveRemoval}.
  */
 class RemovalModelTest {
   private static final List<String> STREAMS = List.of("a-1", "a-2", "a-22", "b-1", "c");
@@ -84,6 +88,8 @@ class RemovalModelTest {
       time += random.nextInt(400_000);
       if (choice < 3) {
         changeClock();
+      } else if (choice < 6) {
+        erase();
       } else if (choice < 50) {
         append(ordinary());
       } else if (choice < 62) {
@@ -116,6 +122,54 @@ class RemovalModelTest {
                 .isEqualTo(refusal);
             assertThat(log.stagedHead()).isEqualTo(head);
           });
+    }
+
+    private void erase() {
+      boolean byTag = random.nextBoolean();
+      String stream = byTag ? "" : oneOf(STREAMS);
+      String tag = byTag ? oneOf(TAGS) : "";
+      boolean keepsFacts = random.nextBoolean();
+      var order =
+          new ErasureOrder(
+              stream,
+              byTag ? IndexKey.tag(tag).toHex() : "",
+              List.of(),
+              keepsFacts,
+              false,
+              "ada",
+              0);
+      var writes = new ArrayList<>(Append.of(order, Fixtures.id(++ids)).writes());
+      if (!byTag && !keepsFacts) {
+        writes.add(0, system("$$" + stream, "$erased", "{}"));
+      }
+      var append = new Append(writes);
+      AppendLimits.checkSystem(append);
+      long at = time;
+      long before = log.stagedHead();
+      Set<String> affected =
+          byTag
+              ? model.events.stream()
+                  .filter(event -> event.body().tags().contains(tag))
+                  .map(Event::stream)
+                  .collect(Collectors.toSet())
+              : Set.of(stream);
+      AppendResult result = log.append(append, at);
+      if (affected.isEmpty()) {
+        assertThat(result).isEqualTo(new AppendResult.NothingToErase());
+        return;
+      }
+      unsealed.add(() -> assertThat(log.append(append, at)).isEqualTo(result));
+      log.publish();
+      List<Event> written =
+          LongStream.rangeClosed(before + 1, log.head()).mapToObj(log.erased()::storedAt).toList();
+      assertThat(
+              written.stream()
+                  .filter(event -> event.body().type().equals("$erasure"))
+                  .map(Event::stream))
+          .containsExactlyInAnyOrderElementsOf(
+              affected.stream().map(name -> "$erasures-" + name).toList());
+      assertThat(((AppendResult.Written) log.append(append, at)).first()).isEqualTo(before + 1);
+      model.erase(stream, tag, keepsFacts, written);
     }
 
     private void changeClock() {
@@ -242,7 +296,11 @@ class RemovalModelTest {
         }
       }
       assertThat(followed)
-          .isEqualTo(model.followed().stream().filter(event -> selects(filter, event)).toList());
+          .isEqualTo(
+              model.followed().stream()
+                  .map(model::shown)
+                  .filter(event -> selects(filter, event))
+                  .toList());
     }
 
     /** Removed events keep their revisions in a derived stream too. */
@@ -282,6 +340,7 @@ class RemovalModelTest {
       var expected =
           new ArrayList<>(
               model.read().stream()
+                  .map(model::shown)
                   .filter(inRange)
                   .filter(event -> selects(filter, event))
                   .toList());
@@ -309,7 +368,7 @@ class RemovalModelTest {
         String stored =
             new String(
                 log.export(segment, segment.firstPosition(), Integer.MAX_VALUE).records(), UTF_8);
-        Set<Event> kept = Set.copyOf(model.followed());
+        Set<Event> kept = model.followed().stream().map(model::shown).collect(Collectors.toSet());
         for (Event event :
             model.events.subList((int) segment.firstPosition() - 1, (int) segment.lastPosition())) {
           if (TYPES.contains(event.body().type())) {

@@ -3,11 +3,14 @@ package dev.tidemark.node;
 import dev.tidemark.cluster.commit.LeaderRouter;
 import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.node.append.Merges;
+import dev.tidemark.node.erasure.ErasureFinisher;
+import dev.tidemark.node.retention.StorageControl;
 import dev.tidemark.node.retention.Sweeper;
 import dev.tidemark.node.schedule.ScheduleTimer;
 import dev.tidemark.node.spool.LastCatalog;
 import dev.tidemark.node.spool.Spool;
 import dev.tidemark.node.spool.SpoolDrain;
+import dev.tidemark.node.webhook.SecretEncryption;
 import dev.tidemark.node.webhook.SpoolAlerts;
 import dev.tidemark.node.webhook.WebhookClient;
 import dev.tidemark.node.webhook.Webhooks;
@@ -19,7 +22,7 @@ import java.nio.file.Path;
 
 /**
  * What a node does for a log without being asked: it writes and merges the spool, reclaims disk
- * space, posts to webhooks, and appends the schedules that are due.
+ * space, sees erasures through, posts to webhooks, and appends the schedules that are due.
  */
 final class BackgroundJobs {
   private final Spool spool;
@@ -27,6 +30,9 @@ final class BackgroundJobs {
   private final SpoolAlerts alerts;
   private final SpoolDrain drain;
   private final Sweeper sweeper;
+  private final StorageControl storage;
+  private final ErasureFinisher erasures;
+  private final SecretEncryption secrets;
   private final Webhooks webhooks;
   private final ScheduleTimer schedules;
 
@@ -44,7 +50,8 @@ final class BackgroundJobs {
     Clock clock = parts.clock();
     Ledger ledger = parts.replica().ledger();
     Path spoolDirectory = parts.directory().root().resolve("spool");
-    var client = new WebhookClient(settings.webhookTargets(), ledger::logId, clock);
+    var client =
+        new WebhookClient(settings.webhookTargets(), settings.secretKey(), ledger::logId, clock);
 
     spool =
         beforeReplica.add(
@@ -67,7 +74,40 @@ final class BackgroundJobs {
     sweeper =
         beforeReplica.add(
             Sweeper.create(
-                settings.sweep(), parts.log(), parts.projections(), parts.replica(), scheduler));
+                settings.sweep(),
+                parts.log(),
+                parts.projections(),
+                spool,
+                parts.replica(),
+                scheduler));
+    storage =
+        new StorageControl(
+            parts.log(),
+            sweeper,
+            spool,
+            parts.consensus(),
+            parts.membership(),
+            parts.peers(),
+            parts.replica().barrier(),
+            parts.replica().sealing(),
+            clock);
+    erasures =
+        beforeReplica.add(
+            new ErasureFinisher(
+                parts.log(),
+                parts.leadership(),
+                ledger,
+                parts.replica().committer(),
+                storage,
+                parts.environment()));
+    secrets =
+        beforeReplica.add(
+            new SecretEncryption(
+                settings.secretKey(),
+                parts.leadership(),
+                ledger,
+                parts.replica().sealing(),
+                scheduler));
     schedules =
         beforeReplica.add(
             new ScheduleTimer(
@@ -91,6 +131,8 @@ final class BackgroundJobs {
 
   void start() {
     sweeper.start();
+    erasures.start();
+    secrets.start();
     drain.start();
     schedules.start();
     alerts.startMissingSenders();
@@ -123,8 +165,8 @@ final class BackgroundJobs {
     return lastCatalog;
   }
 
-  Sweeper sweeper() {
-    return sweeper;
+  StorageControl storage() {
+    return storage;
   }
 
   Webhooks webhooks() {

@@ -98,7 +98,7 @@ public final class LogNode implements AutoCloseable {
       projections =
           afterReplica.add(
               Projections.open(
-                  directory.root().resolve("projections"),
+                  directory.projections(),
                   log,
                   leadership,
                   new DerivedEventCommits(parts.committer(), leadership, disk, environment.clock()),

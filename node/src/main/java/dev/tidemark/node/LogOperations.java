@@ -4,10 +4,15 @@ import dev.tidemark.node.admin.BackupSource;
 import dev.tidemark.node.admin.CatalogAdmin;
 import dev.tidemark.node.admin.ClockControl;
 import dev.tidemark.node.admin.MembershipChanges;
+import dev.tidemark.node.admin.ModelSource;
+import dev.tidemark.node.admin.Rebuilds;
 import dev.tidemark.node.admin.UserAccounts;
+import dev.tidemark.node.admin.WebhookDefinitions;
 import dev.tidemark.node.append.Appends;
 import dev.tidemark.node.append.Merges;
 import dev.tidemark.node.append.Waits;
+import dev.tidemark.node.erasure.ErasureOrders;
+import dev.tidemark.node.erasure.ErasureReports;
 import dev.tidemark.node.group.ConsumerGroups;
 import dev.tidemark.node.query.Queries;
 import dev.tidemark.node.query.Watches;
@@ -35,12 +40,17 @@ public record LogOperations(
     Queries queries,
     Watches watches,
     Removals removals,
+    ErasureOrders erasureOrders,
+    ErasureReports erasureReports,
     StorageControl storage,
     CatalogAdmin catalog,
+    Rebuilds rebuilds,
+    WebhookDefinitions webhooks,
     UserAccounts users,
     MembershipChanges membership,
     ClockControl clockControl,
     BackupSource backups,
+    ModelSource models,
     ClusterDiscovery discovery,
     NodeReports nodes,
     StatusReports status,

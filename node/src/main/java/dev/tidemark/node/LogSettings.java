@@ -4,12 +4,15 @@ import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.node.retention.SweepSettings;
 import dev.tidemark.node.spool.SpoolSettings;
 import dev.tidemark.node.webhook.AllowList;
+import dev.tidemark.node.webhook.SecretKey;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** How one node keeps one log. */
 public record LogSettings(
     ClusterConfig cluster,
     AllowList webhookTargets,
+    @Nullable SecretKey secretKey,
     SweepSettings sweep,
     SpoolSettings spool,
     Duration slowAppend) {}

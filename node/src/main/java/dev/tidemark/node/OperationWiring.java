@@ -8,7 +8,11 @@ import dev.tidemark.node.admin.BackupSource;
 import dev.tidemark.node.admin.CatalogAdmin;
 import dev.tidemark.node.admin.ClockControl;
 import dev.tidemark.node.admin.MembershipChanges;
+import dev.tidemark.node.admin.ModelSource;
+import dev.tidemark.node.admin.RebuildLosses;
+import dev.tidemark.node.admin.Rebuilds;
 import dev.tidemark.node.admin.UserAccounts;
+import dev.tidemark.node.admin.WebhookDefinitions;
 import dev.tidemark.node.api.LevelCheck;
 import dev.tidemark.node.append.AppendObserver;
 import dev.tidemark.node.append.Appends;
@@ -17,6 +21,8 @@ import dev.tidemark.node.append.LocalAppends;
 import dev.tidemark.node.append.Merges;
 import dev.tidemark.node.append.SlowAppends;
 import dev.tidemark.node.append.Waits;
+import dev.tidemark.node.erasure.ErasureOrders;
+import dev.tidemark.node.erasure.ErasureReports;
 import dev.tidemark.node.group.ConsumerGroups;
 import dev.tidemark.node.group.GroupDefinitions;
 import dev.tidemark.node.group.GroupMembers;
@@ -30,7 +36,6 @@ import dev.tidemark.node.read.ReadPool;
 import dev.tidemark.node.read.Reads;
 import dev.tidemark.node.read.SubscriptionStarter;
 import dev.tidemark.node.retention.Removals;
-import dev.tidemark.node.retention.StorageControl;
 import dev.tidemark.node.schedule.ScheduleCalls;
 import dev.tidemark.node.status.ClusterDiscovery;
 import dev.tidemark.node.status.NodeMonitor;
@@ -93,10 +98,12 @@ final class OperationWiring {
             log, parts.leadership(), rows, observer, ledger, barrier, leaderCalls, readPool, clock);
     Appends appends =
         appends(waits, rows, merges, new SlowAppends(settings.slowAppend(), clock), observer);
-    CatalogAdmin catalog = afterReplica.add(catalogAdmin(settings));
+    CatalogAdmin catalog = afterReplica.add(catalogAdmin());
     var discovery =
         new ClusterDiscovery(parts.consensus(), parts.membership(), ledger, replica.probe());
     NodeReports nodes = nodeReports();
+    var removals = new Removals(log, reads, appends, readPool);
+    var erasures = new ErasureReports(log, ledger, jobs.storage(), barrier, readPool);
     return new LogOperations(
         appends,
         waits,
@@ -107,13 +114,24 @@ final class OperationWiring {
         consumerGroups(catalog, discovery),
         queries,
         beforeReplica.add(watches(queries, reads)),
-        new Removals(log, reads, appends, parts.projections(), ledger, readPool),
-        storageControl(),
+        removals,
+        new ErasureOrders(removals, appends, erasures, levels, readPool),
+        erasures,
+        jobs.storage(),
         catalog,
+        new Rebuilds(
+            new RebuildLosses(log, parts.projections()),
+            catalog,
+            ledger,
+            barrier,
+            readPool,
+            parts.scheduler()),
+        new WebhookDefinitions(catalog, settings.webhookTargets(), settings.secretKey(), levels),
         afterReplica.add(userAccounts(catalog)),
         membershipChanges(),
         new ClockControl(log, replica.committer(), barrier, replica.upgrades(), leaderCalls),
         backupSource(),
+        new ModelSource(log, parts.projections(), ledger, barrier, readPool, parts.scheduler()),
         discovery,
         nodes,
         statusReports(nodes),
@@ -180,29 +198,9 @@ final class OperationWiring {
         queries, parts.projections(), reads, parts.consensus(), readPool, parts.scheduler());
   }
 
-  private StorageControl storageControl() {
-    return new StorageControl(
-        log,
-        jobs.sweeper(),
-        jobs.spool(),
-        parts.consensus(),
-        parts.membership(),
-        parts.peers(),
-        barrier,
-        replica.sealing(),
-        clock);
-  }
-
-  private CatalogAdmin catalogAdmin(LogSettings settings) {
+  private CatalogAdmin catalogAdmin() {
     return new CatalogAdmin(
-        log,
-        parts.projections(),
-        settings.webhookTargets(),
-        ledger,
-        barrier,
-        replica.proposals(),
-        readPool,
-        levels);
+        log, parts.projections(), ledger, barrier, replica.proposals(), readPool, levels);
   }
 
   private UserAccounts userAccounts(CatalogAdmin catalog) {

@@ -10,10 +10,10 @@ import dev.tidemark.projections.js.ScriptDeclaration;
 import dev.tidemark.projections.js.SourceChecker;
 import dev.tidemark.projections.js.watchdog.ScriptBudget;
 import dev.tidemark.projections.js.watchdog.Watchdog;
+import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.projections.query.ProjectionBehindException;
 import dev.tidemark.projections.query.QueryModel;
 import dev.tidemark.projections.query.RowWatch;
-import dev.tidemark.projections.run.BuildProgress;
 import dev.tidemark.projections.run.ProjectionPublisher;
 import dev.tidemark.projections.run.ProjectionRunner;
 import dev.tidemark.projections.run.ProjectionRunners;
@@ -35,6 +35,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,7 +63,7 @@ public final class Projections implements AutoCloseable {
       throws IOException {
     Path markerDir = Files.createDirectories(dir.resolve("running"));
     this.onStorageFailure = onStorageFailure;
-    store = new StateStore(dir.resolve("state"), environment);
+    store = new StateStore(dir.resolve(StateStore.DIRECTORY), environment);
     store.onFailure(onStorageFailure);
     watchdog = new Watchdog(budget, environment.scheduler());
     runners =
@@ -214,7 +215,9 @@ public final class Projections implements AutoCloseable {
     return watchdog.isScriptFillingHeap();
   }
 
-  /** How far each projection on this node has read, new versions included. */
+  /**
+   * How far each projection on this node has read, new versions included. A repair holds that back.
+   */
   public List<ProjectionPosition> positions() {
     return runners.all().stream().map(Projections::describe).toList();
   }
@@ -222,9 +225,50 @@ public final class Projections implements AutoCloseable {
   /** The position is read before it is stored, so that the next flush is sure to cover it. */
   private static ProjectionPosition describe(ProjectionRunner runner) {
     Filter filter = runner.filter();
-    long position = runner.model().progress().position();
+    long position = runner.needsLogAfter();
     runner.model().storeProgress();
     return new ProjectionPosition(runner.name(), position, filter);
+  }
+
+  /**
+   * The erasures after this position have payloads that a repair on this node has yet to read. A
+   * projection that waits for another node's state needs none.
+   */
+  public long needsErasedAfter() {
+    return repairedThrough(runner -> runner.obstacle().isEmpty());
+  }
+
+  /** The erasures through this position need no more repair on this node. */
+  public long repairedThrough() {
+    return repairedThrough(runner -> true);
+  }
+
+  private long repairedThrough(Predicate<ProjectionRunner> counts) {
+    return runners.all().stream()
+        .filter(counts)
+        .mapToLong(ProjectionRunner::repairedThrough)
+        .min()
+        .orElse(Long.MAX_VALUE);
+  }
+
+  /**
+   * Takes what repairs have replaced, and the generations that are no longer used, out of the
+   * store's files. Slow. False if a transfer that began earlier still keeps some of it there.
+   */
+  public boolean purge() {
+    return maintenance.sweep();
+  }
+
+  /** Whether this node's copy of a generation cannot go on, because events have been removed. */
+  public boolean isStuck(long generation) {
+    ProjectionRunner runner = runners.ofGeneration(generation);
+    return runner != null && !runner.obstacle().isEmpty();
+  }
+
+  /** Whether each of the projection's keys is a stream, as far as this node knows. */
+  public boolean isByStream(String name) {
+    ProjectionRunner runner = runners.serving(name);
+    return runner != null && runner.isByStream();
   }
 
   /**

@@ -12,8 +12,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -50,7 +48,7 @@ final class StoreMaintenance implements AutoCloseable {
   }
 
   private void runDueTasks() {
-    reportingFailure(() -> sweep(inUse.get()));
+    reportingFailure(this::sweep);
     if (clock.hasReached(nextFlushNanos)) {
       reportingFailure(store::flush);
       reportingFailure(store.sender()::expire);
@@ -70,21 +68,19 @@ final class StoreMaintenance implements AutoCloseable {
 
   /**
    * A generation above the catalog's version is kept, since the catalog is still being replayed.
+   * Returns what {@link StateStore#purge} does.
    */
-  private void sweep(ProjectionRunners.InUse inUse) {
-    removeUnusedThrough(inUse.catalogVersion(), inUse.models()).forEach(store::compact);
+  synchronized boolean sweep() {
+    ProjectionRunners.InUse now = inUse.get();
+    removeUnusedThrough(now.catalogVersion(), now.models());
+    return store.purge();
   }
 
-  /**
-   * Erases the models and crash markers, up to this generation, that are not in use. Returns the
-   * erased models.
-   */
-  List<ModelId> removeUnusedThrough(long generation, Set<ModelId> inUse) {
-    var erased = new ArrayList<ModelId>();
+  /** Erases the models and crash markers, up to this generation, that are not in use. */
+  void removeUnusedThrough(long generation, Set<ModelId> inUse) {
     for (ModelId stored : store.models()) {
       if (stored.generation() <= generation && !inUse.contains(stored)) {
         store.erase(stored);
-        erased.add(stored);
       }
     }
     Set<Long> generations = inUse.stream().map(ModelId::generation).collect(Collectors.toSet());
@@ -100,7 +96,6 @@ final class StoreMaintenance implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException("cannot clean " + markerDir, e);
     }
-    return erased;
   }
 
   @Override

@@ -2,14 +2,19 @@ package dev.tidemark.projections;
 
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.append.Append;
+import dev.tidemark.log.append.AppendResult;
+import dev.tidemark.log.event.ErasureOrder;
+import dev.tidemark.log.retention.ErasedEvents;
 import dev.tidemark.policy.catalog.CatalogChanges;
 import dev.tidemark.policy.catalog.ChangeResult;
+import dev.tidemark.policy.catalog.ErasureRules;
 import dev.tidemark.policy.catalog.Refusal;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.tracker.Coordinator;
 import dev.tidemark.policy.tracker.Progress;
 import dev.tidemark.projections.run.ProjectionPublisher;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -90,8 +95,29 @@ final class MemoryCoordinator implements Coordinator, ProjectionPublisher {
   }
 
   synchronized void write(List<Append> appends, long commitMicros) {
-    appends.forEach(append -> log.get().append(append, commitMicros));
+    for (Append append : appends) {
+      if (log.get().append(append, commitMicros) instanceof AppendResult.Written written
+          && append.erasureOrder() != null
+          && ErasureOrder.parse(append.erasureOrder().data()).everywhere()) {
+        erased(written.first() - 1, written.last(), commitMicros);
+      }
+    }
     log.get().publish();
+  }
+
+  private void erased(long after, long head, long commitMicros) {
+    ErasedEvents erased = log.get().erased();
+    var streams = new HashSet<String>();
+    erased.notices(after, head).forEach(notice -> streams.add(notice.stream()));
+    install(
+        new ErasureRules(
+                after,
+                head,
+                commitMicros,
+                streams,
+                erased.hasLinks(head),
+                at -> erased.isErasedEverywhere(at, head))
+            .apply(catalog));
   }
 
   @Override

@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.log.event.NewEvent;
-import dev.tidemark.log.retention.View;
-import dev.tidemark.log.segment.Segment;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.projections.store.RowPage;
 import dev.tidemark.projections.store.RowPageRequest;
@@ -32,6 +30,7 @@ class RemovalTest extends NodeFixture {
     assertThat(node.rows("p")).containsExactly(Map.entry("a", "{\"n\":5}"));
 
     node.change(Change.newBuilder().setReset("p"));
+    TestNode.await().until(() -> !node.entry("p").hasNext());
 
     assertThat(node.rows("p")).containsExactly(Map.entry("a", "{\"n\":2}"));
   }
@@ -75,7 +74,7 @@ class RemovalTest extends NodeFixture {
       }
       node.change(Change.newBuilder().setResume("p"));
       node.whenPassed("p", node.log.head()).join();
-      reclaim(late);
+      late.reclaim();
       var down = new TestNode(dir.resolve("down"));
       down.close();
       late.others.put("n2", down);
@@ -108,7 +107,7 @@ class RemovalTest extends NodeFixture {
     append(node, "a", 3);
     append(node, "b", 1);
     node.append("$$a", "$erased", "{}");
-    reclaim(node);
+    node.reclaim();
 
     node.change(Change.newBuilder().setResume("p"));
 
@@ -133,14 +132,5 @@ class RemovalTest extends NodeFixture {
 
   private static void append(TestNode to, String stream, int count) {
     IntStream.range(0, count).forEach(i -> to.append(stream, "Noted", "{}"));
-  }
-
-  private static void reclaim(TestNode on) {
-    for (Segment segment : on.log.seal()) {
-      on.log
-          .reclaimer()
-          .rewrite(
-              segment, View.folding(on.log.head(), 0), (event, superseded) -> true, bytes -> {});
-    }
   }
 }

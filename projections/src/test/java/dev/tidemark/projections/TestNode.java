@@ -2,16 +2,21 @@ package dev.tidemark.projections;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.append.Append;
 import dev.tidemark.log.append.StreamWrite;
+import dev.tidemark.log.event.ErasureOrder;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.log.read.Page;
 import dev.tidemark.log.read.Scan;
+import dev.tidemark.log.record.IndexKey;
+import dev.tidemark.log.retention.View;
+import dev.tidemark.log.segment.Segment;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Poison;
@@ -140,6 +145,54 @@ final class TestNode implements AutoCloseable {
   void append(String stream, NewEvent... events) {
     var write = new StreamWrite(stream, Expectation.ANY, List.of(events));
     coordinator.write(List.of(new Append(List.of(write))), COMMIT_MICROS);
+  }
+
+  /** Erases a stream or, if that is empty, a tag. */
+  void erase(String stream, String tag, boolean keepFacts, boolean everywhere) {
+    var order =
+        new ErasureOrder(
+            stream,
+            tag.isEmpty() ? "" : IndexKey.tag(tag).toHex(),
+            List.of(),
+            keepFacts,
+            everywhere,
+            "",
+            0);
+    var writes = new ArrayList<>(Append.of(order, UUID.randomUUID()).writes());
+    if (!stream.isEmpty() && !keepFacts) {
+      writes.add(
+          0, new StreamWrite("$$" + stream, Expectation.ANY, List.of(event("$erased", "{}"))));
+    }
+    coordinator.write(List.of(new Append(writes)), COMMIT_MICROS);
+  }
+
+  static NewEvent tagged(NewEvent event, String... tags) {
+    return new NewEvent(
+        event.id(),
+        event.type(),
+        event.data(),
+        event.metadata(),
+        List.of(tags),
+        event.contentType(),
+        event.eventTimeMicros());
+  }
+
+  /** Waits until no projection has a repair to make. */
+  void awaitRepairs() {
+    await()
+        .until(
+            () ->
+                coordinator.catalog().getPropagatorsMap().values().stream()
+                        .noneMatch(Propagator::hasRepair)
+                    && projections.repairedThrough() == Long.MAX_VALUE);
+  }
+
+  /** Takes every hidden or redacted payload off the disk. */
+  void reclaim() {
+    for (Segment segment : log.seal()) {
+      log.reclaimer()
+          .rewrite(segment, View.folding(log.head(), 0), (event, superseded) -> true, bytes -> {});
+    }
   }
 
   /** An event whose time is so many milliseconds after the epoch. */

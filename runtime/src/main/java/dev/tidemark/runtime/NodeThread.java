@@ -33,6 +33,8 @@ public enum NodeThread {
   PASSWORD_HASH(1, 256),
   SCHEDULES,
   SWEEPER,
+  ERASURES,
+  SECRETS,
   SPOOL(1, 2),
   SPOOL_DRAIN,
   LAST_CATALOG(1, 1),

@@ -55,6 +55,7 @@ public final class ServerNode implements AutoCloseable {
           new LogSettings(
               config.cluster(),
               config.webhookTargets(),
+              config.security().secretKey(),
               config.sweep(),
               config.spool(),
               config.slowAppend());

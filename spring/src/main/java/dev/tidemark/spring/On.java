@@ -8,7 +8,8 @@ import java.lang.annotation.Target;
 
 /**
  * Marks a method of a {@link TidemarkReadModel} or a {@link TidemarkHandler}. Its one parameter is
- * an event's record, a sealed interface of records, or a {@code Recorded} of either.
+ * an event's record, a sealed interface of records, {@code Erased} or {@code Redacted}, or a {@code
+ * Recorded} of any of these.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

@@ -1,5 +1,8 @@
 package dev.tidemark.app.decider;
 
+import dev.tidemark.app.DeclarationException;
+import dev.tidemark.app.event.Redacted;
+
 /**
  * The rules for one kind of command. Every method must be a pure function: it may be called several
  * times for one command, from many threads, and on state that turns out to be outdated.
@@ -18,6 +21,18 @@ public interface Decider<C, S, E> {
 
   /** The state after one more event. */
   S evolve(S state, E event);
+
+  /**
+   * The state after an event that has been erased with its facts kept. By default the command
+   * fails, since passing over the event could free what it had taken.
+   */
+  default S evolveRedacted(S state, Redacted event) {
+    throw new DeclarationException(
+        getClass().getName()
+            + " has met a redacted "
+            + event.type()
+            + ", and must say in evolveRedacted what that does to its state");
+  }
 
   /** What is to be recorded for a command, or why it is refused. */
   Decision<E> decide(C command, S state);

@@ -2,6 +2,7 @@ package dev.tidemark.app.decider;
 
 import com.fasterxml.jackson.databind.JavaType;
 import dev.tidemark.app.DeclarationException;
+import dev.tidemark.app.internal.ErasureCodec;
 import dev.tidemark.app.internal.EventCodec;
 import dev.tidemark.app.internal.EventMetadata;
 import dev.tidemark.app.internal.Json;
@@ -33,8 +34,11 @@ final class Rules<C, S> {
 
   /** The server's own events, such as links, are passed over. */
   S evolve(S state, Event stored) {
-    return stored.getType().startsWith("$")
-        ? state
+    if (stored.getType().startsWith("$")) {
+      return state;
+    }
+    return stored.getRedacted()
+        ? decider.evolveRedacted(state, ErasureCodec.redacted(stored))
         : decider.evolve(state, codec.decode(stored, EventMetadata.of(stored).typeVersion()));
   }
 

@@ -42,7 +42,7 @@ record ConsumerSettings(
   }
 
   /** A changed filter holds from the next position on. */
-  PutSubscriptionRequest request(String subscription, List<String> types) {
+  PutSubscriptionRequest request(String subscription, List<String> types, boolean erasures) {
     var request =
         PutSubscriptionRequest.newBuilder()
             .setName(subscription)
@@ -54,8 +54,13 @@ record ConsumerSettings(
                     streamPrefixes,
                     retryFor == null ? "forever" : retryFor,
                     timeout,
-                    parallel));
-    request.getFilterBuilder().addAllTypes(types).addAllStreamPrefixes(streamPrefixes);
+                    parallel,
+                    erasures));
+    request
+        .getFilterBuilder()
+        .setErasures(erasures)
+        .addAllTypes(types)
+        .addAllStreamPrefixes(streamPrefixes);
     request
         .getOptionsBuilder()
         .setHandlerTimeout(Definitions.message(timeout))

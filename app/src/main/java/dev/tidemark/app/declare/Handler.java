@@ -1,8 +1,11 @@
 package dev.tidemark.app.declare;
 
 import dev.tidemark.app.Tidemark;
+import dev.tidemark.app.event.Erased;
 import dev.tidemark.app.event.Recorded;
+import dev.tidemark.app.event.Redacted;
 import dev.tidemark.app.internal.Cause;
+import dev.tidemark.app.internal.ErasureCodec;
 import dev.tidemark.app.internal.EventCodec;
 import dev.tidemark.app.internal.EventMetadata;
 import dev.tidemark.client.Attachment;
@@ -52,7 +55,7 @@ public final class Handler implements Declaration {
 
   /**
    * Handles a record type, or all those of a sealed interface. Events of other types are not
-   * delivered.
+   * delivered. The type may also be {@link Erased} or {@link Redacted}.
    */
   @SuppressWarnings("unchecked") // A route gets only events of its type.
   public <E> Handler on(Class<E> type, Action<E> action) {
@@ -97,7 +100,7 @@ public final class Handler implements Declaration {
   }
 
   PutSubscriptionRequest request() {
-    return settings.request(name, routes.codec().typeNames());
+    return settings.request(name, routes.codec().typeNames(), routes.takesErasures());
   }
 
   /**
@@ -119,12 +122,13 @@ public final class Handler implements Declaration {
         .subscribe(
             Subscribe.named(name).appendingOnce(),
             (event, attachment) -> {
-              if (!known.contains(event.getType())) {
+              boolean notice = event.getType().equals(ErasureCodec.NOTICE);
+              if (notice ? !routes.takesErasures() : !known.contains(event.getType())) {
                 unknownType.complete(event.getType());
+                throw new IllegalStateException("a higher version has added " + event.getType());
               }
               var metadata = EventMetadata.of(event);
-              Recorded<?> recorded =
-                  metadata.describe(codec.decode(event, metadata.typeVersion()), event);
+              Recorded<?> recorded = Routes.decode(codec, event, metadata);
               try (Cause unused = Cause.begin(name, attachment.resets(), recorded)) {
                 routes.dispatch(tidemark, name, recorded, metadata, attachment);
               }

@@ -11,8 +11,10 @@ public final class Projection implements Declaration {
   private final String name;
   private final String source;
   private final int version;
+  private final boolean noPersonalData;
 
-  private Projection(String name, String source, int version) {
+  private Projection(String name, String source, int version, boolean noPersonalData) {
+    this.noPersonalData = noPersonalData;
     this.name = name;
     this.source = source;
     this.version = version;
@@ -20,7 +22,8 @@ public final class Projection implements Declaration {
 
   /** A byte order mark, and the kind of line ends, make no difference. */
   public static Projection named(String name, String source) {
-    return new Projection(name, source.replaceFirst("^\\x{FEFF}", "").replace("\r\n", "\n"), 1);
+    return new Projection(
+        name, source.replaceFirst("^\\x{FEFF}", "").replace("\r\n", "\n"), 1, false);
   }
 
   /** With the source in a UTF-8 file on the class path, such as {@code projections/totals.js}. */
@@ -44,14 +47,22 @@ public final class Projection implements Declaration {
 
   /** See {@link Declaration}. */
   public Projection version(int version) {
-    return new Projection(name, source, version);
+    return new Projection(name, source, version, noPersonalData);
+  }
+
+  /**
+   * Says that its rows and emitted events hold no personal data, so that erasures leave them alone.
+   */
+  public Projection withoutPersonalData() {
+    return new Projection(name, source, version, true);
   }
 
   dev.tidemark.v1.Projection request() {
     return dev.tidemark.v1.Projection.newBuilder()
         .setName(name)
         .setSource(source)
-        .setDeclaration(Definitions.declaration(version, source.strip()))
+        .setNoPersonalData(noPersonalData)
+        .setDeclaration(Definitions.declaration(version, source.strip(), noPersonalData))
         .build();
   }
 }

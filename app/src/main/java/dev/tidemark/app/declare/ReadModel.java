@@ -1,7 +1,9 @@
 package dev.tidemark.app.declare;
 
 import dev.tidemark.app.Tidemark;
+import dev.tidemark.app.event.Erased;
 import dev.tidemark.app.event.Recorded;
+import dev.tidemark.app.event.Redacted;
 import dev.tidemark.app.internal.EventCodec;
 import dev.tidemark.app.internal.EventMetadata;
 import dev.tidemark.client.Subscribe;
@@ -62,7 +64,7 @@ public final class ReadModel implements Declaration {
 
   /**
    * Applies a record type, or all those of a sealed interface. Events of other types are not
-   * delivered.
+   * delivered. The type may also be {@link Erased} or {@link Redacted}.
    */
   @SuppressWarnings("unchecked") // A route gets only events of its type.
   public <E> ReadModel on(Class<E> type, Action<E> action) {
@@ -96,7 +98,7 @@ public final class ReadModel implements Declaration {
   }
 
   PutSubscriptionRequest request() {
-    return settings.request(versions().own(), routes.codec().typeNames());
+    return settings.request(versions().own(), routes.codec().typeNames(), routes.takesErasures());
   }
 
   StatusWatch.Running start(Tidemark tidemark) {
@@ -116,11 +118,7 @@ public final class ReadModel implements Declaration {
               for (Event event : events) {
                 var metadata = EventMetadata.of(event);
                 routes.dispatch(
-                    tidemark,
-                    name,
-                    metadata.describe(codec.decode(event, metadata.typeVersion()), event),
-                    metadata,
-                    transaction);
+                    tidemark, name, Routes.decode(codec, event, metadata), metadata, transaction);
               }
             });
   }

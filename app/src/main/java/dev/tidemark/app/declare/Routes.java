@@ -2,9 +2,13 @@ package dev.tidemark.app.declare;
 
 import dev.tidemark.app.DeclarationException;
 import dev.tidemark.app.Tidemark;
+import dev.tidemark.app.event.Erased;
 import dev.tidemark.app.event.Recorded;
+import dev.tidemark.app.event.Redacted;
+import dev.tidemark.app.internal.ErasureCodec;
 import dev.tidemark.app.internal.EventCodec;
 import dev.tidemark.app.internal.EventMetadata;
+import dev.tidemark.v1.Event;
 import io.opentelemetry.api.trace.Span;
 import io.opentelemetry.api.trace.SpanContext;
 import io.opentelemetry.api.trace.SpanKind;
@@ -38,10 +42,31 @@ record Routes<X>(List<Route<X>> all) {
   }
 
   EventCodec codec() {
-    if (all.isEmpty()) {
+    List<Class<?>> types =
+        all.stream()
+            .<Class<?>>map(Route::type)
+            .filter(type -> type != Erased.class && type != Redacted.class)
+            .toList();
+    if (types.isEmpty()) {
       throw new DeclarationException("it handles no event");
     }
-    return new EventCodec(all.stream().<Class<?>>map(Route::type).toList());
+    return new EventCodec(types);
+  }
+
+  boolean takesErasures() {
+    return all.stream().anyMatch(route -> route.type() == Erased.class);
+  }
+
+  /** The record that an event stands for. */
+  static Recorded<?> decode(EventCodec codec, Event event, EventMetadata metadata) {
+    if (event.getType().equals(ErasureCodec.NOTICE)) {
+      return metadata.describe(ErasureCodec.notice(event), event);
+    }
+    return metadata.describe(
+        event.getRedacted()
+            ? ErasureCodec.redacted(event)
+            : codec.decode(event, metadata.typeVersion()),
+        event);
   }
 
   /** Runs every action that takes the event, within a span of the trace that wrote it. */

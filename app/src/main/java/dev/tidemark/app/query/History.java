@@ -16,8 +16,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * A read of the events of some types, oldest first. Events of other types are left out. Methods
- * return changed copies.
+ * A read of the events of some types, oldest first. Events of other types are left out, and so are
+ * redacted ones. Methods return changed copies.
  */
 public final class History<E> {
   private final TidemarkClient client;
@@ -90,6 +90,9 @@ public final class History<E> {
   public void forEach(Consumer<? super Recorded<E>> action) {
     try (EventReader events = client.scan(read.withFilter(filter))) {
       for (Event event : events) {
+        if (event.getRedacted()) {
+          continue;
+        }
         var metadata = EventMetadata.of(event);
         action.accept(
             metadata.describe(type.cast(codec.decode(event, metadata.typeVersion())), event));

@@ -14,6 +14,7 @@ import dev.tidemark.app.Account.Reminded;
 import dev.tidemark.app.Account.Withdraw;
 import dev.tidemark.app.WithNode;
 import dev.tidemark.app.event.Recorded;
+import dev.tidemark.app.event.Redacted;
 import dev.tidemark.app.event.UndecodableEventException;
 import dev.tidemark.app.query.History;
 import dev.tidemark.app.query.Row;
@@ -21,6 +22,7 @@ import dev.tidemark.app.query.Rows;
 import dev.tidemark.client.Append;
 import dev.tidemark.client.Expect;
 import dev.tidemark.client.NewEvent;
+import dev.tidemark.v1.ErasureRequest;
 import dev.tidemark.v1.Filter;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.Policy;
@@ -127,6 +129,29 @@ class CommandsTest extends WithNode {
         .isInstanceOf(CommandRejectedException.class);
     assertThat(commands.execute(new Deposit(account, 1)).state()).isEqualTo(1);
     assertThat(reader.state(boundary)).isEqualTo(1);
+  }
+
+  @Test
+  void aRedactedEventFailsACommandUnlessTheDeciderSaysWhatItDoes() {
+    var unaware = instance(new Account());
+    var aware =
+        instance(
+            new Account() {
+              @Override
+              public Integer evolveRedacted(Integer balance, Redacted event) {
+                return event.type().equals("Deposited") ? balance + 1 : balance;
+              }
+            });
+    unaware.execute(new Deposit(account, 5));
+    assertThat(aware.state(Boundary.stream(account))).isEqualTo(5);
+
+    client
+        .retention()
+        .erase(ErasureRequest.newBuilder().setTag("account:" + account).setKeepFacts(true).build());
+
+    assertThat(aware.execute(new Deposit(account, 10)).state()).isEqualTo(11);
+    assertThatThrownBy(() -> unaware.execute(new Deposit(account, 1)))
+        .hasMessageContaining("evolveRedacted");
   }
 
   @Test

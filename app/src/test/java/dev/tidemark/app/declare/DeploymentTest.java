@@ -14,7 +14,9 @@ import dev.tidemark.app.Account.Withdrawn;
 import dev.tidemark.app.DeclarationException;
 import dev.tidemark.app.WithNode;
 import dev.tidemark.app.decider.Commands;
+import dev.tidemark.app.event.Erased;
 import dev.tidemark.app.event.Recorded;
+import dev.tidemark.app.event.Redacted;
 import dev.tidemark.app.event.UndecodableEventException;
 import dev.tidemark.app.query.History;
 import dev.tidemark.client.Append;
@@ -22,6 +24,7 @@ import dev.tidemark.client.Expect;
 import dev.tidemark.client.NeverRetryException;
 import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.RetryLaterException;
+import dev.tidemark.v1.ErasureRequest;
 import io.opentelemetry.sdk.trace.data.SpanData;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -33,6 +36,7 @@ import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
@@ -101,6 +105,37 @@ class DeploymentTest extends WithNode {
           ? statement.getResultSet().getInt(1)
           : 0;
     }
+  }
+
+  @Test
+  void aReadModelThatHasCodeForErasuresIsToldAndALaterHandlerGetsTheFacts() throws SQLException {
+    var told = new CopyOnWriteArrayList<Object>();
+    ReadModel aware =
+        deposits(1)
+            .on(
+                Erased.class,
+                (erased, transaction) ->
+                    told.add(erased.stream() + " " + erased.event().revisions()));
+    start(aware, policy());
+    commands.execute(new Deposit(account, 5, 7));
+
+    client
+        .retention()
+        .erase(
+            ErasureRequest.newBuilder()
+                .setTag("account:" + account)
+                .setKeepFacts(true)
+                .setPolicy(name)
+                .build());
+    assertThat(told).containsExactly(account + " [0, 1]");
+
+    start(
+        Handler.named(name + "-late")
+            .streams(account)
+            .on(Deposited.class, told::add)
+            .on(Redacted.class, redacted -> told.add(redacted.event())));
+    await().until(() -> told.size() == 3);
+    assertThat(told).endsWith(new Redacted("Deposited", List.of()));
   }
 
   private List<String> waitedFor() {

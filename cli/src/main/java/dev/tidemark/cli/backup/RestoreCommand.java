@@ -4,6 +4,7 @@ import dev.tidemark.cli.terminal.ExitCode;
 import dev.tidemark.cluster.backup.Backup;
 import dev.tidemark.cluster.backup.Restore;
 import dev.tidemark.cluster.proto.Manifest;
+import dev.tidemark.projections.store.ModelFiles;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.IdSource;
 import java.io.IOException;
@@ -29,7 +30,8 @@ public final class RestoreCommand extends DirectoryCommand {
 
   @Override
   Report run() throws IOException {
-    Manifest restored = Restore.run(new Backup(backup), data, Clock.SYSTEM, IdSource.RANDOM);
+    Manifest restored =
+        Restore.run(new Backup(backup), data, ModelFiles::restore, Clock.SYSTEM, IdSource.RANDOM);
     return new Report(
         ExitCode.OK,
         summary("done", restored),

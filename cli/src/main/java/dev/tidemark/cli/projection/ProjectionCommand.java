@@ -1,13 +1,17 @@
 package dev.tidemark.cli.projection;
 
 import dev.tidemark.cli.command.ClientCommand;
+import dev.tidemark.cli.command.LossOptions;
 import dev.tidemark.cli.command.TextFile;
 import dev.tidemark.cli.propagator.PropagatorCommand;
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.node.json.JsonObject;
+import dev.tidemark.v1.PreviewRebuildRequest;
 import dev.tidemark.v1.Projection;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -42,9 +46,33 @@ public final class ProjectionCommand {
         description = "Show the build's progress, and end once this source serves.")
     boolean waits;
 
+    @Option(
+        names = "--personal-data",
+        paramLabel = "yes|no",
+        description =
+            "With no, erasures leave its rows and emitted events alone. Default: as it is, or yes.")
+    @Nullable String personalData;
+
+    @Mixin LossOptions losses = new LossOptions();
+
     @Override
     public void run(TidemarkClient client) {
-      client.admin().putProjection(name, TextFile.source(this, file), onError());
+      var projection =
+          Projection.newBuilder()
+              .setName(name)
+              .setOnError(onError())
+              .setSource(TextFile.source(this, file));
+      if (personalData != null && !personalData.matches("yes|no")) {
+        throw usage("--personal-data takes yes or no, not '" + personalData + "'");
+      } else if (personalData != null) {
+        projection.setNoPersonalData(personalData.equals("no"));
+      }
+      losses
+          .confirm(
+              client,
+              terminal(),
+              PreviewRebuildRequest.newBuilder().setName(name).setSource(projection.getSource()))
+          .putProjection(projection.build());
       if (waits) {
         new BuildWait(client.admin(), name, "the source is stored").await(terminal());
       }
@@ -65,9 +93,13 @@ public final class ProjectionCommand {
         description = "Show the build's progress, and end once the new copy serves.")
     boolean waits;
 
+    @Mixin LossOptions losses = new LossOptions();
+
     @Override
     public void run(TidemarkClient client) {
-      client.admin().rebuildProjection(name);
+      losses
+          .confirm(client, terminal(), PreviewRebuildRequest.newBuilder().setName(name))
+          .rebuildProjection(name);
       if (waits) {
         new BuildWait(client.admin(), name, "the rebuild is requested").await(terminal());
       }
@@ -84,7 +116,11 @@ public final class ProjectionCommand {
     public void run(TidemarkClient client) {
       Projection projection = client.admin().getProjection(name);
       if (json) {
-        var object = new JsonObject().put("name", name).put("source", projection.getSource());
+        var object =
+            new JsonObject()
+                .put("name", name)
+                .put("source", projection.getSource())
+                .put("personal_data", !projection.getNoPersonalData());
         terminal().print(object.put("on_error", Formats.of(projection.getOnError())).toString());
       } else {
         projection.getSource().lines().forEach(terminal()::printKeepingTabs);

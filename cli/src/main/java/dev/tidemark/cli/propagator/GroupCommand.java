@@ -2,6 +2,7 @@ package dev.tidemark.cli.propagator;
 
 import dev.tidemark.cli.command.ClientCommand;
 import dev.tidemark.cli.command.CommandFailedException;
+import dev.tidemark.cli.command.ErasureOption;
 import dev.tidemark.cli.command.EventFilterOptions;
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.client.TidemarkClient;
@@ -66,13 +67,14 @@ public final class GroupCommand {
     RetryFor retryFor = RetryFor.getDefaultInstance();
 
     @Mixin EventFilterOptions filter = new EventFilterOptions();
+    @Mixin ErasureOption erasures = new ErasureOption();
 
     @Override
     public void run(TidemarkClient client) {
       var group =
           Group.newBuilder()
               .setName(name)
-              .setFilter(filter.filter())
+              .setFilter(erasures.addTo(filter.filter()))
               .setFromEnd(fromEnd)
               .setMaxRetries(maxRetries)
               .setRetryFor(retryFor)
@@ -94,7 +96,10 @@ public final class GroupCommand {
               .findAny();
       if (old.isEmpty()) {
         client.admin().createGroup(group.build());
-      } else if (old.get().getFilter().equals(group.getFilter())) {
+      } else if (old.get().getFilter().toBuilder()
+          .clearErasures()
+          .build()
+          .equals(filter.filter())) {
         client
             .admin()
             .updateGroup(

@@ -1,13 +1,17 @@
 package dev.tidemark.cli.propagator;
 
 import dev.tidemark.cli.command.ClientCommand;
+import dev.tidemark.cli.command.LossOptions;
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.cli.terminal.Table;
+import dev.tidemark.client.Admin;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.v1.PoisonEvent;
+import dev.tidemark.v1.PreviewRebuildRequest;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -62,14 +66,25 @@ public final class PoisonCommand {
     }
   }
 
-  @Command(name = "retry", description = "Try again. For a parked event, a projection is rebuilt.")
+  @Command(
+      name = "retry",
+      description = "Try again. A projection folds the keys of a parked event again.")
   static final class Retry extends Selecting {
+    @Mixin LossOptions losses = new LossOptions();
+
     @Override
     public void run(TidemarkClient client) {
+      Admin admin =
+          losses.confirm(
+              client,
+              terminal(),
+              PreviewRebuildRequest.newBuilder()
+                  .setName(name)
+                  .setRetry(position == null ? 0 : position));
       if (position == null) {
-        client.admin().retry(name);
+        admin.retry(name);
       } else {
-        client.admin().retry(name, position);
+        admin.retry(name, position);
       }
       done(name, "\"" + name + "\" retries " + selection());
     }

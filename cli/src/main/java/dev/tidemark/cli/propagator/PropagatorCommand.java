@@ -2,15 +2,18 @@ package dev.tidemark.cli.propagator;
 
 import dev.tidemark.cli.command.ClientCommand;
 import dev.tidemark.cli.command.CommandFailedException;
+import dev.tidemark.cli.command.LossOptions;
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.client.Admin;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.v1.OnError;
+import dev.tidemark.v1.PreviewRebuildRequest;
 import dev.tidemark.v1.Propagator;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -103,9 +106,17 @@ public abstract class PropagatorCommand extends ClientCommand {
 
   @Command(name = "reset", description = "Forget its progress, and start from the beginning.")
   public static final class Reset extends Change {
+    @Mixin LossOptions losses = new LossOptions();
+
     @Override
     public void run(TidemarkClient client) {
-      change(client, Admin::reset, "reset");
+      change(
+          client,
+          (admin, named) ->
+              losses
+                  .confirm(client, terminal(), PreviewRebuildRequest.newBuilder().setName(named))
+                  .reset(named),
+          "reset");
     }
   }
 

@@ -71,6 +71,7 @@ public final class PropagatorOutput {
             "handler_timeout_ms",
             options.hasHandlerTimeout() ? Formats.millis(options.getHandlerTimeout()) : null)
         .put("parallel", Math.max(1, options.getParallel()))
+        .put("erasures", subscription.getFilter().getErasures())
         .put("filter_from", Math.max(1, subscription.getFilterFrom()))
         .put("held", OutcomeOutput.json(subscription.getHeld()))
         .putOrNull("replacing", subscription.getReplacement().getOld());

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.tidemark.cli.command.ClientCommand;
 import dev.tidemark.cli.command.CommandFailedException;
+import dev.tidemark.cli.command.ErasureOption;
 import dev.tidemark.cli.command.EventFilterOptions;
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.client.TidemarkClient;
@@ -37,6 +38,7 @@ public final class SubscriptionCommand {
   @Command(name = "put", description = "Create a subscription, or replace its options.")
   static final class Put extends PropagatorCommand.Put {
     @Mixin EventFilterOptions filter = new EventFilterOptions();
+    @Mixin ErasureOption erasures = new ErasureOption();
 
     @Option(
         names = "--retry-for",
@@ -70,7 +72,7 @@ public final class SubscriptionCommand {
       var request =
           PutSubscriptionRequest.newBuilder()
               .setName(name)
-              .setFilter(filter.filter())
+              .setFilter(erasures.addTo(filter.filter()))
               .setOnError(onError());
       request
           .getOptionsBuilder()

@@ -1,5 +1,6 @@
 package dev.tidemark.cli.propagator;
 
+import dev.tidemark.cli.command.ErasureOption;
 import dev.tidemark.cli.command.EventFilterOptions;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.v1.PutWebhookRequest;
@@ -51,6 +52,7 @@ public final class WebhookCommand {
     boolean withoutQuorum;
 
     @Mixin EventFilterOptions filter = new EventFilterOptions();
+    @Mixin ErasureOption erasures = new ErasureOption();
 
     @Override
     public void run(TidemarkClient client) {
@@ -60,10 +62,11 @@ public final class WebhookCommand {
       }
       client
           .admin()
+          .onWarning(terminal()::printWarning)
           .putWebhook(
               PutWebhookRequest.newBuilder()
                   .setName(name)
-                  .setFilter(filter.filter())
+                  .setFilter(erasures.addTo(filter.filter()))
                   .setUrl(url)
                   .setSecret(secret)
                   .setAfter(atLeast(0, "--after", after))

@@ -2,6 +2,7 @@ package dev.tidemark.cli.serve;
 
 import dev.tidemark.cli.command.TextFile;
 import dev.tidemark.cluster.Addresses;
+import dev.tidemark.node.webhook.SecretKey;
 import dev.tidemark.server.NodeConfig;
 import dev.tidemark.server.security.Security;
 import dev.tidemark.server.security.Tls;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
-/** How {@code serve} protects its ports. */
+/** How {@code serve} protects its ports and its secrets. */
 final class SecurityOptions {
   @Option(
       names = "--tls",
@@ -28,6 +29,13 @@ final class SecurityOptions {
   @Nullable String adminPasswordFile;
 
   @Option(
+      names = "--secret-key-file",
+      paramLabel = "FILE",
+      description =
+          "Store the secrets of webhooks encrypted under this key. Give every node the same.")
+  @Nullable String secretKeyFile;
+
+  @Option(
       names = "--insecure",
       description = "Listen beyond loopback even without TLS and authentication.")
   boolean insecure;
@@ -37,7 +45,10 @@ final class SecurityOptions {
         certificates == null ? null : Tls.load(certificates, node),
         adminPasswordFile == null
             ? null
-            : TextFile.read(command, adminPasswordFile, 1 << 20).strip());
+            : TextFile.read(command, adminPasswordFile, 1 << 20).strip(),
+        secretKeyFile == null
+            ? null
+            : new SecretKey(TextFile.read(command, secretKeyFile, 1 << 20).strip()));
   }
 
   /**

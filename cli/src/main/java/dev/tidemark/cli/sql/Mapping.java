@@ -1,11 +1,16 @@
 package dev.tidemark.cli.sql;
 
+import dev.tidemark.log.event.ErasureEvents;
+import dev.tidemark.v1.Event;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** A mapping file: the statements that set a database up, and those for each event type. */
 final class Mapping {
+  private static final String REDACTED = "$redacted";
+
   final String file;
   final List<Statement> setup;
   final Map<String, List<Statement>> byType;
@@ -32,9 +37,21 @@ final class Mapping {
     return new MappingParser(file, text).parse();
   }
 
-  /** The event types that have statements. */
+  /** The event types that have statements, without the two sections about erasure. */
   Set<String> types() {
-    return Set.copyOf(byType.keySet());
+    return byType.keySet().stream()
+        .filter(type -> !type.equals(REDACTED) && !type.equals(ErasureEvents.NOTICE))
+        .collect(Collectors.toSet());
+  }
+
+  boolean handlesErasures() {
+    return byType.containsKey(ErasureEvents.NOTICE);
+  }
+
+  /** A redacted event lacks the data that the statements of its type need. */
+  List<Statement> statementsFor(Event event) {
+    boolean redacted = event.getRedacted() && byType.containsKey(event.getType());
+    return byType.getOrDefault(redacted ? REDACTED : event.getType(), List.of());
   }
 
   String placeOf(Statement statement) {

@@ -61,7 +61,7 @@ final class SqlSink implements SqlHandler {
     Run run = null;
     for (Event event : events) {
       var values = new EventValues(event);
-      for (Statement statement : mapping.byType.getOrDefault(event.getType(), List.of())) {
+      for (Statement statement : mapping.statementsFor(event)) {
         if (run == null || !run.statement().equals(statement)) {
           if (run != null) {
             execute(run, connection);

@@ -145,7 +145,7 @@ final class SqlSinkCommand extends ClientCommand {
           "%s maps %s, which the filter of \"%s\" leaves out"
               .formatted(file, String.join(", ", unselected), name));
     }
-    return selection;
+    return selection.toBuilder().setErasures(mapping.handlesErasures()).build();
   }
 
   private static void setUp(SqlSink sink, SinkDatabase database) {

@@ -23,8 +23,12 @@ public class StorageCommand extends ClientCommand {
 
   /** Asks again after a moment. */
   static StorageStatus poll(TidemarkClient client) {
-    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS));
+    pause();
     return client.retention().storage();
+  }
+
+  static void pause() {
+    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS));
   }
 
   final void show(StorageStatus status) {

@@ -2,6 +2,7 @@ package dev.tidemark.cli.stream;
 
 import dev.tidemark.cli.command.ClientCommand;
 import dev.tidemark.cli.command.CommandFailedException;
+import dev.tidemark.cli.command.ErasureOption;
 import dev.tidemark.cli.command.EventFilterOptions;
 import dev.tidemark.cli.command.WaitOptions;
 import dev.tidemark.cli.terminal.ExitCode;
@@ -19,7 +20,6 @@ import dev.tidemark.node.json.EventJson;
 import dev.tidemark.node.json.JsonObject;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.Filter;
-import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.Propagator;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -45,6 +45,7 @@ public final class SubscribeCommand extends ClientCommand {
   @Nullable String name;
 
   @Mixin EventFilterOptions filter = new EventFilterOptions();
+  @Mixin ErasureOption erasures = new ErasureOption();
 
   @Option(
       names = "--after",
@@ -87,7 +88,7 @@ public final class SubscribeCommand extends ClientCommand {
   @Override
   public void run(TidemarkClient client) {
     Subscribe options = options();
-    if (name != null && !filter.filter().equals(Filter.getDefaultInstance())) {
+    if (name != null && !erasures.addTo(filter.filter()).equals(Filter.getDefaultInstance())) {
       define(client.admin(), name);
     }
     var leaveCleanly =
@@ -120,7 +121,8 @@ public final class SubscribeCommand extends ClientCommand {
     if (appendsOnce && (name == null || exec == null)) {
       throw usage("--append-once needs --name and --exec");
     }
-    Subscribe options = name == null ? Subscribe.matching(filter.filter()) : Subscribe.named(name);
+    Subscribe options =
+        name == null ? Subscribe.matching(erasures.addTo(filter.filter())) : Subscribe.named(name);
     if (after != null) {
       options = options.after(atLeast(0, "--after", after), logId);
     }
@@ -141,15 +143,19 @@ public final class SubscribeCommand extends ClientCommand {
             });
   }
 
-  /** Keeps an existing subscription's on-error, and lets the server refuse another filter. */
+  /**
+   * Keeps an existing subscription's on-error and erasures, and lets the server refuse another
+   * filter.
+   */
   private void define(Admin admin, String subscriptionName) {
-    OnError onError =
+    Propagator old =
         admin.listPropagators().stream()
             .filter(propagator -> propagator.getName().equals(subscriptionName))
-            .map(Propagator::getOnError)
             .findAny()
-            .orElse(OnError.STOP);
-    admin.putSubscription(subscriptionName, filter.filter(), onError);
+            .orElse(Propagator.getDefaultInstance());
+    Filter selection =
+        filter.filter().toBuilder().setErasures(old.getFilter().getErasures()).build();
+    admin.putSubscription(subscriptionName, erasures.addTo(selection), old.getOnError());
   }
 
   private void caughtUp() {

@@ -5,8 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.node.json.JsonText;
 import java.io.BufferedOutputStream;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.util.Arrays;
@@ -42,10 +44,22 @@ public final class Terminal {
   private final OutputStream out;
   private final PrintWriter err;
   public final Map<String, String> environment;
+  public final boolean interactive;
   private int progressWidth;
 
   public Terminal(
       InputStream in, OutputStream out, OutputStream err, Map<String, String> environment) {
+    this(in, out, err, environment, false);
+  }
+
+  /** {@code interactive} says that a person is there to answer questions. */
+  public Terminal(
+      InputStream in,
+      OutputStream out,
+      OutputStream err,
+      Map<String, String> environment,
+      boolean interactive) {
+    this.interactive = interactive;
     this.in = in;
     this.out = new BufferedOutputStream(out, 1 << 16);
     this.err = new PrintWriter(err, true, UTF_8);
@@ -107,6 +121,22 @@ public final class Terminal {
       err.print('\r');
       err.flush();
     }
+  }
+
+  public void printWarning(String warning) {
+    printNote("warning: " + warning);
+  }
+
+  /** Asks on standard error. Any answer but y or yes is a no, and so is the end of the input. */
+  public boolean confirm(String question) {
+    err.print(escape(question) + " [y/N] ");
+    err.flush();
+    return new BufferedReader(new InputStreamReader(in, UTF_8))
+        .lines()
+        .findFirst()
+        .orElse("")
+        .strip()
+        .matches("(?i)y|yes");
   }
 
   public void printError(String problem) {

@@ -50,6 +50,7 @@ public record EventLine(ImportRequest.Entry entry, @Nullable Timestamp commitTim
           "metadata_base64",
           "tags",
           "content_type",
+          "redacted",
           "event_time",
           "commit_time");
 
@@ -145,6 +146,7 @@ public record EventLine(ImportRequest.Entry entry, @Nullable Timestamp commitTim
         case "tags" -> event.addAllTags(texts(field, in));
         case "content_type" -> event.setContentType(text(field, in));
         case "event_time" -> event.setEventTime(time(field, in));
+        case "redacted" -> in.skipChildren(); // The content type says so too.
         default -> number(field, in);
       }
     }

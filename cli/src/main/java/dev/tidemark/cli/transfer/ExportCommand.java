@@ -6,6 +6,7 @@ import dev.tidemark.cli.terminal.ProgressBar;
 import dev.tidemark.client.EventReader;
 import dev.tidemark.client.Read;
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.node.json.EventJson;
 import dev.tidemark.v1.Event;
 import picocli.CommandLine.Command;
@@ -47,8 +48,11 @@ public final class ExportCommand extends ClientCommand {
             .withFilter(filter.filter());
     try (EventReader events = client.scan(stale ? read.allowStale() : read)) {
       for (Event event : events) {
-        terminal().print(EventJson.exact(event).toString());
-        bar.show(event.getPosition() - after, events.head() - after, ++count);
+        // The record of erasures names positions, which mean nothing in another log.
+        if (!ErasureEvents.isOwn(event.getStream())) {
+          terminal().print(EventJson.exact(event).toString());
+          bar.show(event.getPosition() - after, events.head() - after, ++count);
+        }
       }
       terminal().flush();
       if (!quiet) {

@@ -10,6 +10,7 @@ import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -53,14 +54,20 @@ final class OptionFacts {
 
   private static void addCommand(Facts facts, String subject, CommandSpec command) {
     // One line for all, since a new required argument breaks callers as a removed one does.
-    facts.add(
-        subject,
-        "requires "
-            + command.args().stream()
+    List<ArgSpec> given =
+        new ArrayList<>(
+            command.args().stream()
                 .filter(argument -> argument.required() && argument.group() == null)
-                .map(OptionFacts::name)
-                .sorted()
                 .toList());
+    facts.add(subject, "requires " + given.stream().map(OptionFacts::name).sorted().toList());
+    // A parameter that has become optional may still be given, and so breaks nobody.
+    for (ArgSpec parameter : command.positionalParameters()) {
+      if (parameter.arity().toString().equals("0..1")) {
+        given.add(parameter);
+        facts.add(subject, "requires " + given.stream().map(OptionFacts::name).sorted().toList());
+        facts.add(subject, name(parameter) + " has arity 1");
+      }
+    }
     for (OptionSpec option : command.options()) {
       for (String name : option.names()) {
         addArgument(facts, subject, name, option);

@@ -132,6 +132,12 @@ final class OutputFacts {
       schedule put lapse order-7 Lapsed {} --in 1d --tag a --metadata {"by":"web"}
       schedule list
       schedule cancel lapse
+      append booking-1 Booked {} --tag person:9
+      projection put counts DIR/counts.js --personal-data yes --yes
+      erase --tag person:9 --keep-facts --everywhere --policy checkout
+      read booking-1
+      erase --tag person:0
+      erasures --tag person:9
       """;
 
   /** Paused first, so that their states do not depend on timing. */

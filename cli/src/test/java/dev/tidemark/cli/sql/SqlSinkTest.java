@@ -116,6 +116,17 @@ class SqlSinkTest {
   }
 
   @Test
+  void aRedactedEventRunsItsOwnSectionInPlaceOfItsTypes() throws SQLException {
+    Event redacted =
+        EVENT.toBuilder().setRedacted(true).setData(ByteString.copyFromUtf8("{}")).build();
+    String mapping =
+        "[A]\nINSERT INTO t VALUES (:data.s);\n[$redacted]\nINSERT INTO t VALUES (:type);";
+
+    assertThat(run(mapping, redacted, redacted.toBuilder().setType("Unmapped").build()))
+        .isEqualTo("'A'");
+  }
+
+  @Test
   void anUnusableSettingIsAFailureToConnect() {
     String url = "jdbc:sqlite:" + directory.resolve("db") + "?busy_timeout=soon";
 

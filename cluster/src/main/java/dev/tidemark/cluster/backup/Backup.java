@@ -1,5 +1,6 @@
 package dev.tidemark.cluster.backup;
 
+import com.google.protobuf.ByteString;
 import dev.tidemark.cluster.FeatureLevel;
 import dev.tidemark.cluster.disk.DataDirectory;
 import dev.tidemark.cluster.disk.Directories;
@@ -19,7 +20,10 @@ import java.nio.file.StandardOpenOption;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A backup's directory. New segments are added before the record that lists them is replaced, so a
@@ -32,25 +36,45 @@ public final class Backup {
   private static final String PARTIAL = "segments/partial";
   private static final int FORMAT = 1;
 
+  /** A projection that is replaced or repaired during each of so many tries is left out. */
+  private static final int MODEL_TRIES = 3;
+
   /** A running cluster. */
   public interface Source {
     Manifest snapshot() throws IOException;
 
     RecordChunk read(Segment segment, long fromPosition);
+
+    List<String> projections();
+
+    /**
+     * The first part of a query model, or the one that {@code next} names. Null if it cannot be
+     * had.
+     */
+    @Nullable ModelPart readModel(String projection, ByteString next);
   }
 
+  /**
+   * Some of a query model's entries. Only the first part says which model it is, and the last has
+   * no next.
+   */
+  public record ModelPart(BackupRecord.Model model, ByteString entries, ByteString next) {}
+
   /** What a run left in the directory, and how much of that it had to fetch. */
-  public record Result(Manifest manifest, int fetchedSegments, long fetchedBytes) {}
+  public record Result(
+      Manifest manifest, List<BackupRecord.Model> models, int fetchedSegments, long fetchedBytes) {}
 
   private final Path root;
+  final BackupModels models;
 
   public Backup(Path root) {
     this.root = root;
+    models = new BackupModels(root);
   }
 
   /** Brings the directory up to date. It fetches the segments that are missing or damaged here. */
   public Result update(Source source) throws IOException {
-    if (!exists() && !Directories.holdsOnly(root, Set.of(LOCK, RECORD + ".tmp"))) {
+    if (!exists() && !Directories.holdsOnly(root, Set.of(LOCK, RECORD + ".tmp", "models"))) {
       throw new IOException(root + " is not empty, and is not a backup");
     }
     Directories.create(root);
@@ -75,8 +99,9 @@ public final class Backup {
 
     Manifest manifest;
     BackupRecord record;
+    var copies = new TreeMap<String, BackupRecord.Model>();
     do {
-      manifest = source.snapshot();
+      manifest = snapshotAfterModels(source, copies);
       record = recordToContinue(manifest);
       if (Manifests.head(manifest) < needed) {
         throw new IOException(
@@ -101,11 +126,36 @@ public final class Backup {
     // A run that was killed may have renamed a segment without syncing its name.
     StoredFile.sync(root.resolve("segments"));
 
-    BackupRecord.Builder updated = record.toBuilder().setManifest(manifest);
+    BackupRecord.Builder updated =
+        record.toBuilder().setManifest(manifest).clearModels().addAllModels(copies.values());
     writeRecord(updated.build());
+    models.deleteAllBut(updated.getModelsList());
     erase(Manifests.segments(manifest), record.getErasedThrough());
     writeRecord(updated.setErasedThrough(Manifests.head(manifest)).build());
-    return new Result(manifest, fetched, bytes);
+    return new Result(manifest, updated.getModelsList(), fetched, bytes);
+  }
+
+  /**
+   * The models come first, so that the snapshot has every event that they have seen. Only those
+   * that fit it are kept.
+   */
+  private Manifest snapshotAfterModels(Source source, Map<String, BackupRecord.Model> copies)
+      throws IOException {
+    for (int tries = 1; ; tries++) {
+      List<String> projections = source.projections();
+      for (String projection : projections) {
+        BackupRecord.Model model =
+            copies.containsKey(projection) ? null : models.fetch(projection, source);
+        if (model != null) {
+          copies.put(projection, model);
+        }
+      }
+      Manifest manifest = source.snapshot();
+      copies.values().removeIf(model -> !BackupModels.fits(model, manifest));
+      if (copies.keySet().containsAll(projections) || tries == MODEL_TRIES) {
+        return manifest;
+      }
+    }
   }
 
   /** Carries out the erasures after a position. */
@@ -180,7 +230,7 @@ public final class Backup {
   }
 
   /** The latest backup that finished. */
-  Manifest manifest() throws IOException {
+  BackupRecord finished() throws IOException {
     if (!exists()) {
       throw new IOException(root + " is not a backup");
     }
@@ -188,7 +238,7 @@ public final class Backup {
     if (!record.hasManifest()) {
       throw new IOException("no backup into " + root + " has finished");
     }
-    return record.getManifest();
+    return record;
   }
 
   SegmentArchive archive(Segment segment) {

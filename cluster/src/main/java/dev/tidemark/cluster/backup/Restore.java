@@ -4,6 +4,7 @@ import dev.tidemark.cluster.disk.DataDirectory;
 import dev.tidemark.cluster.disk.Directories;
 import dev.tidemark.cluster.disk.Manifests;
 import dev.tidemark.cluster.disk.StoredFile;
+import dev.tidemark.cluster.proto.BackupRecord;
 import dev.tidemark.cluster.proto.Lineage;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
@@ -20,12 +21,19 @@ import java.util.Set;
 
 /** Makes a backup into a data directory that belongs to no node yet, and begins a new history. */
 public final class Restore {
+  /** Makes a node's store of query models from files of their entries. */
+  public interface ModelStore {
+    void create(Path directory, List<Path> models) throws IOException;
+  }
+
   private Restore() {}
 
   /** Returns the new history's manifest. No node starts on a directory that this did not finish. */
-  public static Manifest run(Backup backup, Path target, Clock clock, IdSource ids)
+  public static Manifest run(
+      Backup backup, Path target, ModelStore modelStore, Clock clock, IdSource ids)
       throws IOException {
-    Manifest saved = backup.manifest();
+    BackupRecord record = backup.finished();
+    Manifest saved = record.getManifest();
     checkEmpty(target);
     Directories.create(target);
     try (DataDirectory directory = DataDirectory.lock(target)) {
@@ -33,10 +41,13 @@ public final class Restore {
       Files.write(directory.restoreMarker(), new byte[0]);
       StoredFile.sync(directory.root());
       Directories.delete(directory.log());
+      Directories.delete(directory.projections());
       try {
         copy(backup, Manifests.segments(saved), directory.log());
+        modelStore.create(directory.projections(), soundModels(backup, record));
       } catch (IOException | RuntimeException e) {
         Directories.delete(directory.log());
+        Directories.delete(directory.projections());
         throw e;
       }
       Manifest restored = manifestOfNewHistory(saved, clock.wallMicros(), ids);
@@ -51,11 +62,22 @@ public final class Restore {
     boolean unfinished = Files.exists(target.resolve(DataDirectory.RESTORING));
     Set<String> allowed =
         unfinished
-            ? Set.of("lock", DataDirectory.RESTORING, "log", "manifest", "manifest.tmp")
+            ? Set.of(
+                "lock", DataDirectory.RESTORING, "log", "projections", "manifest", "manifest.tmp")
             : Set.of("lock");
     if (!Directories.holdsOnly(target, allowed)) {
       throw new IOException(target + " is not empty: restore into a new directory");
     }
+  }
+
+  private static List<Path> soundModels(Backup backup, BackupRecord record) throws IOException {
+    for (BackupRecord.Model model : record.getModelsList()) {
+      String flaw = backup.models.flawOf(model);
+      if (flaw != null) {
+        throw new IOException(flaw);
+      }
+    }
+    return record.getModelsList().stream().map(backup.models::fileOf).toList();
   }
 
   private static void copy(Backup backup, List<Segment> segments, Path into) throws IOException {

@@ -3,6 +3,7 @@ package dev.tidemark.cluster.backup;
 import dev.tidemark.cluster.disk.DataDirectory;
 import dev.tidemark.cluster.disk.Manifests;
 import dev.tidemark.cluster.disk.StoredFile;
+import dev.tidemark.cluster.proto.BackupRecord;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.cluster.proto.Memory;
 import dev.tidemark.cluster.ratis.RaftFiles;
@@ -51,13 +52,20 @@ public record Verification(boolean isBackup, Manifest manifest, List<Damage> dam
   }
 
   private static Verification ofBackup(Backup backup) throws IOException {
-    Manifest manifest;
+    BackupRecord record;
     try {
-      manifest = backup.manifest();
+      record = backup.finished();
     } catch (StoredFile.DamagedException e) {
       return new Verification(true, Manifest.getDefaultInstance(), List.of(Damage.of(e)));
     }
+    Manifest manifest = record.getManifest();
     var damage = new ArrayList<Damage>();
+    for (BackupRecord.Model model : record.getModelsList()) {
+      String flaw = backup.models.flawOf(model);
+      if (flaw != null) {
+        damage.add(new Damage(backup.models.fileOf(model), null, null, flaw));
+      }
+    }
     for (Segment segment : Manifests.segments(manifest)) {
       try {
         backup.archive(segment).verify();

@@ -61,6 +61,10 @@ public final class DataDirectory implements Closeable {
     return root;
   }
 
+  public Path projections() {
+    return root().resolve("projections");
+  }
+
   public Path log() {
     return root.resolve("log");
   }

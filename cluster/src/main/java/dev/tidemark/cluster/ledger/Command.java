@@ -5,7 +5,6 @@ import dev.tidemark.cluster.proto.Applied;
 import dev.tidemark.log.append.Append;
 import dev.tidemark.log.append.Merge;
 import dev.tidemark.log.event.SideStreams;
-import dev.tidemark.policy.catalog.FirstRules;
 import dev.tidemark.policy.proto.Change;
 import java.util.List;
 
@@ -64,6 +63,9 @@ public sealed interface Command<T> {
 
     @Override
     public int level() {
+      if (append.recordsErasure()) {
+        return FeatureLevel.ERASURES;
+      }
       return append.isForApplications() ? FeatureLevel.APPLICATIONS : FeatureLevel.FIRST;
     }
 
@@ -111,12 +113,8 @@ public sealed interface Command<T> {
 
     @Override
     public int level() {
-      if (change.hasDeclaration() || change.hasRebuild()) {
-        return FeatureLevel.APPLICATIONS;
-      }
-      return FirstRules.newFeatureIn(change) == null
-          ? FeatureLevel.FIRST
-          : FeatureLevel.CONSUMER_OPTIONS;
+      FeatureLevel.Need need = FeatureLevel.neededBy(change);
+      return need == null ? FeatureLevel.FIRST : need.level();
     }
   }
 

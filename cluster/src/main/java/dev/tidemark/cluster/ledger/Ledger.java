@@ -11,11 +11,14 @@ import dev.tidemark.log.append.AppendResult;
 import dev.tidemark.log.append.Merge;
 import dev.tidemark.log.append.Schedule;
 import dev.tidemark.log.append.StreamWrite;
+import dev.tidemark.log.event.ErasureOrder;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.log.event.SideStreams;
 import dev.tidemark.log.event.SystemEvents;
+import dev.tidemark.log.retention.ErasedEvents;
 import dev.tidemark.policy.catalog.CatalogChanges;
 import dev.tidemark.policy.catalog.ChangeResult;
+import dev.tidemark.policy.catalog.ErasureRules;
 import dev.tidemark.policy.catalog.FirstRules;
 import dev.tidemark.policy.catalog.PolicyLookup;
 import dev.tidemark.policy.catalog.Refusal;
@@ -23,6 +26,7 @@ import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Policy;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -136,8 +140,51 @@ public final class Ledger {
     AppendResult result =
         policies == null
             ? log.findStagedRepeat(write.append())
-            : log.append(Schedule.dated(write.append(), entryMicros), clock.micros());
+            : write(Schedule.dated(write.append(), entryMicros));
     return new AppendOutcome(result, policies);
+  }
+
+  private AppendResult write(Append append) {
+    AppendResult result = log.append(append, clock.micros());
+    NewEvent order = append.erasureOrder();
+    if (order != null && result instanceof AppendResult.Written written && !written.replayed()) {
+      erasureIndex = index;
+      if (ErasureOrder.parse(order.data()).everywhere()) {
+        eraseFromCatalog(written.first() - 1, written.last());
+      }
+    }
+    return result;
+  }
+
+  private void eraseFromCatalog(long after, long head) {
+    ErasedEvents erased = log.erased();
+    var streams = new HashSet<String>();
+    erased.notices(after, head).forEach(notice -> streams.add(notice.stream()));
+    var rules =
+        new ErasureRules(
+            after,
+            head,
+            clock.micros(),
+            streams,
+            erased.hasLinks(head),
+            position -> erased.isErasedEverywhere(position, head));
+    install(rules.apply(catalog));
+  }
+
+  private void install(Catalog next) {
+    if (next.getVersion() != catalog.getVersion()) {
+      catalog = next;
+      onCatalog.accept(catalog);
+    }
+  }
+
+  private ChangeResult decide(Change change) {
+    if (level >= FeatureLevel.ERASURES) {
+      return CatalogChanges.apply(catalog, change, log.stagedHead(), clock.micros());
+    }
+    return level >= FeatureLevel.CONSUMER_OPTIONS
+        ? CatalogChanges.applyWithoutRepairs(catalog, change, log.stagedHead(), clock.micros())
+        : FirstRules.apply(catalog, change, log.stagedHead(), clock.micros());
   }
 
   private void noteErasure(String stream, List<NewEvent> events) {
@@ -161,14 +208,8 @@ public final class Ledger {
   }
 
   private Applied applyChange(Change change) {
-    ChangeResult result =
-        level >= FeatureLevel.CONSUMER_OPTIONS
-            ? CatalogChanges.apply(catalog, change, log.stagedHead(), clock.micros())
-            : FirstRules.apply(catalog, change, log.stagedHead(), clock.micros());
-    if (result.catalog().getVersion() != catalog.getVersion()) {
-      catalog = result.catalog();
-      onCatalog.accept(catalog);
-    }
+    ChangeResult result = decide(change);
+    install(result.catalog());
     var applied = Applied.newBuilder().setRaftIndex(index);
     Refusal refusal = result.refusal();
     if (refusal != null) {
@@ -253,7 +294,7 @@ public final class Ledger {
     public Applied changeCatalog(Change change, List<Append> appends) {
       Applied applied = applyChange(change);
       if (!applied.hasRefused()) {
-        appends.forEach(append -> log.append(append, clock.micros()));
+        appends.forEach(Ledger.this::write);
       }
       return applied;
     }

@@ -3,6 +3,7 @@ package dev.tidemark.cluster.backup;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
 import dev.tidemark.cluster.disk.Manifests;
 import dev.tidemark.cluster.proto.Lineage;
 import dev.tidemark.cluster.proto.Manifest;
@@ -103,7 +104,12 @@ class RestoreTest {
     }
     assertThat(
             Manifests.head(
-                Restore.run(new Backup(root), dir.resolve("data"), Clock.SYSTEM, IdSource.RANDOM)))
+                Restore.run(
+                    new Backup(root),
+                    dir.resolve("data"),
+                    (store, models) -> {},
+                    Clock.SYSTEM,
+                    IdSource.RANDOM)))
         .isEqualTo(3);
   }
 
@@ -112,7 +118,11 @@ class RestoreTest {
     backUp(dir.resolve("backup"), "log", 0);
     Manifest restored =
         Restore.run(
-            new Backup(dir.resolve("backup")), dir.resolve("data"), Clock.SYSTEM, IdSource.RANDOM);
+            new Backup(dir.resolve("backup")),
+            dir.resolve("data"),
+            (store, models) -> {},
+            Clock.SYSTEM,
+            IdSource.RANDOM);
     assertThat(Verification.of(dir.resolve("data")))
         .isEqualTo(new Verification(false, restored, List.of()));
   }
@@ -133,6 +143,16 @@ class RestoreTest {
       new Backup(root)
           .update(
               new Backup.Source() {
+                @Override
+                public List<String> projections() {
+                  return List.of();
+                }
+
+                @Override
+                public Backup.ModelPart readModel(String projection, ByteString next) {
+                  throw new AssertionError("it has no projection");
+                }
+
                 @Override
                 public Manifest snapshot() {
                   return Manifest.newBuilder()

@@ -80,6 +80,7 @@ public final class Bench implements Callable<Integer> {
     new SlowStreams(method, report).run();
     new ThreeNodes(method, report, commands).run();
     new LargeLog(method, report, events).run();
+    new Erasures(method, report, events).run();
     new Rebuild(method, report, events / 20).run();
     new QueryModels(method, report, events / 10).run();
     return 0;

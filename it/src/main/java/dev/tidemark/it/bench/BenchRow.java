@@ -24,6 +24,7 @@ enum BenchRow {
   FOLLOWER,
   FAILOVER,
   SCALE,
+  ERASURE,
   READ(PeerProgram.POSTGRES),
   REBUILD,
   INDEX;

@@ -6,6 +6,7 @@ import dev.tidemark.client.Read;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.bench.Report.Side;
 import dev.tidemark.it.bench.Report.Target;
+import dev.tidemark.it.bench.measure.BulkLoad;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.bench.measure.Runs;
 import dev.tidemark.it.bench.measure.Series;

@@ -4,6 +4,7 @@ import dev.tidemark.cli.bench.Workload;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.bench.Report.Side;
 import dev.tidemark.it.bench.Report.Target;
+import dev.tidemark.it.bench.measure.BulkLoad;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.bench.measure.Series;
 import dev.tidemark.it.rig.Rig;

@@ -7,7 +7,6 @@ import static dev.tidemark.it.fixture.Fixtures.put;
 import static dev.tidemark.it.fixture.Fixtures.rejected;
 import static dev.tidemark.it.fixture.Fixtures.unique;
 import static dev.tidemark.it.fixture.Fixtures.unsatisfied;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -25,11 +24,8 @@ import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Error;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.Receipt;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -83,16 +79,7 @@ class WebhookTest {
     assertThat(tries).extracting(Request::possibleDuplicate).startsWith(false, true).endsWith(true);
     assertThat(last.position()).isEqualTo(second);
     assertThat(last.possibleDuplicate()).isFalse();
-    String time = last.signature().substring(2, last.signature().indexOf(','));
-    Mac mac = Mac.getInstance("HmacSHA256");
-    mac.init(new SecretKeySpec(SECRET.getBytes(UTF_8), "HmacSHA256"));
-    assertThat(last.signature())
-        .isEqualTo(
-            "t="
-                + time
-                + ",v1="
-                + HexFormat.of()
-                    .formatHex(mac.doFinal((time + "." + last.text()).getBytes(UTF_8))));
+    assertThat(last.isSignedWith(SECRET)).isTrue();
     assertThat(client.admin().status().toString()).contains("/hooks/a").doesNotContain(SECRET);
     remove(client, policy);
   }

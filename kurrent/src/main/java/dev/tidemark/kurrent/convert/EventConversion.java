@@ -31,6 +31,9 @@ public final class EventConversion {
   /** For data that was declared as JSON and is not, which the log would refuse as JSON. */
   private static final String DECLARED_JSON = "application/x-declared-json";
 
+  /** The protocol has no field that marks a redacted event, so its metadata does. */
+  private static final ByteString REDACTED = ByteString.copyFromUtf8("{\"$redacted\":true}");
+
   private static final long TICKS_PER_SECOND = 10_000_000;
   private static final int NANOS_PER_TICK = 100;
   private static final String LINK = "$>";
@@ -141,7 +144,10 @@ public final class EventConversion {
             CREATED_KEY,
             Long.toString(
                 created.getSeconds() * TICKS_PER_SECOND + created.getNanos() / NANOS_PER_TICK))
-        .setCustomMetadata(event.getMetadata())
+        .setCustomMetadata(
+            event.getRedacted() && !event.getStream().startsWith("$$")
+                ? REDACTED
+                : event.getMetadata())
         .setData(event.getData())
         .build();
   }

@@ -1,12 +1,15 @@
 package dev.tidemark.log.append;
 
 import dev.tidemark.log.disk.StorageException;
+import dev.tidemark.log.event.ErasureEvents;
+import dev.tidemark.log.event.ErasureOrder;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.FieldCodec;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.log.event.SideStreams;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +51,25 @@ public record Append(List<StreamWrite> writes, @Nullable Condition condition, lo
       }
     }
     return intactSince != NO_BASIS;
+  }
+
+  /** The append that orders a follow-up. */
+  public static Append of(ErasureOrder order, UUID id) {
+    return new Append(
+        List.of(
+            new StreamWrite(
+                ErasureEvents.ORDERS_STREAM, Expectation.ANY, List.of(order.toEvent(id)))));
+  }
+
+  /** Whether its last write is to the stream that records erasures. */
+  public boolean recordsErasure() {
+    return writes.get(writes.size() - 1).stream().equals(ErasureEvents.ORDERS_STREAM);
+  }
+
+  /** The event that orders an erasure, which is always the last, or null if there is none. */
+  public @Nullable NewEvent erasureOrder() {
+    NewEvent last = recordsErasure() ? writes.get(writes.size() - 1).events().get(0) : null;
+    return last != null && last.type().equals(ErasureEvents.ORDERED) ? last : null;
   }
 
   int eventCount() {

@@ -2,6 +2,7 @@ package dev.tidemark.log.append;
 
 import static dev.tidemark.log.event.InvalidInputException.invalid;
 
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.InvalidInputException;
 import dev.tidemark.log.event.InvalidInputException.Kind;
@@ -81,6 +82,12 @@ public final class AppendLimits {
     }
     Limits.checkAtMost("append bytes", bytes, Limits.MAX_APPEND_BYTES, null);
     for (Merge.Entry entry : merge.entries()) {
+      if (ErasureEvents.isOwn(entry.stream())) {
+        throw invalid(
+            "stream",
+            "stream \"%s\" records another log's erasures, and cannot be imported"
+                .formatted(entry.stream()));
+      }
       checkData(entry.stream(), entry.event());
       if (SideStreams.holdsSchedules(entry.stream())) {
         Schedule.checkImported(entry.stream(), entry.event());

@@ -58,6 +58,12 @@ public sealed interface AppendResult {
   /** Events behind the state that the append was decided on may have been removed. */
   record NotIntact() implements AppendResult {}
 
+  /** No event has the tag that is to be erased. */
+  record NothingToErase() implements AppendResult {}
+
+  /** An erasure would reach more events or streams than it may. */
+  record TooMuchToErase(String what, int limit) implements AppendResult {}
+
   /** A schedule of this name is pending for another stream. */
   record NameTaken(String name) implements AppendResult {}
 }

@@ -1,6 +1,8 @@
 package dev.tidemark.log.append;
 
 import dev.tidemark.log.disk.StorageException;
+import dev.tidemark.log.event.ErasureEvents;
+import dev.tidemark.log.event.ErasureOrder;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.NewEvent;
@@ -73,7 +75,37 @@ public final class LogWriter {
       decided =
           findTakenName(append); // Last, so that a caller with outdated state is told of that.
     }
+    NewEvent order = append.erasureOrder();
+    if (order != null) {
+      decided = decided != null ? decided : erase(append, order, commitTimeMicros);
+      return decided instanceof AppendResult.Written written
+          ? withNotices(index, written)
+          : decided;
+    }
     return decided != null ? decided : write(append, commitTimeMicros);
+  }
+
+  private AppendResult erase(Append append, NewEvent order, long commitTimeMicros) {
+    var targets = new ErasureTargets(index, ErasureOrder.parse(order.data()), head());
+    AppendResult refusal = targets.refusal();
+    if (refusal != null) {
+      return refusal;
+    }
+    for (StreamWrite notice : targets.notices(order.id(), append.eventCount())) {
+      write(new Append(List.of(notice)), commitTimeMicros);
+    }
+    return write(append, commitTimeMicros);
+  }
+
+  /**
+   * Widens the append of an erasure's order to the notices before it, which a wait must cover too.
+   */
+  public static AppendResult.Written withNotices(Index index, AppendResult.Written order) {
+    long first = order.first();
+    while (first > 1 && ErasureEvents.holdsNotices(index.headers().at(first - 1).stream())) {
+      first--;
+    }
+    return new AppendResult.Written(first, order.last(), order.revisions(), order.replayed());
   }
 
   private @Nullable AppendResult findTakenName(Append append) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,47 @@ public final class Correlation {
   /** The ids that an event hands on to those which are derived from it. */
   public static final List<String> INHERITED = List.of(ID, "$traceId", "$spanId");
 
+  /**
+   * In the metadata of an event that a projection has derived: the projections that it came
+   * through.
+   */
+  public static final String FROM = "$from";
+
+  /** In the same metadata: the id of the event that it was derived from. */
+  public static final String CAUSED_BY = "$causedBy";
+
+  private static final byte[] DERIVED = ("{\"" + FROM + "\":[").getBytes(UTF_8);
+
   private Correlation() {}
+
+  /** Whether this is the metadata of an event that a projection has derived. */
+  public static boolean isDerived(byte[] metadata) {
+    return metadata.length >= DERIVED.length
+        && Arrays.equals(metadata, 0, DERIVED.length, DERIVED, 0, DERIVED.length);
+  }
+
+  /** For a derived event, the id of its source. Otherwise null. */
+  public static @Nullable String sourceIdIn(byte[] metadata) {
+    return isDerived(metadata) ? idIn(metadata, CAUSED_BY) : null;
+  }
+
+  /** The projection that has derived an event. Empty if none has. */
+  public static String emitterIn(byte[] metadata) {
+    if (!isDerived(metadata)) {
+      return "";
+    }
+    try (JsonParser parser = JsonCheck.JSON.createParser(metadata)) {
+      parser.nextToken();
+      parser.nextValue();
+      String last = "";
+      for (String name; (name = parser.nextTextValue()) != null; ) {
+        last = name;
+      }
+      return last;
+    } catch (IOException notJson) {
+      return "";
+    }
+  }
 
   /**
    * Null unless the metadata is a JSON object that has a text under the key, as short as a name.

@@ -47,7 +47,8 @@ public record Filter(
             options.typePattern(),
             options.firstOnly(),
             List.copyOf(scope),
-            options.correlationId()));
+            options.correlationId(),
+            options.erasures()));
   }
 
   /** A copy that also leaves out every event that lacks this correlation id. */
@@ -58,7 +59,23 @@ public record Filter(
             options.typePattern(),
             options.firstOnly(),
             options.scope(),
-            id));
+            id,
+            options.erasures()));
+  }
+
+  /**
+   * A copy that also selects the notices of erasures in its streams, whatever its types and query
+   * are.
+   */
+  public Filter withErasures() {
+    return with(
+        new FilterOptions(
+            options.streamPattern(),
+            options.typePattern(),
+            options.firstOnly(),
+            options.scope(),
+            options.correlationId(),
+            true));
   }
 
   private Filter with(FilterOptions changed) {
@@ -66,6 +83,9 @@ public record Filter(
   }
 
   public boolean matches(Event event) {
+    if (isNotice(event)) {
+      return selectsFrom(SystemEvents.subjectOf(event.stream()));
+    }
     return matchesIgnoringOptions(event)
         && options.matches(event.stream(), event.body().type(), event.revision())
         && options.matchesCorrelation(event.body());
@@ -73,6 +93,9 @@ public record Filter(
 
   /** Ignores the options, whose patterns are too slow to match on the apply thread. */
   public boolean matchesIgnoringOptions(Event event) {
+    if (isNotice(event)) {
+      return matchesStream(SystemEvents.subjectOf(event.stream()));
+    }
     NewEvent body = event.body();
     return matches(event.stream(), body.type())
         && QueryItem.matches(query, body.type(), body.tags());
@@ -83,6 +106,11 @@ public record Filter(
    */
   public boolean matches(String stream, String type) {
     return (types.isEmpty() || types.contains(type)) && matchesStream(stream);
+  }
+
+  /** Whether it may select an event of the stream, going by its name alone. */
+  public boolean selectsFrom(String stream) {
+    return matchesStream(stream) && options.matchesStream(stream);
   }
 
   public boolean selectsEveryStream() {
@@ -99,5 +127,9 @@ public record Filter(
       }
     }
     return false;
+  }
+
+  private boolean isNotice(Event event) {
+    return options.erasures() && ErasureEvents.holdsNotices(event.stream());
   }
 }

@@ -14,14 +14,16 @@ import org.jspecify.annotations.Nullable;
  * @param scope if present, the reader may see only the streams with these prefixes, and the
  *     metadata streams and side streams of those
  * @param correlationId if present, selects only events that have it
+ * @param erasures also selects the notices of erasures in the selected streams
  */
 public record FilterOptions(
     @Nullable Pattern streamPattern,
     @Nullable Pattern typePattern,
     boolean firstOnly,
     @Nullable List<String> scope,
-    @Nullable String correlationId) {
-  public static final FilterOptions NONE = new FilterOptions(null, null, false, null, null);
+    @Nullable String correlationId,
+    boolean erasures) {
+  public static final FilterOptions NONE = new FilterOptions(null, null, false, null, null, false);
 
   private static final int MAX_PATTERN_CHARS = 4096;
 
@@ -43,7 +45,8 @@ public record FilterOptions(
         compile("type_pattern", typePattern),
         false,
         null,
-        null);
+        null,
+        false);
   }
 
   private static @Nullable Pattern compile(String field, String pattern) {
@@ -76,9 +79,13 @@ public record FilterOptions(
 
   /** Ignores the correlation id. */
   public boolean matches(String stream, String type, long revision) {
-    return (scope == null || scope.stream().anyMatch(SystemEvents.subjectOf(stream)::startsWith))
+    return matchesStream(stream)
         && (!firstOnly || isFirst(stream, revision))
-        && (streamPattern == null || streamPattern.matcher(stream).find())
         && (typePattern == null || typePattern.matcher(type).find());
+  }
+
+  boolean matchesStream(String stream) {
+    return (scope == null || scope.stream().anyMatch(SystemEvents.subjectOf(stream)::startsWith))
+        && (streamPattern == null || streamPattern.matcher(stream).find());
   }
 }

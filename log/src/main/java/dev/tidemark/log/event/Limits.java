@@ -47,7 +47,7 @@ public final class Limits {
   public static final int MAX_JSON_DEPTH = 128;
 
   // The streams that the server writes. Other names that start with $ are refused, apart from those
-  // of SystemEvents and SideStreams.
+  // of SystemEvents, SideStreams and ErasureEvents.
   public static final String CLOCK_STREAM = "$clock";
   public static final String RESULT_STREAM_PREFIX = "$projections-";
 
@@ -78,7 +78,9 @@ public final class Limits {
 
   /** Checks the name of a stream to read, which may be one that the server writes. */
   public static void checkStream(String stream) {
-    if (stream.equals(CLOCK_STREAM) || stream.equals(SystemEvents.COMPACTION_STREAM)) {
+    if (stream.equals(CLOCK_STREAM)
+        || stream.equals(SystemEvents.COMPACTION_STREAM)
+        || stream.equals(ErasureEvents.ORDERS_STREAM)) {
       checkName("stream name", stream, null);
     } else {
       checkRemovable(SystemEvents.subjectOf(stream));

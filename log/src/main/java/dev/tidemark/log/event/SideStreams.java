@@ -1,5 +1,6 @@
 package dev.tidemark.log.event;
 
+import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
@@ -33,5 +34,12 @@ public final class SideStreams {
 
   public static boolean putsSchedule(String stream, String type) {
     return holdsSchedules(stream) && type.equals(SCHEDULED);
+  }
+
+  /** The tags of the event that a schedule will append. They follow its version, delay and type. */
+  public static List<String> scheduledTags(NewEvent put) {
+    ByteBuffer data = ByteBuffer.wrap(put.data()).position(1 + Long.BYTES);
+    FieldCodec.getText(data);
+    return FieldCodec.getTagsOfBody(data);
   }
 }

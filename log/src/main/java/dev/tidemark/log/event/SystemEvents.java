@@ -49,15 +49,17 @@ public final class SystemEvents {
 
   /** Whether the stream's events change what is hidden. */
   public static boolean isControl(String stream) {
-    return stream.startsWith(METADATA_PREFIX) || stream.equals(COMPACTION_STREAM);
+    return stream.startsWith(METADATA_PREFIX)
+        || stream.equals(COMPACTION_STREAM)
+        || ErasureEvents.isOwn(stream);
   }
 
   /**
-   * For a metadata stream or a side stream, the stream that it goes with. For any other, the stream
-   * itself.
+   * For a metadata stream, a side stream or a stream of notices, the stream that it goes with. For
+   * any other, the stream itself.
    */
   public static String subjectOf(String stream) {
-    if (SideStreams.isSide(stream)) {
+    if (SideStreams.isSide(stream) || ErasureEvents.holdsNotices(stream)) {
       return stream.substring(stream.indexOf('-') + 1);
     }
     return stream.startsWith(METADATA_PREFIX) ? stream.substring(METADATA_PREFIX.length()) : stream;
@@ -85,7 +87,11 @@ public final class SystemEvents {
       Limits.checkUserPrefix(new String(event.data(), UTF_8));
     } else if (stream.startsWith(METADATA_PREFIX) && type.equals(METADATA)) {
       StreamMetadata.parse(event.data());
-    } else if (stream.equals(COMPACTION_STREAM)
+    } else if (stream.equals(ErasureEvents.ORDERS_STREAM) && type.equals(ErasureEvents.ORDERED)) {
+      ErasureOrder.parse(event.data());
+    } else if (stream.equals(ErasureEvents.ORDERS_STREAM) && type.equals(ErasureEvents.FINISHED)) {
+      return;
+    } else if (!stream.startsWith(METADATA_PREFIX)
         || !(type.equals(TOMBSTONE) || type.equals(ERASED))) {
       throw InvalidInputException.invalid(
           "event type", "stream \"%s\" cannot hold an event of type %s".formatted(stream, type));
@@ -97,7 +103,7 @@ public final class SystemEvents {
    * for any other event. It never includes a user's custom metadata.
    */
   public static byte[] controlDataOf(String stream, NewEvent event) {
-    if (stream.equals(COMPACTION_STREAM)) {
+    if (stream.equals(COMPACTION_STREAM) || ErasureEvents.isOwn(stream)) {
       return event.data();
     } else if (SideStreams.putsSchedule(stream, event.type())) {
       return ByteBuffer.allocate(Long.BYTES).putLong(event.eventTimeMicros()).array();

@@ -1,5 +1,6 @@
 package dev.tidemark.log.index;
 
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.event.QueryItem;
 import dev.tidemark.log.record.IndexKey;
@@ -42,6 +43,12 @@ public interface Candidates {
 
     /** The candidates include every event that the filter selects, and perhaps others. */
     public Candidates filter(Filter filter) {
+      return filter.options().erasures()
+          ? combine(List.of(ofEvents(filter), types(List.of(ErasureEvents.NOTICE))), false)
+          : ofEvents(filter);
+    }
+
+    private Candidates ofEvents(Filter filter) {
       return combine(
           List.of(
               streams(filter),
@@ -93,7 +100,8 @@ public interface Candidates {
       return combine(parts, false);
     }
 
-    private Candidates indexKey(IndexKey indexKey) {
+    /** The candidates are exactly the positions that the index has under the key. */
+    public Candidates indexKey(IndexKey indexKey) {
       return new Fetched(
           step, (from, atLeast) -> index.inverted().positionsFrom(indexKey, from, step, atLeast));
     }

@@ -91,7 +91,8 @@ public final class Index implements AutoCloseable {
     lastRead = new PositionCache(partBytes / 2);
     inverted = new InvertedIndex(store, memory);
     headers = new HeaderIndex(store, memory);
-    schedules = new ScheduleIndex(store, inverted, headers, removals);
+    schedules =
+        new ScheduleIndex(store, inverted, headers, removals, asOf -> new ErasureMarks(this, asOf));
   }
 
   public void onFailure(Consumer<StorageException> listener) {
@@ -114,8 +115,11 @@ public final class Index implements AutoCloseable {
     return schedules;
   }
 
-  /** The events through this position were indexed by a release that left out correlation ids. */
-  long correlatedAfter() {
+  /**
+   * The events through this position were indexed by a release that left out correlation ids and
+   * the sources of derived events.
+   */
+  public long correlatedAfter() {
     return correlatedAfter;
   }
 

@@ -3,8 +3,10 @@ package dev.tidemark.log.index;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.log.event.ClockChange;
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.log.event.SideStreams;
 import dev.tidemark.log.event.SystemEvents;
+import dev.tidemark.log.event.Utf8;
 import dev.tidemark.log.record.EventHeader;
 import dev.tidemark.log.record.IndexedFields;
 import dev.tidemark.log.rocks.RocksBatch;
@@ -15,6 +17,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 
 /**
@@ -29,6 +32,7 @@ public final class RemovalIndex {
   static final byte CLOCK = 'k';
   static final byte RETENTION = 'm';
 
+  private static final byte[] KINDS = {COMPACTION, ERASURE, CLOCK, RETENTION};
   private static final int STREAM_HASH_BITS = 1 << 22;
 
   /**
@@ -37,11 +41,18 @@ public final class RemovalIndex {
    */
   private record CompactionPeriod(String prefix, long start, long stop) {}
 
+  /**
+   * A request, made by the event at this position, to destroy the payloads of the stream's earlier
+   * events.
+   */
+  public record Erasure(long position, String stream) {}
+
   private final IndexStore store;
+  private final ErasureIndex erasures;
 
   /**
-   * Has a bit set for the hash of each stream that has had metadata, so that most streams need no
-   * look-up.
+   * Has a bit set for the hash of each stream that has had metadata or a notice, so that most
+   * streams need no look-up.
    */
   private final AtomicLongArray streamsWithMetadata =
       new AtomicLongArray(STREAM_HASH_BITS / Long.SIZE);
@@ -56,10 +67,11 @@ public final class RemovalIndex {
    */
   RemovalIndex(IndexStore store, long extent) {
     this.store = store;
+    erasures = new ErasureIndex(store);
     var beyond = new ArrayList<byte[]>();
-    for (byte kind : new byte[] {COMPACTION, ERASURE, CLOCK, RETENTION}) {
+    for (byte[] kind : kinds()) {
       store.scan(
-          new byte[] {kind},
+          kind,
           (key, value) -> {
             if (IndexStore.positionAtEnd(key) > extent) {
               beyond.add(key);
@@ -75,7 +87,7 @@ public final class RemovalIndex {
   /** Throws if opening it would meet damage. */
   static void checkReadable(RocksReader reader) {
     try (RocksCursor entries = reader.iterate()) {
-      for (byte[] kind : new byte[][] {{COMPACTION}, {ERASURE}, {CLOCK}, {RETENTION}}) {
+      for (byte[] kind : kinds()) {
         entries.seek(kind);
         while (entries.hasPrefix(kind, 1)) {
           entries.next();
@@ -84,8 +96,20 @@ public final class RemovalIndex {
     }
   }
 
+  /** What the keys of each of its kinds begin with. */
+  private static List<byte[]> kinds() {
+    var kinds = new ArrayList<byte[]>();
+    for (byte[] group : List.of(KINDS, ErasureIndex.KINDS)) {
+      for (byte kind : group) {
+        kinds.add(new byte[] {kind});
+      }
+    }
+    return kinds;
+  }
+
   /** Fills the fields that are kept in memory from the store. */
   void load() {
+    erasures.load(this::setBit);
     firstMaxAgePosition = Long.MAX_VALUE;
     store.scan(
         new byte[] {RETENTION},
@@ -111,7 +135,11 @@ public final class RemovalIndex {
   /** Adds a control event. All earlier events must already be indexed. */
   void addTo(RocksBatch batch, IndexedFields event, ToLongFunction<String> lastRevision) {
     EventHeader at = event.header();
-    if (at.stream().equals(SystemEvents.COMPACTION_STREAM)) {
+    if (ErasureEvents.isOwn(at.stream())) {
+      erasures.addTo(batch, event);
+      setBit(SystemEvents.subjectOf(at.stream()));
+      return;
+    } else if (at.stream().equals(SystemEvents.COMPACTION_STREAM)) {
       boolean starts = event.type().equals(SystemEvents.COMPACTION_STARTED);
       batch.put(
           key(COMPACTION, at.position()),
@@ -163,6 +191,10 @@ public final class RemovalIndex {
     clock = clock.with(change);
   }
 
+  public ErasureIndex erasures() {
+    return erasures;
+  }
+
   public ClockHistory clock() {
     return clock;
   }
@@ -194,7 +226,8 @@ public final class RemovalIndex {
   }
 
   /**
-   * False only if the stream, or the subject of a side stream, never had a {@link RetentionState}.
+   * False only if the stream, or the subject of a side stream, never had a {@link RetentionState}
+   * or a notice.
    */
   boolean mayHaveCutoff(String stream) {
     if (!anyRetention) {
@@ -253,6 +286,32 @@ public final class RemovalIndex {
     return through;
   }
 
+  /**
+   * Visits, in order, the streams with a prefix that have had limits or a deletion, until the
+   * visitor returns false.
+   */
+  public void visitLimited(String prefix, Predicate<String> visitor) {
+    byte[] from =
+        ByteBuffer.allocate(1 + Utf8.length(prefix))
+            .put(RETENTION)
+            .put(prefix.getBytes(UTF_8))
+            .array();
+    String[] last = {""};
+    store.scan(
+        from,
+        from.length,
+        (key, value) -> {
+          String before = last[0];
+          last[0] = streamOf(key);
+          return last[0].equals(before) || visitor.test(last[0]);
+        });
+  }
+
+  /** The prefixes that are compacted or have been. */
+  public List<String> everCompacted() {
+    return periods.stream().map(CompactionPeriod::prefix).distinct().sorted().toList();
+  }
+
   public List<String> compactedPrefixes(long asOf) {
     return periods.stream()
         .filter(period -> period.start() <= asOf && period.stop() > asOf)
@@ -261,7 +320,8 @@ public final class RemovalIndex {
         .toList();
   }
 
-  public List<Erasure> erasures(long after, long through) {
+  /** The {@link SystemEvents#ERASED} events between two positions. */
+  public List<Erasure> erasedStreams(long after, long through) {
     var found = new ArrayList<Erasure>();
     store.scan(
         key(ERASURE, after + 1),
@@ -278,6 +338,10 @@ public final class RemovalIndex {
     if (retention.limits().maxAgeSeconds() > 0) {
       firstMaxAgePosition = Math.min(firstMaxAgePosition, position);
     }
+    setBit(stream);
+  }
+
+  private void setBit(String stream) {
     int bit = bitOf(stream);
     streamsWithMetadata.accumulateAndGet(bit / Long.SIZE, 1L << bit, (word, mask) -> word | mask);
     anyRetention = true;

@@ -9,6 +9,7 @@ import dev.tidemark.log.record.IndexedFields;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,7 @@ public final class ScheduleIndex {
   private final InvertedIndex inverted;
   private final HeaderIndex headers;
   private final RemovalIndex removals;
+  private final LongFunction<ErasureMarks> marksAt;
 
   /**
    * Nothing in the queue is before this. A search from the start would step over all that have
@@ -52,7 +54,12 @@ public final class ScheduleIndex {
   private Due floor = Due.FIRST;
 
   ScheduleIndex(
-      IndexStore store, InvertedIndex inverted, HeaderIndex headers, RemovalIndex removals) {
+      IndexStore store,
+      InvertedIndex inverted,
+      HeaderIndex headers,
+      RemovalIndex removals,
+      LongFunction<ErasureMarks> marksAt) {
+    this.marksAt = marksAt;
     this.store = store;
     this.inverted = inverted;
     this.headers = headers;
@@ -129,14 +136,16 @@ public final class ScheduleIndex {
   }
 
   /**
-   * Whether the schedule that was put at a position had not ended, and its stream not been deleted.
+   * Whether the schedule that was put at a position had not ended or been erased, and its stream
+   * not been deleted.
    */
   public boolean isPending(long position, long asOf) {
     EventHeader put = headers.at(position);
     IndexKey key = put.key();
     return key != null
         && inverted.firstFrom(key, position + 1) > asOf
-        && removals.lastDeletion(SystemEvents.subjectOf(put.stream()), asOf) < position;
+        && removals.lastDeletion(SystemEvents.subjectOf(put.stream()), asOf) < position
+        && !marksAt.apply(asOf).hide(put.stream(), position);
   }
 
   /** The first schedules in the queue whose time has come. One thread at a time may ask. */

@@ -1,5 +1,6 @@
 package dev.tidemark.log.read;
 
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Filter;
 import java.util.Collection;
@@ -34,6 +35,7 @@ final class FilterTable<T> {
   }
 
   void add(Filter filter, T entry) {
+    addTo(byType, noticeTypes(filter), entry);
     if (!filter.selectsEveryStream()) {
       addTo(byStream, filter.streams(), entry);
       addTo(byPrefix, filter.streamPrefixes(), entry);
@@ -52,6 +54,7 @@ final class FilterTable<T> {
     removeFrom(byStream, filter.streams(), entry);
     removeFrom(byPrefix, filter.streamPrefixes(), entry);
     removeFrom(byType, filter.types(), entry);
+    removeFrom(byType, noticeTypes(filter), entry);
     removeFrom(byTag, tagsOf(filter), entry);
     countLengths(filter, -1);
     unfiltered.remove(entry);
@@ -91,6 +94,10 @@ final class FilterTable<T> {
     return filter.query().stream().anyMatch(item -> item.tags().isEmpty())
         ? List.of()
         : filter.query().stream().map(item -> item.tags().get(0)).toList();
+  }
+
+  private static List<String> noticeTypes(Filter filter) {
+    return filter.options().erasures() ? List.of(ErasureEvents.NOTICE) : List.of();
   }
 
   private void countLengths(Filter filter, int change) {

@@ -9,6 +9,7 @@ import dev.tidemark.log.segment.RecordReader;
 import dev.tidemark.log.segment.Segments;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Collects one page from the positions that it is offered, and limits both the page's size and the
@@ -57,35 +58,21 @@ final class PageBuilder {
     if (events.size() == maxEvents || taken == MAX_POSITIONS || readBytes >= MAX_READ_BYTES) {
       return false;
     }
-    Event event = tail.get(position);
-    if (event == null) {
-      StoredRecord record;
-      try {
-        record = reader.read(position);
-      } catch (DamagedRecordException e) {
-        if (taken > 0) {
-          return false;
-        }
-        throw segments.reportDamage(e);
+    Event event;
+    try {
+      event = shownAt(position);
+    } catch (DamagedRecordException e) {
+      if (taken > 0) {
+        return false;
       }
-      readBytes += record.length();
-      boolean selected = recordFilter.selects(record);
-      if (selected && record.isPayloadRemoved()) {
-        try {
-          visibility.checkCanSkipRemoved(record.indexedFields().header());
-        } catch (RemovedException e) {
-          if (taken > 0) {
-            return false;
-          }
-          throw e;
-        }
-      } else if (selected) {
-        event = record.event();
+      throw segments.reportDamage(e);
+    } catch (RemovedException e) {
+      if (taken > 0) {
+        return false;
       }
-    } else if (!recordFilter.selects(event)) {
-      event = null;
+      throw e;
     }
-    if (event != null && !visibility.hides(event)) {
+    if (event != null) {
       bytes += event.sizeBytes();
       if (bytes > maxBytes && !events.isEmpty()) {
         return false;
@@ -94,6 +81,31 @@ final class PageBuilder {
     }
     taken++;
     return true;
+  }
+
+  /** Null unless the event is selected and visible. */
+  private @Nullable Event shownAt(long position) {
+    Event cached = tail.get(position);
+    if (cached != null) {
+      return recordFilter.selects(cached) ? ifStillSelected(cached, visibility.show(cached)) : null;
+    }
+    StoredRecord record = reader.read(position);
+    readBytes += record.length();
+    if (!recordFilter.selects(record)) {
+      return null;
+    } else if (record.isPayloadRemoved()) {
+      visibility.checkCanSkipRemoved(record.header());
+      return null;
+    }
+    Event stored = record.event();
+    return ifStillSelected(
+        stored, record.isRedacted() ? visibility.showRedacted(record) : visibility.show(stored));
+  }
+
+  /** Redaction may have taken the tag or the correlation id that it was selected by. */
+  @SuppressWarnings("ReferenceEquality") // An event that is not redacted is shown as it is.
+  private @Nullable Event ifStillSelected(Event stored, @Nullable Event shown) {
+    return shown == null || shown == stored || recordFilter.selects(shown) ? shown : null;
   }
 
   List<Event> events() {

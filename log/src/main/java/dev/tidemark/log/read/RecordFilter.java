@@ -2,6 +2,7 @@ package dev.tidemark.log.read;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.event.FilterOptions;
@@ -10,6 +11,8 @@ import java.util.List;
 
 /** A {@link Filter} that can be applied to stored records without decoding them. */
 final class RecordFilter {
+  private static final byte[] NOTICES_PREFIX = ErasureEvents.NOTICES_PREFIX.getBytes(UTF_8);
+
   private final Filter filter;
 
   private final byte[][] streams;
@@ -33,6 +36,10 @@ final class RecordFilter {
 
   /** If the record's payload has been removed, its tags are gone too, so the query is ignored. */
   boolean selects(StoredRecord record) {
+    if (record.isRedacted()
+        || (filter.options().erasures() && record.streamStartsWith(NOTICES_PREFIX))) {
+      return filter.matches(record.event());
+    }
     return selectsStream(record)
         && selectsType(record)
         && (filter.query().isEmpty() || record.isPayloadRemoved() || record.matches(filter.query()))

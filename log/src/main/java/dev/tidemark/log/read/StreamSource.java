@@ -72,7 +72,7 @@ public final class StreamSource {
               List.of(),
               List.of(),
               List.of(),
-              new FilterOptions(null, null, true, null, null));
+              new FilterOptions(null, null, true, null, null, false));
     }
     Limits.check(filter);
     return filter;

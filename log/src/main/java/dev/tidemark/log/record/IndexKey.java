@@ -7,6 +7,7 @@ import dev.tidemark.log.event.SystemEvents;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,25 @@ public record IndexKey(long high, long low) {
    */
   public static IndexKey scheduleName(IndexKey nameTag) {
     return new IndexKey(~nameTag.high, nameTag.low);
+  }
+
+  /** The key of the events that put schedules whose events will have this tag. */
+  public static IndexKey scheduledWith(IndexKey tag) {
+    return new IndexKey(tag.high, ~tag.low);
+  }
+
+  /** The key of the events that projections have derived from the event with this id. */
+  public static IndexKey derivedFrom(String id) {
+    return of('d' + id);
+  }
+
+  /** Reads what {@link #toHex} gives. */
+  public static IndexKey ofHex(String hex) {
+    return decode(ByteBuffer.wrap(HexFormat.of().parseHex(hex)));
+  }
+
+  public String toHex() {
+    return HexFormat.of().toHexDigits(high) + HexFormat.of().toHexDigits(low);
   }
 
   public static IndexKey category(String category) {

@@ -5,7 +5,9 @@ import dev.tidemark.log.event.Correlation;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Limits;
 import dev.tidemark.log.event.NewEvent;
+import dev.tidemark.log.event.SideStreams;
 import dev.tidemark.log.event.SystemEvents;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The fields of an event from which the index is made. When its payload is removed, its record
  * keeps these and its placement and id, so that the index can still be rebuilt.
  *
+ * @param tags the keys of its tags, and then those by which an erasure finds it
  * @param controlData an encoded {@link ClockChange}, or else what {@link
  *     SystemEvents#controlDataOf} gives
  * @param correlation not kept when the payload is removed, since only reads look for it
@@ -31,9 +34,26 @@ public record IndexedFields(
     return new IndexedFields(
         EventHeader.of(event),
         body.type(),
-        body.tags().isEmpty() ? List.of() : body.tags().stream().map(IndexKey::tag).toList(),
+        keysOf(event.stream(), body),
         change != null ? change.encode() : SystemEvents.controlDataOf(event.stream(), body),
         correlationId == null ? null : IndexKey.correlation(correlationId));
+  }
+
+  private static List<IndexKey> keysOf(String stream, NewEvent body) {
+    String source = Correlation.sourceIdIn(body.metadata());
+    if (body.tags().isEmpty() && source == null) {
+      return List.of();
+    }
+    var keys = new ArrayList<IndexKey>();
+    body.tags().forEach(tag -> keys.add(IndexKey.tag(tag)));
+    if (SideStreams.putsSchedule(stream, body.type())) {
+      SideStreams.scheduledTags(body)
+          .forEach(tag -> keys.add(IndexKey.scheduledWith(IndexKey.tag(tag))));
+    }
+    if (source != null) {
+      keys.add(IndexKey.derivedFrom(source));
+    }
+    return keys;
   }
 
   /** Null unless the event changes the clock. */

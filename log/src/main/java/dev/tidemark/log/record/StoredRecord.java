@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reusable buffer for one event in its stored form, laid out as in docs/storage.md. Records are
@@ -31,6 +32,9 @@ public final class StoredRecord {
 
   /** The version of a record whose payload has been removed. */
   private static final byte PAYLOAD_REMOVED_VERSION = 2;
+
+  /** The version of a record that is like the one above, and then has a redacted body. */
+  private static final byte REDACTED_VERSION = 3;
 
   private static final int LENGTH_AT = 4;
   private static final int VERSION_AT = 8;
@@ -52,7 +56,7 @@ public final class StoredRecord {
    * checksum.
    */
   public long addToChecksum(long checksum) {
-    int original = buffer.getInt(isPayloadRemoved() ? offsetAfterId() : 0);
+    int original = originalCrc();
     return (checksum + Integer.toUnsignedLong(original) + 1) * 0x9E3779B97F4A7C15L;
   }
 
@@ -60,18 +64,41 @@ public final class StoredRecord {
     return buffer.get(VERSION_AT) == PAYLOAD_REMOVED_VERSION;
   }
 
+  /** Whether it holds only the {@link Redaction} of its event. */
+  public boolean isRedacted() {
+    return buffer.get(VERSION_AT) == REDACTED_VERSION;
+  }
+
+  private boolean isWhole() {
+    return buffer.get(VERSION_AT) == VERSION;
+  }
+
+  private int originalCrc() {
+    return buffer.getInt(isWhole() ? 0 : offsetAfterId());
+  }
+
   /**
-   * If its payload has been removed, a position at which the event was already hidden. Otherwise 0.
+   * If its payload has been removed or redacted, a position at which that had been ordered.
+   * Otherwise 0.
    */
   public long removedAsOf() {
-    return isPayloadRemoved() ? buffer.getLong(offsetAfterId() + Integer.BYTES) : 0;
+    return !isWhole() ? buffer.getLong(offsetAfterId() + Integer.BYTES) : 0;
   }
 
   /** Removes the payload, which the record must still have, and keeps the {@link IndexedFields}. */
   public void removePayload(long asOf) {
+    rewrite(asOf, null);
+  }
+
+  /** Like {@link #removePayload}, and puts a redacted body in its place. */
+  public void redact(long asOf, NewEvent redacted) {
+    rewrite(asOf, redacted);
+  }
+
+  private void rewrite(long asOf, @Nullable NewEvent redacted) {
     IndexedFields fields = indexedFields();
     IndexKey key = fields.header().key();
-    int original = buffer.getInt(0);
+    int original = originalCrc();
     int kept = offsetAfterId();
     int keyCount = fields.tags().size() + (key == null ? 0 : 1);
     int length =
@@ -80,10 +107,14 @@ public final class StoredRecord {
             + Long.BYTES
             + 2
             + keyCount * IndexKey.BYTES
-            + fields.controlData().length;
+            + fields.controlData().length
+            + (redacted == null ? 0 : FieldCodec.bodyBytes(redacted));
     byte[] start = Arrays.copyOf(buffer.array(), kept);
     reserve(length);
-    buffer.put(start).putInt(LENGTH_AT, length).put(VERSION_AT, PAYLOAD_REMOVED_VERSION);
+    buffer
+        .put(start)
+        .putInt(LENGTH_AT, length)
+        .put(VERSION_AT, redacted == null ? PAYLOAD_REMOVED_VERSION : REDACTED_VERSION);
     buffer.putInt(original).putLong(asOf).put((byte) (key == null ? 0 : 1));
     if (key != null) {
       key.encode(buffer);
@@ -91,13 +122,23 @@ public final class StoredRecord {
     buffer.put((byte) fields.tags().size());
     fields.tags().forEach(tag -> tag.encode(buffer));
     buffer.putInt(fields.controlData().length).put(fields.controlData());
+    if (redacted != null) {
+      FieldCodec.putBody(buffer, redacted);
+    }
     buffer.putInt(0, computeCrc(length));
   }
 
   public IndexedFields indexedFields() {
-    if (!isPayloadRemoved()) {
-      return IndexedFields.of(event());
-    }
+    return isWhole() ? IndexedFields.of(event()) : keptFields();
+  }
+
+  /** Like the header of {@link #indexedFields}, without the work for the other fields. */
+  public EventHeader header() {
+    return isWhole() ? EventHeader.of(event()) : keptFields().header();
+  }
+
+  /** Leaves the buffer just after them. */
+  private IndexedFields keptFields() {
     String stream = FieldCodec.getText(buffer.position(STREAM_AT));
     String type = FieldCodec.getText(buffer);
     buffer.position(offsetAfterId() + Integer.BYTES + Long.BYTES);
@@ -116,7 +157,7 @@ public final class StoredRecord {
         header, type, List.of(tags), FieldCodec.getBytes(buffer, buffer.getInt()), null);
   }
 
-  /** The record must still have its payload. */
+  /** The record must be whole. */
   public boolean matches(List<QueryItem> query) {
     String type = FieldCodec.getText(buffer.position(offsetAfterText(STREAM_AT)));
     return QueryItem.matches(query, type, FieldCodec.getTagsOfBody(buffer));
@@ -173,9 +214,9 @@ public final class StoredRecord {
     if (length() != length || computeCrc(length) != buffer.getInt(0)) {
       throw new Unreadable("its CRC does not match");
     }
-    if (buffer.get(VERSION_AT) != VERSION && !isPayloadRemoved()) {
+    if (!isWhole() && !isPayloadRemoved() && !isRedacted()) {
       throw StorageException.wrongVersion(
-          "record " + position, buffer.get(VERSION_AT), PAYLOAD_REMOVED_VERSION);
+          "record " + position, buffer.get(VERSION_AT), REDACTED_VERSION);
     }
     if (buffer.getLong(POSITION_AT) != position) {
       throw new Unreadable("position " + buffer.getLong(POSITION_AT) + " is in its place");
@@ -191,10 +232,11 @@ public final class StoredRecord {
     return buffer.getInt(LENGTH_AT);
   }
 
-  /** The record must still have its payload. */
+  /** The record must be whole or redacted. */
   public Event event() {
     String stream = FieldCodec.getText(buffer.position(STREAM_AT));
-    NewEvent body = FieldCodec.getBody(buffer, FieldCodec.getText(buffer));
+    NewEvent body =
+        FieldCodec.getBody(buffer, isWhole() ? FieldCodec.getText(buffer) : keptFields().type());
     return new Event(
         buffer.getLong(POSITION_AT),
         stream,

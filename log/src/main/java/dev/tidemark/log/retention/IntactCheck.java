@@ -1,5 +1,6 @@
 package dev.tidemark.log.retention;
 
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.event.QueryItem;
 import dev.tidemark.log.event.SystemEvents;
@@ -21,7 +22,11 @@ public record IntactCheck(Index index, long since, long asOf) {
   private static final List<QueryItem> REMOVALS =
       List.of(
           new QueryItem(
-              List.of(SystemEvents.METADATA, SystemEvents.TOMBSTONE, SystemEvents.ERASED),
+              List.of(
+                  SystemEvents.METADATA,
+                  SystemEvents.TOMBSTONE,
+                  SystemEvents.ERASED,
+                  ErasureEvents.NOTICE),
               List.of()));
 
   /** For state that was made from one stream. */
@@ -31,8 +36,12 @@ public record IntactCheck(Index index, long since, long asOf) {
     } else if (!index.removals().mayAffect(stream)) {
       return true;
     }
-    String metadata = SystemEvents.METADATA_PREFIX + stream;
-    return index.revisionAt(metadata, since) == index.revisionAt(metadata, asOf);
+    return isUnchanged(SystemEvents.METADATA_PREFIX + stream)
+        && isUnchanged(ErasureEvents.NOTICES_PREFIX + stream);
+  }
+
+  private boolean isUnchanged(String control) {
+    return index.revisionAt(control, since) == index.revisionAt(control, asOf);
   }
 
   /** For state that was made from the events which a query matches. */

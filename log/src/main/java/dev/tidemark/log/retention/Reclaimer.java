@@ -1,12 +1,10 @@
 package dev.tidemark.log.retention;
 
 import dev.tidemark.log.event.Event;
-import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.event.SideStreams;
-import dev.tidemark.log.event.SystemEvents;
-import dev.tidemark.log.index.Candidates;
-import dev.tidemark.log.index.Erasure;
+import dev.tidemark.log.index.ErasureIndex;
 import dev.tidemark.log.index.Index;
+import dev.tidemark.log.index.RemovalIndex.Erasure;
 import dev.tidemark.log.record.EventHeader;
 import dev.tidemark.log.record.IndexKey;
 import dev.tidemark.log.record.StoredRecord;
@@ -17,9 +15,6 @@ import dev.tidemark.log.segment.Segment;
 import dev.tidemark.log.segment.SegmentCopier;
 import dev.tidemark.log.segment.Segments;
 import java.io.ByteArrayOutputStream;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 
@@ -31,7 +26,7 @@ import java.util.function.LongConsumer;
 public final class Reclaimer {
   private static final int CHUNK_BYTES = 256 << 10;
 
-  /** Decides which of the hidden events lose their payloads. */
+  /** Decides which of the hidden and redacted events lose their payloads. */
   public interface Choice {
     /** {@code superseded} says that only compaction hides it. */
     boolean removes(Event event, boolean superseded);
@@ -67,9 +62,17 @@ public final class Reclaimer {
             .anyMatch(category -> index.inverted().firstFrom(category, 1) != Long.MAX_VALUE);
   }
 
-  /** The erasures between two positions, in order of position. */
-  public List<Erasure> erasures(long after, long through) {
-    return index.removals().erasures(after, through);
+  /** The position of the last erasure between two positions, or 0 if there is none. */
+  public long lastErasure(long after, long through) {
+    long last = 0;
+    for (Erasure erasure : index.removals().erasedStreams(after, through)) {
+      last = erasure.position();
+    }
+    for (ErasureIndex.Order order :
+        new ErasedEvents(segments, index).orders(Math.max(after, last), through)) {
+      last = order.position();
+    }
+    return last;
   }
 
   /**
@@ -84,32 +87,9 @@ public final class Reclaimer {
     imports.incrementAndGet();
   }
 
-  /**
-   * The segments that still hold a payload which the erasure covers. The erasure's own position
-   * must be in a sealed segment.
-   */
-  public Set<Segment> holding(Erasure erasure) {
-    var found = new LinkedHashSet<Segment>();
-    var reader = new RecordReader(segments);
-    var visibility = new Visibility(index, View.folding(erasure.position(), 0));
-    for (String prefix :
-        List.of(
-            "",
-            SystemEvents.METADATA_PREFIX,
-            SideStreams.SCHEDULES_PREFIX,
-            SideStreams.SNAPSHOTS_PREFIX)) {
-      var only = new Filter(List.of(prefix + erasure.stream()), List.of(), List.of());
-      Candidates events = new Candidates.Finder(index, 1, erasure.position()).filter(only);
-      for (long at = events.skip(1); at < erasure.position(); at = events.skip(at + 1)) {
-        StoredRecord record = read(reader, at);
-        if (isHiddenPayload(record, visibility)) {
-          Segment segment = segments.sealedHolding(at);
-          found.add(segment);
-          at = segment.lastPosition();
-        }
-      }
-    }
-    return found;
+  /** What is left to do for the erasures between two positions, which must be sealed. */
+  public ErasurePlan planErasures(long after, long through) {
+    return new ErasurePlan(segments, index, after, through);
   }
 
   /**
@@ -137,12 +117,14 @@ public final class Reclaimer {
     return pass.result();
   }
 
-  private static boolean isHiddenPayload(StoredRecord record, Visibility visibility) {
+  /** Whether the record holds something that the view hides or redacts. */
+  static boolean holdsMoreThanShown(StoredRecord record, Visibility visibility) {
     if (record.isPayloadRemoved()) {
       return false;
     }
-    Event event = record.event();
-    return !event.body().type().equals(SystemEvents.FILLER) && visibility.hides(event);
+    EventHeader header = record.header();
+    return header.role() != EventHeader.Role.FILLER
+        && (visibility.hides(header) || visibility.redactedAt(header) > record.removedAsOf());
   }
 
   private StoredRecord read(RecordReader reader, long position) {
@@ -178,12 +160,8 @@ public final class Reclaimer {
       for (; position <= segment.lastPosition() && bytes - start < CHUNK_BYTES; position++) {
         StoredRecord record = read(reader, position);
         int length = record.length();
-        if (isHiddenPayload(record, visibility)) {
-          Event event = record.event();
-          if (choice.removes(event, !visibility.isHiddenByCutoff(EventHeader.of(event)))) {
-            record.removePayload(view.asOf());
-            events++;
-          }
+        if (holdsMoreThanShown(record, visibility) && remove(record, visibility)) {
+          events++;
         }
         bytes += length;
         freedBytes += length - record.length();
@@ -191,6 +169,21 @@ public final class Reclaimer {
       }
       pace.accept(bytes - start);
       return new RecordChunk(out.toByteArray(), position);
+    }
+
+    /** Removes or redacts the record's payload, if that is chosen. */
+    private boolean remove(StoredRecord record, Visibility visibility) {
+      Event event = record.event();
+      EventHeader header = record.header();
+      boolean hidden = visibility.hides(header);
+      if (!choice.removes(event, hidden && !visibility.isHiddenByCutoff(header))) {
+        return false;
+      } else if (hidden) {
+        record.removePayload(view.asOf());
+      } else {
+        record.redact(visibility.redactedAt(header), visibility.redact(event).body());
+      }
+      return true;
     }
 
     Survey result() {

@@ -1,29 +1,70 @@
 package dev.tidemark.log.retention;
 
 import dev.tidemark.log.event.Event;
+import dev.tidemark.log.event.Redaction;
 import dev.tidemark.log.event.SideStreams;
 import dev.tidemark.log.event.SystemEvents;
 import dev.tidemark.log.index.Cutoffs;
+import dev.tidemark.log.index.ErasureIndex.Mark;
+import dev.tidemark.log.index.ErasureMarks;
 import dev.tidemark.log.index.Index;
 import dev.tidemark.log.record.EventHeader;
 import dev.tidemark.log.record.IndexKey;
+import dev.tidemark.log.record.StoredRecord;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Says which events one view hides. It caches something for each stream that it meets, so make a
- * new one for each page.
+ * Says which events one view hides or redacts. It caches something for each stream that it meets,
+ * so make a new one for each page.
  */
 public final class Visibility {
   private final Index index;
   private final View view;
   private final Cutoffs cutoffs;
+  private final ErasureMarks marks;
 
   public Visibility(Index index, View view) {
     this.index = index;
     this.view = view;
     cutoffs = new Cutoffs(index, view.asOf(), view.nowMicros());
+    marks = new ErasureMarks(index, view.asOf());
   }
 
-  public boolean hides(Event event) {
+  /** The event as this view shows it, which may be redacted. Null if it is hidden. */
+  public @Nullable Event show(Event event) {
+    return hides(event) ? null : redact(event);
+  }
+
+  /** The same for a redacted record. It throws if the view needs the event as it was before. */
+  public @Nullable Event showRedacted(StoredRecord record) {
+    EventHeader header = record.header();
+    if (hides(header)) {
+      return null;
+    } else if (view.purpose() == View.Purpose.FOLD && view.asOf() < record.removedAsOf()) {
+      throw new RemovedException(header.position());
+    }
+    return redact(record.event());
+  }
+
+  /** The position of the last notice that redacts the event, or 0. */
+  long redactedAt(EventHeader header) {
+    return marks.of(header.stream(), header.position()).stream()
+        .filter(Mark::keepsFacts)
+        .mapToLong(Mark::notice)
+        .max()
+        .orElse(0);
+  }
+
+  Event redact(Event event) {
+    List<Mark> all = marks.of(event.stream(), event.position());
+    return all.isEmpty() || all.stream().noneMatch(Mark::keepsFacts)
+        ? event
+        : Redaction.of(
+            event, tag -> all.stream().anyMatch(mark -> IndexKey.tag(tag).equals(mark.tag())));
+  }
+
+  private boolean hides(Event event) {
     return event.body().type().equals(SystemEvents.FILLER)
         || (index.removals().mayAffect(event.stream()) && hides(EventHeader.of(event)));
   }
@@ -34,9 +75,11 @@ public final class Visibility {
         || isCompacted(header);
   }
 
-  /** Whether a deletion or a stream limit hides the event. Compaction is not considered. */
+  /**
+   * Whether a deletion, an erasure or a stream limit hides the event. Compaction is not considered.
+   */
   boolean isHiddenByCutoff(EventHeader header) {
-    return cutoffs.hides(header);
+    return cutoffs.hides(header) || marks.hide(header.stream(), header.position());
   }
 
   private boolean isCompacted(EventHeader header) {

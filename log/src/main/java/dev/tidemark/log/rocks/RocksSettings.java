@@ -1,8 +1,11 @@
 package dev.tidemark.log.rocks;
 
+import java.util.Properties;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
+import org.rocksdb.ColumnFamilyOptions;
 import org.rocksdb.CompressionType;
+import org.rocksdb.DBOptions;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
@@ -41,7 +44,7 @@ public record RocksSettings(
   Options newOptions(LRUCache blockCache, BloomFilter filter) {
     var tables = new BlockBasedTableConfig().setBlockCache(blockCache).setFilterPolicy(filter);
     var options =
-        new Options()
+        (workload instanceof Lookups ? new Options() : withFixedManifestLimit())
             .setCreateIfMissing(true)
             .setWriteBufferSize(writeBufferBytes)
             .setMaxWriteBufferNumber(3)
@@ -69,11 +72,27 @@ public record RocksSettings(
           .setPinL0FilterAndIndexBlocksInCache(true);
     } else {
       options.setCompressionType(CompressionType.LZ4_COMPRESSION).setAllowFAllocate(false);
+      // A manifest lists keys of files that are long gone, and keys may be erased data. So each
+      // change starts a new one.
+      options.setMaxManifestFileSize(1);
       // A file's index is larger than a shard of the cache, so in the cache it would be read again
       // for each look-up. The limit on open files bounds the memory of indexes instead.
       tables.setCacheIndexAndFilterBlocks(false);
     }
     return options.setTableFormatConfig(tables);
+  }
+
+  /**
+   * RocksDB lets a manifest grow past its limit unless it is told not to, and Java has no setter
+   * for that.
+   */
+  private static Options withFixedManifestLimit() {
+    var properties = new Properties();
+    properties.setProperty("max_manifest_space_amp_pct", "0");
+    try (DBOptions database = DBOptions.getDBOptionsFromProps(properties);
+        var family = new ColumnFamilyOptions()) {
+      return new Options(database, family);
+    }
   }
 
   /** Whether a flush starts at once, even if that makes writes wait. */

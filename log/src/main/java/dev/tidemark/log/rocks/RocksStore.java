@@ -10,6 +10,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.BloomFilter;
+import org.rocksdb.CompactRangeOptions;
 import org.rocksdb.FlushOptions;
 import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
@@ -149,7 +150,15 @@ public final class RocksStore implements AutoCloseable {
 
   /** Takes the deleted entries between two keys off the disk. Slow. */
   public void compact(byte[] from, byte[] to) {
-    run(() -> db.compactRange(from, to));
+    run(
+        () -> {
+          try (var compaction = new CompactRangeOptions()) {
+            // Otherwise a file that only moves down keeps its deleted keys.
+            compaction.setBottommostLevelCompaction(
+                CompactRangeOptions.BottommostLevelCompaction.kForceOptimized);
+            db.compactRange(db.getDefaultColumnFamily(), from, to, compaction);
+          }
+        });
   }
 
   void release(RocksReader snapshotReader) {

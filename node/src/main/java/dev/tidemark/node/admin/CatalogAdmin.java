@@ -14,7 +14,6 @@ import dev.tidemark.node.api.Errors;
 import dev.tidemark.node.api.LevelCheck;
 import dev.tidemark.node.api.OptionMessages;
 import dev.tidemark.node.read.ReadPool;
-import dev.tidemark.node.webhook.AllowList;
 import dev.tidemark.policy.catalog.CatalogChanges;
 import dev.tidemark.policy.catalog.FirstRules;
 import dev.tidemark.policy.catalog.Refusal;
@@ -31,7 +30,6 @@ import dev.tidemark.v1.ListPoliciesResponse;
 import dev.tidemark.v1.PoisonEvent;
 import dev.tidemark.v1.Projection;
 import dev.tidemark.v1.PutSubscriptionRequest;
-import dev.tidemark.v1.PutWebhookRequest;
 import dev.tidemark.v1.ReplaceSubscriptionRequest;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -42,9 +40,6 @@ public final class CatalogAdmin implements AutoCloseable {
   /** Far above any valid change, and far below a Raft entry's limit. */
   private static final int MAX_CHANGE_BYTES = 1 << 20;
 
-  private static final int MIN_SECRET_BYTES = 16;
-  private static final int MAX_SECRET_BYTES = 256;
-
   private final Ledger ledger;
   private final ReadBarrier barrier;
   private final CatalogProposals proposals;
@@ -52,20 +47,19 @@ public final class CatalogAdmin implements AutoCloseable {
   private final ReadPool readPool;
   private final EventLog log;
   private final Projections projections;
-  private final AllowList webhookTargets;
+
   private final Worker compiler;
 
   public CatalogAdmin(
       EventLog log,
       Projections projections,
-      AllowList webhookTargets,
       Ledger ledger,
       ReadBarrier barrier,
       CatalogProposals proposals,
       ReadPool readPool,
       LevelCheck levels) {
     this.levels = levels;
-    this.webhookTargets = webhookTargets;
+
     this.log = log;
     this.ledger = ledger;
     this.barrier = barrier;
@@ -83,18 +77,10 @@ public final class CatalogAdmin implements AutoCloseable {
           Errors.error(Reason.LIMIT_EXCEEDED, "the request is larger than any definition can be")
               .setLimit(MAX_CHANGE_BYTES));
     }
-    if (change.hasDeclaration() || change.hasRebuild()) {
+    FeatureLevel.Need need = FeatureLevel.neededBy(change);
+    if (need != null) {
       return levels
-          .require(
-              FeatureLevel.APPLICATIONS,
-              change.hasRebuild() ? "rebuilding a projection" : "a definition with a version",
-              deadlineNanos)
-          .thenCompose(understood -> propose(change, deadlineNanos));
-    }
-    String feature = FirstRules.newFeatureIn(change);
-    if (feature != null) {
-      return levels
-          .require(FeatureLevel.CONSUMER_OPTIONS, feature, deadlineNanos)
+          .require(need.level(), need.feature(), deadlineNanos)
           .thenCompose(understood -> propose(change, deadlineNanos));
     } else if (levels.isAt(FeatureLevel.CONSUMER_OPTIONS)
         || !change.getPutPropagator().getSubscription().hasOptions()) {
@@ -180,37 +166,12 @@ public final class CatalogAdmin implements AutoCloseable {
     return change(Change.newBuilder().setReplace(replace), deadlineNanos);
   }
 
-  public CompletableFuture<Catalog> putWebhook(PutWebhookRequest request, long deadlineNanos) {
-    String refusal = webhookTargets.refusal(request.getUrl());
-    if (refusal != null) {
-      throw Errors.invalid("url", refusal);
-    }
-    int secretBytes = request.getSecretBytes().size();
-    if (secretBytes < MIN_SECRET_BYTES || secretBytes > MAX_SECRET_BYTES) {
-      throw Errors.invalid(
-          "secret",
-          "the secret must have "
-              + MIN_SECRET_BYTES
-              + " to "
-              + MAX_SECRET_BYTES
-              + " bytes, and has "
-              + secretBytes);
-    }
-    var put =
-        CatalogMessages.put(request.getName(), request.getOnError())
-            .setSubscription(CatalogMessages.subscription(request.getFilter()));
-    put.setAfter(request.getAfter());
-    put.getSubscriptionBuilder()
-        .getWebhookBuilder()
-        .setUrl(request.getUrl())
-        .setSecret(request.getSecret())
-        .setWithoutQuorum(request.getWithoutQuorum());
-    return change(Change.newBuilder().setPutPropagator(put), deadlineNanos);
-  }
-
   public CompletableFuture<Catalog> putProjection(Projection request, long deadlineNanos) {
     var put = CatalogMessages.put(request.getName(), request.getOnError());
     put.getProjectionBuilder().setSource(request.getSource());
+    if (request.hasNoPersonalData()) {
+      put.setNoPersonalData(request.getNoPersonalData());
+    }
     var change =
         CatalogMessages.declared(request.hasDeclaration(), request.getDeclaration())
             .setPutPropagator(put);
@@ -235,10 +196,12 @@ public final class CatalogAdmin implements AutoCloseable {
                 throw Errors.unknownPropagator("projection", name);
               }
               Propagator latest = found.hasNext() ? found.getNext() : found;
-              return Projection.newBuilder()
-                  .setName(name)
-                  .setSource(latest.getProjection().getSource())
-                  .setOnError(CatalogMessages.onError(latest))
+              var projection =
+                  Projection.newBuilder()
+                      .setName(name)
+                      .setSource(latest.getProjection().getSource())
+                      .setOnError(CatalogMessages.onError(latest));
+              return (found.getNoPersonalData() ? projection.setNoPersonalData(true) : projection)
                   .build();
             });
   }

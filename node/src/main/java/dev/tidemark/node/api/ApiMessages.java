@@ -15,6 +15,7 @@ import dev.tidemark.log.event.FilterOptions;
 import dev.tidemark.log.event.Limits;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.log.event.QueryItem;
+import dev.tidemark.log.event.Redaction;
 import dev.tidemark.policy.catalog.PolicyLookup;
 import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.Basis;
@@ -162,7 +163,7 @@ public final class ApiMessages {
             query(message.getQueryList()),
             FilterOptions.of(message.getStreamPattern(), message.getTypePattern()));
     Limits.check(filter);
-    return filter;
+    return message.getErasures() ? filter.withErasures() : filter;
   }
 
   public static dev.tidemark.v1.Event.Builder event(Event event) {
@@ -179,6 +180,9 @@ public final class ApiMessages {
             .setCommitTime(timestamp(event.commitTimeMicros()));
     if (body.metadata().length > 0) {
       message.setMetadata(UnsafeByteOperations.unsafeWrap(body.metadata()));
+    }
+    if (Redaction.marks(body)) {
+      message.setRedacted(true);
     }
     if (!body.tags().isEmpty()) {
       message.addAllTags(body.tags());

@@ -9,7 +9,7 @@ import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Subscription;
 import dev.tidemark.policy.tracker.PropagatorPosition;
-import dev.tidemark.projections.run.BuildProgress;
+import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.PoisonEvent;
 import dev.tidemark.v1.Rebuild;
@@ -100,6 +100,7 @@ public final class CatalogMessages {
         .addAllTypes(filter.types())
         .setStreamPattern(message.getStreamPattern())
         .setTypePattern(message.getTypePattern())
+        .setErasures(message.getErasures())
         .addAllQuery(
             filter.query().stream()
                 .map(
@@ -158,6 +159,7 @@ public final class CatalogMessages {
         .addAllTypes(subscription.getTypesList())
         .setStreamPattern(subscription.getStreamPattern())
         .setTypePattern(subscription.getTypePattern())
+        .setErasures(subscription.getErasures())
         .addAllQuery(
             subscription.getQueryList().stream()
                 .map(

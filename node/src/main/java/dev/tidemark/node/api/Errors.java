@@ -137,6 +137,13 @@ public final class Errors {
             "events behind the caller's state may have been deleted or erased since it was loaded: load it again. Nothing was written."));
   }
 
+  public static ApiException of(AppendResult.TooMuchToErase excess) {
+    String message =
+        "that tag is on more than %d %s, which is the limit of one erasure. Nothing was erased: use narrower tags, or erase the streams"
+            .formatted(excess.limit(), excess.what());
+    return new ApiException(error(Reason.LIMIT_EXCEEDED, message).setLimit(excess.limit()));
+  }
+
   public static ApiException of(AppendResult.NameTaken taken) {
     return new ApiException(
         error(

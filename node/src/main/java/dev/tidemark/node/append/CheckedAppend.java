@@ -83,9 +83,12 @@ record CheckedAppend(AppendRequest request, Append append) {
     return request.getPolicy();
   }
 
-  /** The streams that it writes to, if one of its policies needs to know them. */
+  /**
+   * The streams that it writes to, if one of its policies needs to know them. An erasure waits for
+   * the whole log.
+   */
   Set<String> streamsUnder(@Nullable List<Policy> policies) {
-    return policies == null || !PolicyLookup.anyHasStreamScope(policies)
+    return policies == null || !PolicyLookup.anyHasStreamScope(policies) || append.recordsErasure()
         ? Set.of()
         : append.writes().stream()
             .filter(write -> !write.events().isEmpty())

@@ -189,6 +189,11 @@ public final class Commits {
       throw Errors.notIntact();
     } else if (result instanceof AppendResult.NameTaken taken) {
       throw Errors.of(taken);
+    } else if (result instanceof AppendResult.NothingToErase) {
+      throw new ApiException(
+          Errors.error(Reason.CONFLICT, "no event has that tag, so nothing was erased"));
+    } else if (result instanceof AppendResult.TooMuchToErase excess) {
+      throw Errors.of(excess);
     }
     throw Errors.unknownPolicy(append.policy());
   }

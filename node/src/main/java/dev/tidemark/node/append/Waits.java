@@ -6,6 +6,7 @@ import dev.tidemark.cluster.commit.ReadBarrier;
 import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.append.AppendResult;
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.node.api.ApiException;
 import dev.tidemark.node.api.Errors;
 import dev.tidemark.node.api.Grants;
@@ -163,10 +164,12 @@ public final class Waits {
 
   private CommittedAppend appendAt(long position, Policy policy) {
     AppendResult.Written stored = log.appendAt(position);
+    Set<String> streams =
+        policy.getStreamScope() ? log.streamsOf(stored.first(), stored.last()) : Set.of();
     return new CommittedAppend(
         stored,
         List.of(policy),
-        policy.getStreamScope() ? log.streamsOf(stored.first(), stored.last()) : Set.of());
+        streams.stream().anyMatch(ErasureEvents::isOwn) ? Set.of() : streams);
   }
 
   private PolicyWait beginWait(

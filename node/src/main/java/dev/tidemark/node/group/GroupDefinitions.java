@@ -52,7 +52,8 @@ public final class GroupDefinitions {
     }
     if (!updates && !group.getStream().isEmpty()) {
       StreamSource.filterOf(group.getStream());
-      if (!ApiMessages.filter(group.getFilter()).equals(Filter.ALL)) {
+      if (!ApiMessages.filter(group.getFilter().toBuilder().clearErasures().build())
+          .equals(Filter.ALL)) {
         throw Errors.invalid("filter", "a filter cannot go with a stream");
       }
     }

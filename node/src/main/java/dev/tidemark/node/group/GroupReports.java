@@ -141,6 +141,8 @@ public final class GroupReports {
     if (rules.getStream().isEmpty()) {
       group.setFilter(info.getPropagator().getFilter());
       revisionAt = position -> position == 0 ? -1 : position;
+    } else if (info.getPropagator().getFilter().getErasures()) {
+      group.getFilterBuilder().setErasures(true);
     }
     LongStream.of(revisionAt.applyAsLong(progress.position()))
         .filter(known -> known >= 0)

@@ -34,6 +34,9 @@ public final class EventJson {
       putBytes(json, "metadata", event.getMetadata(), isJson(event.getMetadata()), exact);
     }
     json.put("tags", event.getTagsList()).put("content_type", contentType(event));
+    if (event.getRedacted()) {
+      json.put("redacted", true);
+    }
     if (event.hasEventTime()) {
       json.put("event_time", iso(event.getEventTime()));
     }

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.tracker.PropagatorPosition;
 import dev.tidemark.policy.tracker.PropagatorState;
-import dev.tidemark.projections.run.BuildProgress;
+import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.projections.run.BuildRate;
 import dev.tidemark.runtime.Clock;
 import java.util.HashMap;

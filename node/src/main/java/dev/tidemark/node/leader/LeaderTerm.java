@@ -11,7 +11,7 @@ import dev.tidemark.policy.tracker.ReplacementSteps;
 import dev.tidemark.policy.tracker.Tracker;
 import dev.tidemark.policy.tracker.WaitResult;
 import dev.tidemark.policy.tracker.WaitScope;
-import dev.tidemark.projections.run.BuildProgress;
+import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.runtime.AnswerBatching;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.memory.MemoryPool;

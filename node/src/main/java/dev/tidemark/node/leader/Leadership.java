@@ -13,6 +13,7 @@ import dev.tidemark.cluster.ledger.Command;
 import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.node.proto.ProgressReport;
+import dev.tidemark.policy.catalog.ErasureRules;
 import dev.tidemark.policy.catalog.Refusal;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
@@ -210,7 +211,10 @@ public final class Leadership implements Coordinator, AutoCloseable {
 
   @Override
   public CompletableFuture<Optional<Refusal>> propose(Change change) {
-    return proposals.propose(change, clock.deadlineIn(PROPOSAL_TIME), () -> {});
+    Change cleaned =
+        ErasureRules.withoutErasedTexts(
+            change, position -> log.erased().isErasedEverywhere(position, log.head()));
+    return proposals.propose(cleaned, clock.deadlineIn(PROPOSAL_TIME), () -> {});
   }
 
   @Override

@@ -7,6 +7,7 @@ import static dev.tidemark.v1.Event.EVENT_TIME_FIELD_NUMBER;
 import static dev.tidemark.v1.Event.ID_FIELD_NUMBER;
 import static dev.tidemark.v1.Event.METADATA_FIELD_NUMBER;
 import static dev.tidemark.v1.Event.POSITION_FIELD_NUMBER;
+import static dev.tidemark.v1.Event.REDACTED_FIELD_NUMBER;
 import static dev.tidemark.v1.Event.REVISION_FIELD_NUMBER;
 import static dev.tidemark.v1.Event.STREAM_FIELD_NUMBER;
 import static dev.tidemark.v1.Event.TAGS_FIELD_NUMBER;
@@ -19,6 +20,7 @@ import com.google.protobuf.UnknownFieldSet;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.NewEvent;
+import dev.tidemark.log.event.Redaction;
 import dev.tidemark.node.api.ApiMessages;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -94,5 +96,8 @@ final class EncodedEvents {
       out.writeMessage(EVENT_TIME_FIELD_NUMBER, ApiMessages.timestamp(body.eventTimeMicros()));
     }
     out.writeMessage(COMMIT_TIME_FIELD_NUMBER, ApiMessages.timestamp(event.commitTimeMicros()));
+    if (Redaction.marks(body)) {
+      out.writeBool(REDACTED_FIELD_NUMBER, true);
+    }
   }
 }

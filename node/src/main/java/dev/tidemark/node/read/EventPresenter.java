@@ -1,6 +1,7 @@
 package dev.tidemark.node.read;
 
 import dev.tidemark.log.EventLog;
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.log.read.LinkTarget;
 import dev.tidemark.log.read.StreamSource;
 import dev.tidemark.node.api.ApiMessages;
@@ -51,6 +52,9 @@ public final class EventPresenter {
   }
 
   public Event.Builder present(dev.tidemark.log.event.Event selected) {
+    if (selected.body().type().equals(ErasureEvents.NOTICE)) {
+      return ApiMessages.event(selected);
+    }
     Event.Builder message = ApiMessages.event(derived == null ? selected : derived.show(selected));
     dev.tidemark.log.event.Event target =
         !resolvesLinks ? null : derived != null ? selected : targetOf(selected);

@@ -8,17 +8,14 @@ import dev.tidemark.cluster.disk.Manifests;
 import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.cluster.snapshot.Snapshots;
 import dev.tidemark.log.EventLog;
-import dev.tidemark.log.event.SystemEvents;
-import dev.tidemark.log.index.Erasure;
+import dev.tidemark.log.index.ErasureIndex;
+import dev.tidemark.log.retention.ErasurePlan;
 import dev.tidemark.log.retention.Reclaimer;
-import dev.tidemark.log.retention.View;
 import dev.tidemark.log.segment.Segment;
+import dev.tidemark.node.spool.Spool;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.Scheduler;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
@@ -48,11 +45,16 @@ final class Eraser {
   private final Reclaimer reclaimer;
   private final LocalProjections local;
   private final SweepPace pace;
+  private final Spool spool;
   private volatile Done done = new Done(0, 0);
+
+  /** Through here, nothing that was derived from erased events is left on this node either. */
+  private volatile long cleanedThrough;
 
   Eraser(
       EventLog log,
       LocalProjections local,
+      Spool spool,
       SweepPace pace,
       Consensus raft,
       Ledger ledger,
@@ -69,39 +71,56 @@ final class Eraser {
     this.reclaimer = log.reclaimer();
     this.local = local;
     this.pace = pace;
+    this.spool = spool;
   }
 
   /** Any thread. */
   long erasedThrough() {
+    return Math.min(destroyedThrough(), cleanedThrough);
+  }
+
+  private long destroyedThrough() {
     Done now = done;
     return now.imports() == reclaimer.imports() ? now.through() : 0;
   }
 
-  /** Finishes the erasures so far, and tells {@code rewritten} of each segment. */
+  /**
+   * Goes as far with the erasures as the projections' repairs allow, and tells {@code rewritten} of
+   * each segment.
+   */
   void catchUp(Consumer<Reclaimer.Survey> rewritten) {
-    var target = new Done(log.head(), reclaimer.imports());
-    List<Erasure> erasures = reclaimer.erasures(erasedThrough(), target.through());
-    if (!erasures.isEmpty()) {
-      long last = erasures.get(erasures.size() - 1).position();
+    long imports = reclaimer.imports();
+    long after = destroyedThrough();
+    // The head is read first, since an erasure's repairs are known before it is published.
+    long head = log.head();
+    long through = Math.max(after, Math.min(head, local.projections().needsErasedAfter()));
+    long last = reclaimer.lastErasure(after, through);
+    if (last > 0) {
       purgeFromRaftLog(last);
-      var segments = new LinkedHashSet<Segment>();
-      var erasedBefore = new HashMap<String, Long>();
-      for (Erasure erasure : erasures) {
-        segments.addAll(reclaimer.holding(erasure));
-        erasedBefore.put(erasure.stream(), erasure.position());
-      }
-      if (!segments.isEmpty()) {
+      ErasurePlan plan = reclaimer.planErasures(after, last);
+      if (!plan.segments().isEmpty()) {
         local.awaitAndFlush(last, PROJECTION_PATIENCE);
       }
-      Reclaimer.Choice erased =
-          (event, superseded) ->
-              event.position()
-                  < erasedBefore.getOrDefault(SystemEvents.subjectOf(event.stream()), 0L);
-      for (Segment segment : segments) {
-        rewritten.accept(reclaimer.rewrite(segment, View.folding(last, 0), erased, pace::spend));
+      for (Segment segment : plan.segments()) {
+        rewritten.accept(reclaimer.rewrite(segment, plan.view(), plan.newChoice(), pace::spend));
       }
     }
-    done = target;
+    done = new Done(through, imports);
+    clean(Math.min(through, local.projections().repairedThrough()));
+  }
+
+  /** The spool must be merged too, so that the leader can erase what it held. */
+  private void clean(long through) {
+    long before = cleanedThrough;
+    for (ErasureIndex.Order order : log.erased().orders(before, through)) {
+      if (order.body().everywhere()) {
+        if (spool.after(0).isPresent() || !local.projections().purge()) {
+          return;
+        }
+        break;
+      }
+    }
+    cleanedThrough = Math.max(before, through);
   }
 
   /** Returns once the events through a position are in sealed segments, and nowhere else. */

@@ -1,7 +1,6 @@
 package dev.tidemark.node.retention;
 
 import com.google.protobuf.ByteString;
-import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.append.AppendResult;
 import dev.tidemark.log.event.Event;
@@ -15,20 +14,13 @@ import dev.tidemark.log.event.SystemEvents;
 import dev.tidemark.log.read.Scan;
 import dev.tidemark.node.api.ApiException;
 import dev.tidemark.node.api.ApiMessages;
-import dev.tidemark.node.api.CatalogMessages;
 import dev.tidemark.node.api.Errors;
 import dev.tidemark.node.append.Appends;
 import dev.tidemark.node.read.ReadPool;
 import dev.tidemark.node.read.Reads;
 import dev.tidemark.policy.catalog.PolicyLookup;
-import dev.tidemark.policy.proto.Propagator;
-import dev.tidemark.projections.ProjectionPosition;
-import dev.tidemark.projections.Projections;
-import dev.tidemark.subscriptions.named.SubscriptionFilter;
 import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.DeleteStreamRequest;
-import dev.tidemark.v1.EraseRequest;
-import dev.tidemark.v1.EraseResponse;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Freshness;
 import dev.tidemark.v1.NewEvent;
@@ -37,35 +29,23 @@ import dev.tidemark.v1.SetCompactionRequest;
 import dev.tidemark.v1.SetMetadataRequest;
 import dev.tidemark.v1.StreamInfo;
 import dev.tidemark.v1.StreamWrite;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 
-/** Deletes, limits, compacts and erases streams, by appending the system events that say so. */
+/** Deletes, limits and compacts streams, by appending the system events that say so. */
 public final class Removals {
   private static final ByteString NO_DATA = ByteString.copyFromUtf8("{}");
 
-  private final Ledger ledger;
   private final ReadPool readPool;
   private final EventLog log;
   private final Reads reads;
   private final Appends appends;
-  private final Projections projections;
 
-  public Removals(
-      EventLog log,
-      Reads reads,
-      Appends appends,
-      Projections projections,
-      Ledger ledger,
-      ReadPool readPool) {
-    this.ledger = ledger;
+  public Removals(EventLog log, Reads reads, Appends appends, ReadPool readPool) {
     this.readPool = readPool;
     this.log = log;
     this.reads = reads;
     this.appends = appends;
-    this.projections = projections;
   }
 
   public CompletableFuture<StreamInfo> describe(String stream, long deadlineNanos) {
@@ -184,7 +164,7 @@ public final class Removals {
    * A stream that has had events, metadata or schedules always has, so this need not be checked in
    * log order.
    */
-  private CompletableFuture<Receipt> appendIfStreamExists(
+  public CompletableFuture<Receipt> appendIfStreamExists(
       String stream, AppendRequest append, long deadlineNanos) {
     return describe(stream, deadlineNanos)
         .thenCompose(
@@ -196,62 +176,6 @@ public final class Removals {
               }
               return appends.appendSystem(append, deadlineNanos);
             });
-  }
-
-  public CompletableFuture<EraseResponse> erase(EraseRequest request, long deadlineNanos) {
-    String stream = request.getStream();
-    Limits.checkRemovable(stream);
-    var append =
-        AppendRequest.newBuilder()
-            .setPolicy(PolicyLookup.NONE)
-            .addWrites(
-                write(
-                    SystemEvents.METADATA_PREFIX + stream,
-                    request.getId(),
-                    SystemEvents.ERASED,
-                    NO_DATA));
-    // A mistyped name must not be reported as a successful erasure.
-    return appendIfStreamExists(stream, append.build(), deadlineNanos)
-        .thenCompose(
-            receipt ->
-                readPool.submit(
-                    () ->
-                        EraseResponse.newBuilder()
-                            .setPosition(receipt.getPosition())
-                            .addAllNotReached(notReached(stream))
-                            .build()));
-  }
-
-  private List<String> notReached(String stream) {
-    var places = new TreeSet<String>();
-    for (ProjectionPosition reader : projections.positions()) {
-      if (reader.filter().matchesStream(stream)) {
-        places.add(
-            "projection \"%s\": its state, until it is reset, and the events that it emitted"
-                .formatted(reader.name()));
-      }
-    }
-    for (Propagator entry : ledger.catalog().getPropagatorsMap().values()) {
-      if (entry.hasSubscription()
-          && SubscriptionFilter.byLastPosition(entry.getSubscription()).values().stream()
-              .anyMatch(filter -> filter.matchesStream(stream))) {
-        places.add(
-            "subscription \"%s\": whatever its consumers have stored".formatted(entry.getName()));
-      }
-      if (CatalogMessages.poisonEvents(entry).stream()
-          .anyMatch(poison -> poison.getStream().equals(stream))) {
-        places.add(
-            "the error texts of the poison events of \"%s\", until it is reset"
-                .formatted(entry.getName()));
-      }
-    }
-    var all = new ArrayList<>(places);
-    all.add("exports made so far, backups until they are next updated, and copies of backups");
-    all.add(
-        "other readers' copies, nodes that have left the cluster, and events that wait in a spool");
-    all.add(
-        "the stream's name, and its events' ids, types, commit times and hashes of their tags and correlation ids");
-    return all;
   }
 
   public CompletableFuture<Receipt> setCompaction(
@@ -293,6 +217,11 @@ public final class Removals {
         id,
         SystemEvents.METADATA,
         ByteString.copyFrom(metadata.toJson()));
+  }
+
+  /** The write that deletes a stream and has its payloads destroyed. */
+  public static StreamWrite.Builder erasingWrite(String stream, String id) {
+    return write(SystemEvents.METADATA_PREFIX + stream, id, SystemEvents.ERASED, NO_DATA);
   }
 
   private static StreamWrite.Builder write(String stream, String id, String type, ByteString data) {

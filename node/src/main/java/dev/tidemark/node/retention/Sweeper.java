@@ -4,6 +4,7 @@ import dev.tidemark.cluster.NodeUnavailableException;
 import dev.tidemark.cluster.replica.Replica;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.retention.Reclaimer;
+import dev.tidemark.node.spool.Spool;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.Futures;
@@ -73,6 +74,7 @@ public final class Sweeper implements AutoCloseable {
       SweepSettings settings,
       EventLog log,
       Projections projections,
+      Spool spool,
       Replica.Parts replica,
       Scheduler scheduler) {
     var pace = new SweepPace(settings.bytesPerSecond(), scheduler);
@@ -81,6 +83,7 @@ public final class Sweeper implements AutoCloseable {
         new Eraser(
             log,
             local,
+            spool,
             pace,
             replica.consensus(),
             replica.ledger(),

@@ -10,7 +10,7 @@ import dev.tidemark.node.schedule.ScheduleTimer;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.tracker.Tracker;
 import dev.tidemark.projections.Projections;
-import dev.tidemark.projections.run.BuildProgress;
+import dev.tidemark.projections.query.BuildProgress;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;

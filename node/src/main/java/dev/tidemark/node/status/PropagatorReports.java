@@ -15,7 +15,7 @@ import dev.tidemark.policy.tracker.PropagatorState;
 import dev.tidemark.policy.tracker.Tracker;
 import dev.tidemark.policy.tracker.WaitTotals;
 import dev.tidemark.projections.Projections;
-import dev.tidemark.projections.run.BuildProgress;
+import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.v1.PolicyStatus;
 import dev.tidemark.v1.StatusResponse;

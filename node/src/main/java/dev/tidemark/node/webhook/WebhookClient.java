@@ -18,6 +18,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /** Makes one signed request for one event, and says what its answer means. Any thread. */
 public final class WebhookClient {
@@ -37,10 +38,13 @@ public final class WebhookClient {
   record Result(Outcome outcome, String description) {}
 
   private final AllowList targets;
+  private final @Nullable SecretKey key;
   private final Clock clock;
   private final Supplier<String> logId;
 
-  public WebhookClient(AllowList targets, Supplier<String> logId, Clock clock) {
+  public WebhookClient(
+      AllowList targets, @Nullable SecretKey key, Supplier<String> logId, Clock clock) {
+    this.key = key;
     this.clock = clock;
     this.targets = targets;
     this.logId = logId;
@@ -57,6 +61,12 @@ public final class WebhookClient {
     if (refusal != null) {
       return new Result(Outcome.UNREACHABLE, refusal);
     }
+    String secret = secretOf(name, webhook);
+    if (secret == null) {
+      return new Result(
+          Outcome.UNREACHABLE,
+          "its secret is encrypted under a key that this node lacks: start it with that --secret-key-file, or put the webhook again");
+    }
     byte[] body =
         EventJson.of(event)
             .put("possible_duplicate", event.getPossibleDuplicate())
@@ -72,7 +82,7 @@ public final class WebhookClient {
             .header(
                 "Idempotency-Key",
                 name + ":" + (postedFromSpool ? 0 : event.getPosition()) + ":" + event.getId())
-            .header("Tidemark-Signature", signature(webhook.getSecret(), body))
+            .header("Tidemark-Signature", signature(secret, body))
             .POST(HttpRequest.BodyPublishers.ofByteArray(body))
             .build();
     // A request's own timeout ends at the headers, and a body may go on for ever.
@@ -86,6 +96,13 @@ public final class WebhookClient {
     } finally {
       response.cancel(true);
     }
+  }
+
+  private @Nullable String secretOf(String name, Webhook webhook) {
+    if (webhook.getEncryptedSecret().isEmpty()) {
+      return webhook.getSecret();
+    }
+    return key == null ? null : key.decrypt(name, webhook.getEncryptedSecret());
   }
 
   private static Result resultOf(int status) {

@@ -10,6 +10,15 @@ import java.util.function.UnaryOperator;
 
 /** Applies replicated changes to the catalog, in the same way on every node. */
 public final class CatalogChanges {
+  /** The rules that a change is applied under, oldest first. */
+  enum Edition {
+    FIRST,
+    /** Subscriptions count their resets. */
+    COUNTED_RESETS,
+    /** No retry, skip or reset takes a projection's rows away from those who query them. */
+    REPAIRS
+  }
+
   private CatalogChanges() {}
 
   /**
@@ -19,15 +28,23 @@ public final class CatalogChanges {
    * @param timeMicros the commit time that an event would get in its place
    */
   public static ChangeResult apply(Catalog catalog, Change change, long head, long timeMicros) {
-    return apply(catalog, change, head, timeMicros, true);
+    return apply(catalog, change, head, timeMicros, Edition.REPAIRS);
+  }
+
+  /**
+   * The same, under the rules by which a retry, a skip and a reset rebuild a projection in place.
+   */
+  public static ChangeResult applyWithoutRepairs(
+      Catalog catalog, Change change, long head, long timeMicros) {
+    return apply(catalog, change, head, timeMicros, Edition.COUNTED_RESETS);
   }
 
   static ChangeResult apply(
-      Catalog catalog, Change change, long head, long timeMicros, boolean countsResets) {
+      Catalog catalog, Change change, long head, long timeMicros, Edition edition) {
     try {
       Catalog next =
           DeclarationRules.apply(
-              catalog, change, () -> decide(catalog, change, head, timeMicros, countsResets));
+              catalog, change, () -> decide(catalog, change, head, timeMicros, edition));
       return new ChangeResult(
           next.equals(catalog)
               ? catalog
@@ -39,8 +56,8 @@ public final class CatalogChanges {
   }
 
   private static Catalog decide(
-      Catalog catalog, Change change, long head, long timeMicros, boolean countsResets) {
-    var propagators = new PropagatorRules(catalog, head, timeMicros);
+      Catalog catalog, Change change, long head, long timeMicros, Edition edition) {
+    var propagators = new PropagatorRules(catalog, head, timeMicros, edition);
     var versions = new VersionRules(propagators, head);
     var consumers = new ConsumerRules(head);
     return switch (change.getKindCase()) {
@@ -51,7 +68,7 @@ public final class CatalogChanges {
       case DELETE_PROPAGATOR -> propagators.delete(find(catalog, change.getDeletePropagator()));
       case PAUSE -> update(catalog, change.getPause(), p -> p.toBuilder().setPaused(true).build());
       case RESUME -> update(catalog, change.getResume(), PropagatorRules::resume);
-      case RESET -> update(catalog, change.getReset(), p -> propagators.reset(p, countsResets));
+      case RESET -> update(catalog, change.getReset(), versions::reset);
       case REBUILD -> update(catalog, change.getRebuild(), versions::rebuild);
       case RETRY ->
           update(catalog, change.getRetry().getName(), p -> versions.retry(p, change.getRetry()));
@@ -104,6 +121,21 @@ public final class CatalogChanges {
       case REBASE ->
           update(
               catalog, change.getRebase().getName(), p -> versions.rebase(p, change.getRebase()));
+      case HOLD_FOR_REPAIR ->
+          update(
+              catalog,
+              change.getHoldForRepair().getName(),
+              p -> propagators.repairs().hold(p, change.getHoldForRepair()));
+      case FINISH_REPAIR ->
+          update(
+              catalog,
+              change.getFinishRepair().getName(),
+              p -> propagators.repairs().finish(p, change.getFinishRepair()));
+      case ENCRYPT_SECRET ->
+          update(
+              catalog,
+              change.getEncryptSecret().getName(),
+              p -> DefinitionRules.encryptSecret(p, change.getEncryptSecret()));
       case REPLACE -> ReplacementRules.replace(catalog, change.getReplace());
       case REPLACEMENT_STEP -> ReplacementRules.step(catalog, change.getReplacementStep(), head);
       case KIND_NOT_SET ->

@@ -32,8 +32,39 @@ record DefinitionRules(PropagatorRules rules, Catalog catalog, long head) {
     }
     if (put.hasSubscription()) {
       setOptions(next.getSubscriptionBuilder(), put.getSubscription());
+      next.getSubscriptionBuilder().setErasures(put.getSubscription().getErasures());
+      if (old != null
+          && !old.getSubscription().getErasures()
+          && put.getSubscription().getErasures()) {
+        next.setUntoldThrough(FilterRules.reached(old.getConsumption(), head));
+      }
+    } else if (put.hasNoPersonalData()) {
+      setNoPersonalData(next, put.getNoPersonalData());
     }
     return catalog.toBuilder().putPropagators(put.getName(), next.build()).build();
+  }
+
+  private void setNoPersonalData(Propagator.Builder projection, boolean holdsNone) {
+    projection.setNoPersonalData(holdsNone);
+    if (holdsNone) {
+      rules.repairs().dropErasures(projection);
+    }
+    if (holdsNone && projection.hasNext()) {
+      rules.repairs().dropErasures(projection.getNextBuilder());
+    }
+  }
+
+  static Propagator encryptSecret(Propagator webhook, Change.EncryptSecret change) {
+    String secret = webhook.getSubscription().getWebhook().getSecret();
+    if (secret.isEmpty() || !secret.equals(change.getSecret())) {
+      throw wrongState(change.getName(), "\"" + change.getName() + "\" has another secret now");
+    }
+    Propagator.Builder next = webhook.toBuilder();
+    next.getSubscriptionBuilder()
+        .getWebhookBuilder()
+        .clearSecret()
+        .setEncryptedSecret(change.getEncrypted());
+    return next.build();
   }
 
   /** Empty options are not stored, so a subscription without any is as release 0.1.0 stores it. */

@@ -90,7 +90,7 @@ final class FilterRules {
   }
 
   /** The last position that the subscription may have delivered or passed. */
-  private static long reached(Consumption consumption, long head) {
+  static long reached(Consumption consumption, long head) {
     return consumption.getUnaccounted()
         ? head
         : Math.max(consumption.getCheckpoint(), consumption.getDeliveredThrough());
@@ -107,7 +107,8 @@ final class FilterRules {
     }
     filters.add(
         EarlierFilter.newBuilder()
-            .setFilter(subscription.toBuilder().clearOptions().clearEarlierFilters())
+            .setFilter(
+                subscription.toBuilder().clearOptions().clearEarlierFilters().clearErasures())
             .setThrough(last)
             .build());
     return filters;

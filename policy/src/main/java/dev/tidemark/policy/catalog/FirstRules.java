@@ -37,7 +37,8 @@ public final class FirstRules {
     } else if (change.hasDetach()) {
       known.getDetachBuilder().clearInHand().clearOldestInHand().clearLastStrike().clearFailing();
     }
-    return CatalogChanges.apply(catalog, known.build(), head, timeMicros, false);
+    return CatalogChanges.apply(
+        catalog, known.build(), head, timeMicros, CatalogChanges.Edition.FIRST);
   }
 
   /**

@@ -5,6 +5,7 @@ import static dev.tidemark.policy.catalog.RefusedException.checkAtMost;
 import static dev.tidemark.policy.catalog.RefusedException.checkPosition;
 import static dev.tidemark.policy.catalog.RefusedException.wrongState;
 
+import dev.tidemark.policy.catalog.CatalogChanges.Edition;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Consumption;
@@ -17,7 +18,11 @@ import java.util.List;
  * How propagators are deleted, resumed and reset, and how their failed events are recorded, retried
  * and skipped, for one change to {@code catalog} at {@code head}.
  */
-record PropagatorRules(Catalog catalog, long head, long timeMicros) {
+record PropagatorRules(Catalog catalog, long head, long timeMicros, Edition edition) {
+  RepairRules repairs() {
+    return new RepairRules(catalog.getVersion() + 1, head, timeMicros);
+  }
+
   Catalog delete(Propagator propagator) {
     String name = propagator.getName();
     Catalog withoutReplacement = ReplacementRules.without(catalog, name);
@@ -44,7 +49,7 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
   }
 
   /** It starts again with the source or the filter that was put last. */
-  Propagator reset(Propagator propagator, boolean counts) {
+  Propagator reset(Propagator propagator) {
     Propagator.Builder next = restart(propagator.toBuilder());
     if (propagator.hasNext()) {
       next.clearNext()
@@ -52,7 +57,7 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
           .setParkOnError(propagator.getNext().getParkOnError());
     }
     if (propagator.hasSubscription()) {
-      next.setResets(propagator.getResets() + (counts ? 1 : 0));
+      next.setResets(propagator.getResets() + (edition == Edition.FIRST ? 0 : 1));
       next.getSubscriptionBuilder().clearEarlierFilters();
       Consumption old = propagator.getConsumption();
       next.setConsumption(
@@ -65,7 +70,8 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
     return next.build();
   }
 
-  Propagator retry(Propagator propagator, Change.Verdict verdict) {
+  /** A version that does not serve yet has nothing to keep, and is simply built again. */
+  Propagator retry(Propagator propagator, Change.Verdict verdict, boolean serves) {
     List<Poison> parked = parked(propagator, verdict);
     Propagator.Builder next = propagator.toBuilder();
     if (coversFault(propagator, verdict)) {
@@ -73,10 +79,12 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
     } else if (parked.isEmpty() && verdict.hasPosition()) {
       throw notPoison(verdict);
     }
-    if (propagator.hasProjection()) {
-      return parked.isEmpty() ? next.build() : rebuild(next).build();
+    if (!propagator.hasProjection()) {
+      return mark(next, parked, Poison.State.RETRYING).build();
+    } else if (edition == Edition.REPAIRS && serves) {
+      return repairs().begin(mark(next, parked, Poison.State.RETRYING)).build();
     }
-    return mark(next, parked, Poison.State.RETRYING).build();
+    return parked.isEmpty() ? next.build() : rebuild(next).build();
   }
 
   Propagator skip(Propagator propagator, Change.Verdict verdict) {
@@ -89,15 +97,16 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
           propagator.getUnappliedCount() + 1L,
           MAX_UNAPPLIED);
       UnappliedEvents.put(next.clearFault(), propagator.getFault(), Poison.State.SKIPPED);
-      if (propagator.getFault().getLocal()) {
-        // Some nodes may have the event in their state, and all must end up the same.
+      // Some nodes may have the event in their state. Under the latest rules, they alone build it
+      // again.
+      if (propagator.getFault().getLocal() && edition != Edition.REPAIRS) {
         rebuild(next);
       }
     } else if (verdict.hasPosition()
         && UnappliedEvents.indexOf(propagator, verdict.getPosition()) < 0) {
       skipUndelivered(next, verdict);
     }
-    return next.build();
+    return repairs().afterSkip(next).build();
   }
 
   /**
@@ -159,6 +168,10 @@ record PropagatorRules(Catalog catalog, long head, long timeMicros) {
         .setHorizon(horizon())
         .clearFault()
         .clearUnapplied()
+        .clearRepair()
+        .clearDue()
+        .clearUncleaned()
+        .clearUntoldThrough()
         .clearSkipsForgottenThrough();
   }
 

@@ -2,6 +2,7 @@ package dev.tidemark.policy.catalog;
 
 import static dev.tidemark.policy.catalog.RefusedException.wrongState;
 
+import dev.tidemark.policy.catalog.CatalogChanges.Edition;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Propagator;
 import java.util.function.UnaryOperator;
@@ -10,10 +11,14 @@ import java.util.function.UnaryOperator;
 record VersionRules(PropagatorRules rules, long head) {
   Propagator retry(Propagator propagator, Change.Verdict verdict) {
     if (verdict.hasPosition()) {
-      return applyToAffectedVersion(propagator, verdict, version -> rules.retry(version, verdict));
+      return applyToAffectedVersion(
+          propagator,
+          verdict,
+          version ->
+              rules.retry(version, verdict, version.getGeneration() == propagator.getGeneration()));
     }
     // A change creates at most one generation, so it can rebuild only one of the two versions.
-    Propagator.Builder retried = rules.retry(propagator, verdict).toBuilder();
+    Propagator.Builder retried = rules.retry(propagator, verdict, true).toBuilder();
     if (propagator.hasNext()) {
       retried.getNextBuilder().clearFault();
     }
@@ -67,6 +72,23 @@ record VersionRules(PropagatorRules rules, long head) {
     return propagator.toBuilder().setNext(rules.rebuild(version)).build();
   }
 
+  /** A projection that is serving goes on with that until the new copy has caught up. */
+  Propagator reset(Propagator propagator) {
+    boolean beside =
+        rules.edition() == Edition.REPAIRS
+            && propagator.hasProjection()
+            && !propagator.getPaused()
+            && !propagator.hasFault()
+            && (!propagator.hasNext()
+                || propagator.getNext().getProjection().equals(propagator.getProjection()));
+    if (!beside) {
+      return rules.reset(propagator);
+    }
+    Propagator.Builder rebuilding = rebuild(propagator).toBuilder();
+    rebuilding.getNextBuilder().clearUnapplied();
+    return rebuilding.build();
+  }
+
   Propagator rebase(Propagator propagator, Change.Rebase rebase) {
     Propagator.Builder whole = propagator.toBuilder();
     Propagator.Builder version =
@@ -105,7 +127,11 @@ record VersionRules(PropagatorRules rules, long head) {
           promote.getName(),
           "that version of \"" + promote.getName() + "\" is replaced, faulted or paused");
     }
-    return next.toBuilder().setGenerationHead(head).setEmission(propagator.getEmission()).build();
+    return next.toBuilder()
+        .setGenerationHead(head)
+        .setEmission(propagator.getEmission())
+        .setNoPersonalData(propagator.getNoPersonalData())
+        .build();
   }
 
   private static Propagator applyToAffectedVersion(

@@ -3,7 +3,7 @@
  * changing them. Start at {@link CatalogChanges}. Nothing here does I/O, starts a thread or reads a
  * clock, so every node that applies the same changes has the same catalog.
  *
- * <p>May use: {@code policy.proto}.
+ * <p>May use: {@code policy.catalog.repair}, {@code policy.proto}.
  */
 @NullMarked
 package dev.tidemark.policy.catalog;

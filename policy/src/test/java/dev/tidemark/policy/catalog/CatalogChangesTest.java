@@ -176,30 +176,55 @@ class CatalogChangesTest {
   }
 
   @Test
-  void retryRebuildsAProjectionAndKeepsOnlyWhatWasSkipped() {
+  void underTheEarlierRulesARetryRebuildsAProjectionAndKeepsOnlyWhatWasSkipped() {
     Propagator before = leader.entry("totals");
     Change failure = handlerFailed(before, poison(7), false);
     leader.commit(failure, failure, handlerFailed(before, poison(3), false), skip("totals", 7));
 
-    leader.commit(retry("totals"));
+    Propagator after = underEarlierRules(retry("totals"));
 
-    assertThat(leader.entry("totals").getGeneration()).isGreaterThan(before.getGeneration());
-    assertUnapplied("totals", 7, Poison.State.SKIPPED);
-    assertRefused(failure, Kind.WRONG_STATE, "reset or replaced");
-    assertRefused(skip("totals", 3), Kind.WRONG_STATE, "no faulting or parked event");
+    assertThat(after.getGeneration()).isGreaterThan(before.getGeneration());
+    assertThat(after.getUnappliedList()).extracting(Poison::getPosition).containsExactly(7L);
   }
 
   @Test
-  void aFailureOnOneNodeFaultsAndSkippingItRebuilds() {
+  void aRetryBeginsARepairWhichASkipOfItsEventCallsOff() {
+    Propagator before = leader.entry("totals");
+    leader.commit(handlerFailed(before, poison(3), false), retry("totals"));
+    assertThat(leader.entry("totals").getGeneration()).isEqualTo(before.getGeneration());
+    assertThat(leader.entry("totals").getRepair().getRetriedList()).containsExactly(3L);
+    var finish =
+        Change.FinishRepair.newBuilder()
+            .setName("totals")
+            .setGeneration(before.getGeneration())
+            .setRepair(leader.entry("totals").getRepair().getId());
+
+    leader.commit(skip("totals", 3));
+
+    assertThat(leader.entry("totals").hasRepair()).isFalse();
+    assertRefused(
+        Change.newBuilder().setFinishRepair(finish).build(), Kind.WRONG_STATE, "moved on");
+  }
+
+  @Test
+  void aFailureOnOneNodeFaultsAndOnlyTheEarlierRulesRebuildToSkipIt() {
     Propagator before = leader.entry("totals");
     leader.commit(handlerFailed(before, poison(7), true));
     assertThat(leader.entry("totals").getFault().getPosition()).isEqualTo(7);
+    assertThat(underEarlierRules(skip("totals")).getGeneration())
+        .isGreaterThan(before.getGeneration());
 
     leader.commit(skip("totals"));
 
     assertThat(leader.entry("totals").hasFault()).isFalse();
-    assertThat(leader.entry("totals").getGeneration()).isGreaterThan(before.getGeneration());
+    assertThat(leader.entry("totals").getGeneration()).isEqualTo(before.getGeneration());
     assertUnapplied("totals", 7, Poison.State.SKIPPED);
+  }
+
+  private Propagator underEarlierRules(Change change) {
+    return CatalogChanges.applyWithoutRepairs(leader.catalog, change, 100, 0)
+        .catalog()
+        .getPropagatorsOrThrow("totals");
   }
 
   @Test

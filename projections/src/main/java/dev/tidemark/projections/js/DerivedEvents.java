@@ -1,5 +1,7 @@
 package dev.tidemark.projections.js;
 
+import static dev.tidemark.log.event.Correlation.CAUSED_BY;
+import static dev.tidemark.log.event.Correlation.FROM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -16,7 +18,6 @@ import dev.tidemark.log.event.Limits;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.policy.catalog.CatalogLimits;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
@@ -35,10 +36,6 @@ public final class DerivedEvents {
   private static final String WINDOW_REVISED = "WindowRevised";
   static final List<String> RESULT_TYPES = List.of(RESULT, RESULT_REMOVED);
   static final List<String> WINDOW_TYPES = List.of(WINDOW_CLOSED, WINDOW_REVISED);
-
-  private static final String FROM = "$from";
-  private static final String CAUSED_BY = "$causedBy";
-  private static final byte[] DERIVED = ("{\"" + FROM + "\":[").getBytes(UTF_8);
 
   /**
    * The result of a window that is closed or corrected. Times are in milliseconds.
@@ -140,8 +137,7 @@ public final class DerivedEvents {
   /** The projections that the source event has come through. It fails if this is one of them. */
   public List<String> lineage() throws ScriptFailure {
     byte[] metadata = source.body().metadata();
-    if (metadata.length < DERIVED.length
-        || !Arrays.equals(metadata, 0, DERIVED.length, DERIVED, 0, DERIVED.length)) {
+    if (!Correlation.isDerived(metadata)) {
       return List.of();
     }
     var names = new ArrayList<String>();

@@ -25,6 +25,7 @@ record EventFields(HandlerInput input) implements ProxyExecutable {
       case "eventId" -> body.id().toString();
       case "category" -> event.stream().split("-", 2)[0];
       case "contentType" -> body.contentType();
+      case "redacted" -> input.isRedacted();
       case "tags" -> ProxyArray.fromArray(body.tags().toArray());
       case "created" -> iso(event.commitTimeMicros());
       case "eventTime" ->

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.NewEvent;
+import dev.tidemark.log.event.Redaction;
+import dev.tidemark.log.event.SystemEvents;
 import dev.tidemark.log.read.LinkTarget;
 import dev.tidemark.log.read.StreamSource;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,12 @@ public record HandlerInput(Event source, Event event) {
     }
     Event target = lookup.at(link.stream(), link.revision(), handled);
     return target == null ? null : new HandlerInput(source, target);
+  }
+
+  /** A deletion has no data to lose, so it reaches {@code $deleted} either way. */
+  public boolean isRedacted() {
+    return Redaction.marks(event.body())
+        && !event.body().type().equals(SystemEvents.STREAM_DELETED);
   }
 
   public boolean isLink() {

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param filter what must be read from the log, which is a little more than is handled
  * @param types those with a handler of their own
  * @param any whether there is a handler for all other types
+ * @param redacted whether there is a handler for redacted events
  * @param transformed whether transformBy or filterBy is used
  * @param shared whether $initShared is used
  * @param indexes the fields given to indexBy
@@ -30,16 +31,21 @@ public record ScriptDeclaration(
     Filter filter,
     Set<String> types,
     boolean any,
+    boolean redacted,
     Partitioning partitioning,
     boolean transformed,
     boolean shared,
     List<String> indexes,
     @Nullable String output,
     @Nullable WindowRule windows) {
+  /** The key under which the state of {@code $initShared} is kept and shown. */
+  public static final String SHARED_KEY = "";
+
   private static final int MAX_INDEXES = 16;
   private static final int MAX_FIELD_CHARS = 128;
 
-  enum Partitioning {
+  /** How an event gets its keys. */
+  public enum Partitioning {
     NONE,
     STREAM,
     CUSTOM
@@ -49,6 +55,7 @@ public record ScriptDeclaration(
   record Description(
       Filter selection,
       boolean any,
+      boolean redacted,
       Partitioning partitioning,
       boolean transformed,
       boolean shared,
@@ -68,6 +75,7 @@ public record ScriptDeclaration(
                   strings(value.getMember("streamPrefixes")),
                   strings(value.getMember("types"))),
               value.getMember("any").asBoolean(),
+              value.getMember("redacted").asBoolean(),
               Partitioning.valueOf(value.getMember("partitioning").asString()),
               value.getMember("transformed").asBoolean(),
               value.getMember("shared").asBoolean(),
@@ -94,6 +102,7 @@ public record ScriptDeclaration(
             filterOf(streams, it),
             Set.copyOf(it.selection().types()),
             it.any(),
+            it.redacted(),
             it.partitioning(),
             it.transformed(),
             it.shared(),
@@ -118,8 +127,13 @@ public record ScriptDeclaration(
     return types.contains(type) || (any && !type.startsWith("$"));
   }
 
+  /** The links among the selected streams' events. */
+  public Filter links() {
+    return new Filter(streams.streams(), streams.streamPrefixes(), List.of(HandlerInput.LINK));
+  }
+
   /** fromAll() follows no links, since it selects their targets anyway. */
-  boolean followsLinks() {
+  public boolean followsLinks() {
     return !streams.equals(Filter.ALL);
   }
 

@@ -123,6 +123,10 @@ public final class QueryModel {
     unstored = worthStoring ? pending : null;
     sharedCache = next.position() >= promised ? cache : null;
     progress = next;
+    tellWatches(pending);
+  }
+
+  private void tellWatches(PendingChanges pending) {
     List<RowChange> changes = watches.isEmpty() ? List.of() : pending.takeChanges();
     if (!changes.isEmpty()) {
       changedChars += pending.chars();
@@ -177,6 +181,19 @@ public final class QueryModel {
     if (!progress.equals(store.checkpoint(id))) {
       store.write(id, progress);
     }
+  }
+
+  /** Takes over the result of a repair, and stores it. The runner must not use its cache again. */
+  public synchronized void repair(PendingChanges changes, int applied, long catalogVersion) {
+    storeBatch();
+    ModelCheckpoint repaired = progress.repaired(applied, catalogVersion);
+    // It is stored before its progress shows, since whoever sees that may begin the purge.
+    store.markForPurge(id);
+    store.write(id, changes, repaired);
+    store.markForPurge(id);
+    sharedCache = null;
+    progress = repaired;
+    tellWatches(changes);
   }
 
   /** Moves to the horizon of a rebase that starts from this model's state. */

@@ -1,5 +1,6 @@
 package dev.tidemark.projections.run;
 
+import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.runtime.Clock;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;

@@ -1,5 +1,7 @@
 package dev.tidemark.projections.run;
 
+import static dev.tidemark.projections.js.ScriptDeclaration.SHARED_KEY;
+
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.log.event.SystemEvents;
@@ -15,6 +17,7 @@ import dev.tidemark.projections.store.PendingChanges;
 import dev.tidemark.projections.window.WindowUpdater;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,19 +27,23 @@ import org.jspecify.annotations.Nullable;
  * @param origin goes into the ids of derived events
  */
 public record EventApplier(String name, long origin, Script script, EventLookup lookup) {
-  /** The key under which the state of {@code $initShared} is kept and shown. */
-  private static final String SHARED_KEY = "";
 
   /** Adds the event's changes to the pending ones, where the caller keeps or undoes them. */
   public DerivedEvents apply(Event source, PendingChanges pending) throws ScriptFailure {
+    return apply(source, pending, key -> true);
+  }
+
+  /** The same for only some of its keys. The time of windows moves as it would for all. */
+  DerivedEvents apply(Event source, PendingChanges pending, Predicate<String> wanted)
+      throws ScriptFailure {
     ScriptDeclaration declaration = script.declaration();
     var derivedEvents = new DerivedEvents(name, origin, declaration, source);
     script.begin(derivedEvents);
     WindowRule rule = declaration.windows();
     if (rule == null) {
-      foldKeys(source, pending);
+      foldKeys(source, pending, wanted);
     } else {
-      foldWindows(source, new WindowUpdater(rule, script, lookup, pending, derivedEvents));
+      foldWindows(source, new WindowUpdater(rule, script, lookup, pending, derivedEvents), wanted);
     }
     String output = declaration.output();
     if (rule == null && output != null) {
@@ -49,12 +56,22 @@ public record EventApplier(String name, long origin, Script script, EventLookup 
     return derivedEvents;
   }
 
+  /** The keys that an event goes to, without their windows. It runs no handler. */
+  List<String> keysOf(Event source) throws ScriptFailure {
+    HandlerInput input = begin(source);
+    return input == null ? List.of() : script.keysOf(input);
+  }
+
+  private @Nullable HandlerInput begin(Event source) throws ScriptFailure {
+    script.begin(new DerivedEvents(name, origin, script.declaration(), source));
+    return handled(script.declaration().windows() == null ? asDeletion(source) : source);
+  }
+
   /** The keys of the rows that an event goes to. It runs no handler, and changes nothing. */
   List<String> rowKeysOf(Event source, PendingChanges stored) throws ScriptFailure {
     ScriptDeclaration declaration = script.declaration();
-    script.begin(new DerivedEvents(name, origin, declaration, source));
     WindowRule rule = declaration.windows();
-    HandlerInput input = handled(rule == null ? asDeletion(source) : source);
+    HandlerInput input = begin(source);
     if (input == null) {
       return List.of();
     }
@@ -91,12 +108,16 @@ public record EventApplier(String name, long origin, Script script, EventLookup 
             NewEvent.NO_TIME));
   }
 
-  private void foldKeys(Event source, PendingChanges pending) throws ScriptFailure {
+  private void foldKeys(Event source, PendingChanges pending, Predicate<String> wanted)
+      throws ScriptFailure {
     HandlerInput input = handled(asDeletion(source));
     if (input == null) {
       return;
     }
     for (String key : script.keysOf(input)) {
+      if (!wanted.test(key)) {
+        continue;
+      }
       KeyState shared = script.declaration().shared() ? pending.get(SHARED_KEY) : null;
       if (shared != null && key.equals(SHARED_KEY)) {
         throw ScriptFailure.everywhere(
@@ -114,7 +135,8 @@ public record EventApplier(String name, long origin, Script script, EventLookup 
     }
   }
 
-  private void foldWindows(Event source, WindowUpdater windows) throws ScriptFailure {
+  private void foldWindows(Event source, WindowUpdater windows, Predicate<String> wanted)
+      throws ScriptFailure {
     if (source.stream().equals(WindowRule.CLOCK_STREAM)) {
       windows.tick(new HandlerInput(source, source));
     } else if (source.body().type().equals(WindowRule.WATERMARK_TYPE)
@@ -124,7 +146,7 @@ public record EventApplier(String name, long origin, Script script, EventLookup 
       HandlerInput input = handled(source);
       List<String> keys = input == null ? List.of() : script.keysOf(input);
       if (input != null && !keys.isEmpty()) {
-        windows.add(input, keys);
+        windows.add(input, keys.stream().filter(wanted).toList());
       }
     }
   }
@@ -135,6 +157,9 @@ public record EventApplier(String name, long origin, Script script, EventLookup 
       return null;
     }
     HandlerInput input = HandlerInput.of(source, lookup, source);
+    if (input != null && input.isRedacted() && !script.declaration().redacted()) {
+      return null;
+    }
     return input == null
             || !input.isLink()
             || script.declaration().handles(input.event().body().type())

@@ -60,7 +60,7 @@ final class FailureReport {
    */
   boolean settle(ProjectionSettings settings) {
     long position = change.getHandlerFailed().getPoison().getPosition();
-    if (settings.limit() < position || settings.isUnapplied(position)) {
+    if (settings.limit() < position || settings.isUnapplied(position, Long.MAX_VALUE)) {
       return true;
     }
     if (proposal != null) {

@@ -170,7 +170,7 @@ final class ModelBuilder implements AutoCloseable {
       ProjectionSettings settings, EmissionMark mark, BooleanSupplier settingsUnchanged) {
     Failed failed = null;
     RuntimeException unreadable = null;
-    long limit = settings.limit();
+    long limit = settings.stop(progress.horizon());
     long startNanos = clock.nanoTime();
     long emittedBytes = 0;
     int pages = 1;
@@ -182,7 +182,9 @@ final class ModelBuilder implements AutoCloseable {
       }
       try {
         emittedBytes +=
-            settings.isUnapplied(event.position()) ? 0 : applyOne(event, settings, mark);
+            settings.isUnapplied(event.position(), progress.horizon())
+                ? 0
+                : applyOne(event, settings, mark);
       } catch (ScriptFailure failure) {
         failed = new Failed(event, failure);
       } catch (DamagedRecordException | RemovedException e) {
@@ -252,7 +254,8 @@ final class ModelBuilder implements AutoCloseable {
       return;
     }
     int passedOver =
-        settings.unappliedThrough(through) - settings.unappliedThrough(progress.position());
+        settings.unappliedThrough(through, progress.horizon())
+            - settings.unappliedThrough(progress.position(), progress.horizon());
     ScriptDeclaration declaration = script.declaration();
     progress =
         new ModelCheckpoint(

@@ -1,10 +1,10 @@
 package dev.tidemark.projections.run;
 
+import dev.tidemark.policy.catalog.repair.Repairs;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.projections.query.QueryModel;
-import dev.tidemark.projections.store.KeyBytes;
 import dev.tidemark.projections.store.ModelCheckpoint;
 import dev.tidemark.projections.store.StateSender;
 import dev.tidemark.projections.store.StateTransfer;
@@ -94,15 +94,19 @@ final class ProjectionRecovery {
     }
     if (model.progress().isBaseOf(horizon)) {
       model.rebase(horizon, settings.catalogVersion());
-    } else if (horizon.getSequence() > 0) {
+    } else if (Repairs.firstSequence(horizon) > 0) {
       copyOrRebase(settings, -1);
     }
-    return model.progress().horizon() == horizon.getSequence();
+    return model.progress().canFollow(horizon);
   }
 
-  /** Makes one attempt to get past the next event, whose payload has been removed. */
+  /**
+   * Makes one attempt to get past the next event or repair, which needs a payload that has been
+   * removed.
+   */
   void recoverFromRemovedEvent(ProjectionSettings settings) {
-    copyOrRebase(settings, model.progress().position());
+    ModelCheckpoint at = model.progress();
+    copyOrRebase(settings, settings.isRepaired(at.horizon()) ? at.position() : -1);
   }
 
   private void copyOrRebase(ProjectionSettings settings, long beyond) {
@@ -161,11 +165,7 @@ final class ProjectionRecovery {
     int build = model.beginCopy(theirs.position());
     model.copy(build, entries.subList(2, entries.size()));
     for (StateTransfer.Part part = first; !part.entries().isEmpty(); ) {
-      byte[] from = KeyBytes.after(part.entries().get(part.entries().size() - 2));
-      part =
-          ask(
-              node,
-              new StateTransfer.Request(model.id(), request.horizon(), 0, part.ticket(), from));
+      part = ask(node, part.next(request));
       if (part.ticket() <= 0 || stopped.getAsBoolean()) {
         return;
       }

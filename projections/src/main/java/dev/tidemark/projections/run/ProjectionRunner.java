@@ -4,6 +4,7 @@ import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.retention.RemovedException;
 import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.policy.catalog.repair.Repairs;
 import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Propagator;
@@ -11,6 +12,7 @@ import dev.tidemark.policy.tracker.Progress;
 import dev.tidemark.projections.js.ScriptDeclaration;
 import dev.tidemark.projections.js.ScriptFailure;
 import dev.tidemark.projections.js.watchdog.CrashMarker;
+import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.projections.query.ProjectionBehindException;
 import dev.tidemark.projections.query.QueryModel;
 import dev.tidemark.projections.query.WaitingQueries;
@@ -43,6 +45,7 @@ public final class ProjectionRunner {
   private final BuildRate rate;
   private final LeaderDuties duties;
   private final ProjectionRecovery recovery;
+  private final RepairDriver repairs;
   private final RunnerMemory memory;
 
   private volatile ProjectionSettings settings;
@@ -69,6 +72,7 @@ public final class ProjectionRunner {
     rate = new BuildRate(context.clock(), model.progress().position(), context.log().head());
     duties = new LeaderDuties(context, this::wake);
     recovery = new ProjectionRecovery(context, model, () -> stopped);
+    repairs = new RepairDriver(context, model, this::wake);
     loop = context.scheduler().loop(NodeThread.PROJECTION, name, new Steps());
   }
 
@@ -116,6 +120,39 @@ public final class ProjectionRunner {
     return declaration == null ? Filter.ALL : declaration.filter();
   }
 
+  /**
+   * The position before the first repair that it has yet to make, or its own position if that is
+   * lower.
+   */
+  public long needsLogAfter() {
+    ModelCheckpoint at = model.progress();
+    return settings.repairsBefore(at.horizon()).stream()
+        .mapToLong(repair -> repair.getAsOf() - 1)
+        .reduce(at.position(), Math::min);
+  }
+
+  /**
+   * It has no repair left to make for the erasures through this position, unless it is paused or
+   * faulted.
+   */
+  public long repairedThrough() {
+    ProjectionSettings now = settings;
+    long sequence = model.progress().horizon();
+    return sequence < Repairs.firstSequence(now.projection().getHorizon())
+            && model.progress().position() > 0
+        ? 0
+        : Repairs.clearOfErasuresThrough(now.repairsBefore(sequence));
+  }
+
+  /** Whether each key is a stream. False until its source has loaded. */
+  public boolean isByStream() {
+    ReloadingScript loaded = script;
+    ScriptDeclaration declaration = loaded == null ? null : loaded.declaration();
+    return declaration != null
+        && declaration.partitioning() == ScriptDeclaration.Partitioning.STREAM
+        && !declaration.shared();
+  }
+
   public BuildProgress build() {
     return rate.of(model.progress().position(), context.log().head());
   }
@@ -144,7 +181,7 @@ public final class ProjectionRunner {
   }
 
   public CompletableFuture<Void> whenPassed(long position) {
-    if (!stopped && model.progress().position() >= position) {
+    if (!stopped && settings.passedBy(model.progress()) >= position) {
       return CompletableFuture.completedFuture(null);
     }
     CompletableFuture<Void> passed = waiters.add(position);
@@ -178,7 +215,7 @@ public final class ProjectionRunner {
     // Read first, so that a query that follows a resume is not failed by the old settings.
     long added = waiters.added();
     ProjectionSettings now = settings;
-    long position = model.progress().position();
+    long position = now.passedBy(model.progress());
     waiters.releaseThrough(position);
     if (now.projection().getPaused()) {
       waiters.failAfter(
@@ -225,6 +262,7 @@ public final class ProjectionRunner {
     public void end() {
       ReloadingScript loaded = script;
       try (memory;
+          repairs;
           loaded) {
         closeBuilder();
       } catch (RuntimeException | Error e) {
@@ -284,9 +322,9 @@ public final class ProjectionRunner {
       // Any projection may be to blame. The model is consistent, so start again from what it has.
       loaded.unload();
       closeBuilder();
+      repairs.close();
     }
-
-    memory.settle(builder, loaded);
+    memory.settle(builder, loaded, repairs.heapBytes());
     return more;
   }
 
@@ -295,6 +333,7 @@ public final class ProjectionRunner {
       throws InterruptedException {
     try {
       boolean more = work(now, loaded);
+      more |= repair(now, loaded);
       rate.sample(model.progress().position(), context.log().head());
       report();
       settleWaiters();
@@ -302,6 +341,25 @@ public final class ProjectionRunner {
     } finally {
       model.storeBatch();
     }
+  }
+
+  /**
+   * Does a little of the next repair, if there is one. Returns whether there is more to do at once.
+   */
+  private boolean repair(ProjectionSettings now, ReloadingScript loaded) {
+    if (stopped || !model.progress().canFollow(now.projection().getHorizon())) {
+      return false;
+    }
+    RepairDriver.Step step = repairs.step(now, mark, loaded);
+    if (step == RepairDriver.Step.REPAIRED) {
+      closeBuilder();
+      recovery.clearObstacle();
+    } else if (step == RepairDriver.Step.STUCK) {
+      closeBuilder();
+      memory.releaseBatch();
+      recovery.recoverFromRemovedEvent(now);
+    }
+    return step == RepairDriver.Step.MORE || step == RepairDriver.Step.REPAIRED;
   }
 
   /** Folds at most one batch. Returns whether there is more to do at once. */
@@ -314,7 +372,7 @@ public final class ProjectionRunner {
     if (builder != null && !builder.isCurrent(now)) {
       closeBuilder();
     }
-    if (model.progress().horizon() != projection.getHorizon().getSequence()) {
+    if (!model.progress().canFollow(projection.getHorizon())) {
       closeBuilder();
       if (!recovery.alignWithHorizon(now)) {
         return idle();
@@ -324,18 +382,21 @@ public final class ProjectionRunner {
       return false;
     }
     failure = null;
-    if (projection.getPaused()) {
+    ModelCheckpoint at = model.progress();
+    // A paused copy still follows the leader's to a finished repair, or it would keep erased data.
+    if (projection.getPaused() && now.isRepaired(at.horizon())) {
       return idle();
     }
-    ModelCheckpoint at = model.progress();
-    if (now.unappliedThrough(at.position()) > at.unapplied()) {
+    if (now.unappliedThrough(at.position(), at.horizon()) > at.unapplied()) {
       LOG.warn("Rebuilding {}: this node applied an event that the cluster has set aside", name);
       model.rebuild(Long.MAX_VALUE);
       closeBuilder();
       return true;
     }
-    if (model.progress().position() >= now.limit()) {
+    if (at.position() >= now.limit()) {
       return idle();
+    } else if (at.position() >= now.stop(at.horizon())) {
+      return false;
     }
     if (builder == null || !builder.isHeld()) {
       memory.awaitBatch(caughtUp);
@@ -371,11 +432,12 @@ public final class ProjectionRunner {
     caughtUp = current.isAtEnd() || (caughtUp && current.isHeld());
     // While a batch is held, a failure is not reported. It happens again once that is stored.
     if (failed != null && !stopped && current.isCurrent(now) && !current.isHeld()) {
+      // The error may quote the event, and no erasure reaches this log.
       LOG.warn(
-          "{} failed on event {}: {}",
+          "{} failed on event {}; `tidemark poison list {}` shows why",
           name,
           failed.event().position(),
-          failed.failure().getMessage());
+          name);
       failure = reportOf(failed.event(), failed.failure());
     } else if (!stopped) {
       duties.perform(current, now, latest);

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -71,6 +72,7 @@ public final class ProjectionRunners {
             () -> watchdog.budget().cacheBytes() / Math.max(1, runners.size()),
             RunnerMemory.sharing(environment.memory()),
             environment.memory().pool(MemoryUse.WATCHES),
+            new AtomicBoolean(),
             serving::get,
             onStorageFailure);
   }

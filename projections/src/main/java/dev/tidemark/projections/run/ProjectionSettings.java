@@ -1,11 +1,16 @@
 package dev.tidemark.projections.run;
 
+import dev.tidemark.policy.catalog.repair.Repairs;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Propagator;
+import dev.tidemark.policy.proto.Repair;
+import dev.tidemark.projections.store.ModelCheckpoint;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /**
  * What the catalog says about one version of a projection.
@@ -62,13 +67,51 @@ record ProjectionSettings(
     return projection.hasFault() ? projection.getFault().getPosition() - 1 : Long.MAX_VALUE;
   }
 
-  boolean isUnapplied(long position) {
-    return search(position) >= 0;
+  /** Where a copy with this sequence number must stop: at its {@link #limit}, or for a repair. */
+  long stop(long sequence) {
+    Repair repair = Repairs.next(projection, sequence);
+    return repair != null && repair.hasAt() ? Math.min(limit(), repair.getAt()) : limit();
   }
 
-  int unappliedThrough(long position) {
+  /** Whether a copy has taken over every repair that is finished. */
+  boolean isRepaired(long sequence) {
+    return sequence >= projection.getHorizon().getSequence();
+  }
+
+  /** The retried events that finished repairs have applied, and that a copy still lacks. */
+  private LongStream lacking(long sequence) {
+    return Repairs.finishedAfter(projection.getHorizon(), sequence).stream()
+        .flatMapToLong(repair -> repair.getAppliedList().stream().mapToLong(Long::longValue));
+  }
+
+  /**
+   * The position through which a copy has every event that the catalog does not list as unapplied.
+   */
+  long passedBy(ModelCheckpoint copy) {
+    return isRepaired(copy.horizon())
+        ? copy.position()
+        : lacking(copy.horizon()).map(event -> event - 1).reduce(copy.position(), Math::min);
+  }
+
+  boolean isUnapplied(long position, long sequence) {
+    return search(position) >= 0
+        || (!isRepaired(sequence) && lacking(sequence).anyMatch(event -> event == position));
+  }
+
+  int unappliedThrough(long position, long sequence) {
     int found = search(position);
-    return found >= 0 ? found + 1 : -found - 1;
+    long lacking =
+        isRepaired(sequence) ? 0 : lacking(sequence).filter(event -> event <= position).count();
+    return (found >= 0 ? found + 1 : -found - 1) + (int) lacking;
+  }
+
+  /** The repairs that a copy has yet to make, without those that a pause or a fault holds up. */
+  List<Repair> repairsBefore(long sequence) {
+    var repairs = new ArrayList<>(Repairs.finishedAfter(projection.getHorizon(), sequence));
+    if (!Repairs.isHalted(projection, projection.getPaused())) {
+      repairs.addAll(Repairs.unfinished(projection));
+    }
+    return repairs;
   }
 
   private int search(long position) {

@@ -15,9 +15,11 @@ import dev.tidemark.projections.js.ScriptLimits;
 import dev.tidemark.projections.js.WarmUp;
 import dev.tidemark.projections.js.watchdog.CrashMarker;
 import dev.tidemark.projections.js.watchdog.WatchedThread;
+import dev.tidemark.projections.repair.RepairScript;
 import dev.tidemark.projections.store.PendingChanges;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,20 +77,42 @@ final class ReloadingScript implements AutoCloseable {
   /** As {@link EventApplier#apply}. */
   DerivedEvents apply(Event event, ProjectionSettings settings, PendingChanges pending)
       throws ScriptFailure {
-    return run(event, settings, applier -> applier.apply(event, pending));
+    return run(event, settings, lookup, applier -> applier.apply(event, pending));
   }
 
   /** As {@link EventApplier#rowKeysOf}. */
   List<String> rowKeysOf(Event event, ProjectionSettings settings, PendingChanges stored)
       throws ScriptFailure {
-    return run(event, settings, applier -> applier.rowKeysOf(event, stored));
+    return run(event, settings, lookup, applier -> applier.rowKeysOf(event, stored));
+  }
+
+  RepairScript forRepair(ProjectionSettings settings) {
+    return new RepairScript() {
+      @Override
+      public ScriptDeclaration declaration() throws ScriptFailure {
+        return script(settings).declaration();
+      }
+
+      @Override
+      public List<String> keysOf(Event event, EventLookup seen) throws ScriptFailure {
+        return run(event, settings, seen, applier -> applier.keysOf(event));
+      }
+
+      @Override
+      public DerivedEvents apply(
+          Event event, EventLookup seen, PendingChanges pending, Predicate<String> wanted)
+          throws ScriptFailure {
+        return run(event, settings, seen, applier -> applier.apply(event, pending, wanted));
+      }
+    };
   }
 
   private interface Work<T> {
     T with(EventApplier applier) throws ScriptFailure;
   }
 
-  private <T> T run(Event event, ProjectionSettings settings, Work<T> work) throws ScriptFailure {
+  private <T> T run(Event event, ProjectionSettings settings, EventLookup seen, Work<T> work)
+      throws ScriptFailure {
     if (marker.isBlamedFor(event.position())) {
       throw ScriptFailure.local("a node died twice running while it handled this event", 0);
     }
@@ -98,7 +122,7 @@ final class ReloadingScript implements AutoCloseable {
     running = event;
     marker.enter(event.position(), settings.catalogVersion());
     try {
-      return work.with(new EventApplier(projection.getName(), settings.origin(), loaded, lookup));
+      return work.with(new EventApplier(projection.getName(), settings.origin(), loaded, seen));
     } catch (UncheckedIOException
         | StorageException
         | DamagedRecordException

@@ -10,6 +10,7 @@ import dev.tidemark.runtime.Environment;
 import dev.tidemark.runtime.Scheduler;
 import dev.tidemark.runtime.memory.MemoryPool;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param markerDir holds a {@link CrashMarker} for each generation, named by its number
  * @param cacheBytesEach one runner's share of the state cache at present
+ * @param largeRepair set while a repair holds much memory
  * @param serving finds the runner of the version that serves under a name
  */
 record RunnerContext(
@@ -35,6 +37,7 @@ record RunnerContext(
     LongSupplier cacheBytesEach,
     Supplier<RunnerMemory> runnerMemory,
     MemoryPool watchMemory,
+    AtomicBoolean largeRepair,
     Function<String, @Nullable ProjectionRunner> serving,
     Consumer<Throwable> onStorageFailure) {
   Clock clock() {

@@ -24,6 +24,7 @@ final class RunnerMemory implements AutoCloseable {
   private final MemoryClaim batch;
   private final MemoryClaim script;
   private final MemoryClaim caches;
+  private final MemoryClaim repair;
 
   private RunnerMemory(MemoryBudget budget, MemoryQueue live, MemoryQueue behind) {
     this.live = live;
@@ -31,6 +32,7 @@ final class RunnerMemory implements AutoCloseable {
     batch = new MemoryClaim(budget.pool(MemoryUse.PROJECTION_BATCHES));
     script = new MemoryClaim(budget.pool(MemoryUse.PROJECTION_CACHES));
     caches = new MemoryClaim(budget.pool(MemoryUse.PROJECTION_CACHES));
+    repair = new MemoryClaim(budget.pool(MemoryUse.PROJECTION_CACHES));
   }
 
   /**
@@ -62,7 +64,8 @@ final class RunnerMemory implements AutoCloseable {
    * Adjusts the claims to what the runner holds now. Call it after every step, whether or not that
    * worked on a batch.
    */
-  void settle(@Nullable ModelBuilder builder, ReloadingScript loadedScript) {
+  void settle(@Nullable ModelBuilder builder, ReloadingScript loadedScript, long repairBytes) {
+    repair.set(repairBytes);
     loadedScript.forgetEvent();
     long scriptBytes = loadedScript.heapBytes();
     if (scriptBytes <= SMALL_SCRIPT_BYTES) {
@@ -85,5 +88,6 @@ final class RunnerMemory implements AutoCloseable {
     batch.release();
     script.release();
     caches.release();
+    repair.release();
   }
 }

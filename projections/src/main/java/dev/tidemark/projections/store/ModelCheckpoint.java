@@ -1,5 +1,6 @@
 package dev.tidemark.projections.store;
 
+import dev.tidemark.policy.catalog.repair.Repairs;
 import dev.tidemark.policy.proto.Horizon;
 import java.nio.ByteBuffer;
 
@@ -46,9 +47,28 @@ public record ModelCheckpoint(
    * yet.
    */
   public boolean isBaseOf(Horizon next) {
+    long rebased = Repairs.firstSequence(next);
     return position == next.getAfter()
         && horizon >= 0
-        && (position == 0 ? horizon < next.getSequence() : horizon == next.getSequence() - 1);
+        && (position == 0 ? horizon < rebased : horizon == rebased - 1);
+  }
+
+  /** Whether the model is under this horizon, or gets there by taking its repairs over. */
+  public boolean canFollow(Horizon latest) {
+    return horizon == latest.getSequence()
+        || (horizon >= Repairs.firstSequence(latest)
+            && horizon < latest.getSequence()
+            && position <= Repairs.finishedAfter(latest, horizon).get(0).getAt());
+  }
+
+  /** The checkpoint after a repair, which has applied so many retried events. */
+  public ModelCheckpoint repaired(int applied, long listedAtVersion) {
+    return new ModelCheckpoint(
+        position,
+        unapplied - applied,
+        Math.max(catalogVersion, listedAtVersion),
+        transformed,
+        horizon + 1);
   }
 
   public ModelCheckpoint under(Horizon next, long listedAtVersion) {
@@ -57,7 +77,7 @@ public record ModelCheckpoint(
         unapplied,
         Math.max(catalogVersion, listedAtVersion),
         transformed,
-        next.getSequence());
+        Repairs.firstSequence(next));
   }
 
   public ModelId.Table rowTable() {

@@ -186,7 +186,8 @@ public final class PendingChanges {
     return edits;
   }
 
-  Map<byte[], Optional<byte[]>> windowEntries() {
+  /** An empty value marks an entry that is deleted. */
+  public Map<byte[], Optional<byte[]>> windowEntries() {
     return windowEntries;
   }
 

@@ -22,12 +22,13 @@ public final class StateSender {
   private static final int MAX_TRANSFERS = 16;
   private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
-  private record OpenTransfer(RocksSnapshot snapshot, long usedNanos) {}
+  private record OpenTransfer(RocksSnapshot snapshot, long number, long usedNanos) {}
 
   private final RocksStore database;
   private final Map<Long, OpenTransfer> transfers = new HashMap<>();
   private final Clock clock;
   private long lastTicket;
+  private long begun;
 
   StateSender(RocksStore database, Environment environment) {
     this.database = database;
@@ -42,18 +43,21 @@ public final class StateSender {
 
   /** Begins a transfer of the model as it is stored now. */
   public synchronized StateTransfer.Part firstPart(StateTransfer.Request request) {
-    return isFull() ? StateTransfer.Part.later() : next(request, database.snapshot());
+    return isFull() ? StateTransfer.Part.later() : next(request, database.snapshot(), ++begun);
   }
 
   /** Continues the transfer that the request's ticket names, unless that has expired. */
   public synchronized StateTransfer.Part nextPart(StateTransfer.Request request) {
     OpenTransfer transfer = transfers.remove(request.ticket());
-    return transfer == null ? StateTransfer.Part.later() : next(request, transfer.snapshot());
+    return transfer == null
+        ? StateTransfer.Part.later()
+        : next(request, transfer.snapshot(), transfer.number());
   }
 
-  private StateTransfer.Part next(StateTransfer.Request request, RocksSnapshot snapshot) {
+  private StateTransfer.Part next(
+      StateTransfer.Request request, RocksSnapshot snapshot, long number) {
     var entries = new ArrayList<byte[]>();
-    transfers.put(++lastTicket, new OpenTransfer(snapshot, clock.nanoTime()));
+    transfers.put(++lastTicket, new OpenTransfer(snapshot, number, clock.nanoTime()));
     snapshot.read(
         reader -> {
           try (RocksCursor stored = reader.iterate(request.from(), request.model().endKey())) {
@@ -70,6 +74,17 @@ public final class StateSender {
       release(transfer -> transfer.snapshot().equals(snapshot));
     }
     return new StateTransfer.Part(lastTicket, entries);
+  }
+
+  /** How many transfers have begun. */
+  synchronized long begun() {
+    return begun;
+  }
+
+  /** Whether the first so many transfers have all ended. */
+  synchronized boolean hasEnded(long first) {
+    expire();
+    return transfers.values().stream().allMatch(transfer -> transfer.number() > first);
   }
 
   /** Releases the snapshots of transfers whose receivers have stopped asking. */

@@ -21,15 +21,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The states, rows and checkpoints of all query models. Any thread may call. */
 public final class StateStore implements AutoCloseable {
+  /** Its place within the directory of the projections. */
+  public static final String DIRECTORY = "state";
+
   private final Map<ModelId, ModelCheckpoint> checkpoints = new ConcurrentHashMap<>();
   private final RocksStore database;
   private final StateSender sender;
+  private final PurgeList purges;
   private volatile Consumer<Throwable> failureListener = failure -> {};
 
   public StateStore(Path dir, Environment environment) {
     database =
         StateDatabase.open(dir, this::loadCheckpoints, failure -> failureListener.accept(failure));
     sender = new StateSender(database, environment);
+    purges = new PurgeList(database, sender);
   }
 
   /** Sets who is told of each failure, on the thread that met it, which may be a query's. */
@@ -167,12 +172,25 @@ public final class StateStore implements AutoCloseable {
    */
   public void erase(ModelId id) {
     checkpoints.remove(id);
+    purges.mark(id);
     database.write(batch -> batch.deleteRange(id.checkpointKey(), id.endKey()));
+    purges.mark(id);
   }
 
-  /** Frees the disk space of an erased model. Slow. */
-  public void compact(ModelId id) {
-    database.compact(id.checkpointKey(), id.endKey());
+  /**
+   * Has the next purge cover a model. Call it before a change, for the sake of a crash, and again
+   * after it, since a purge may have run in between.
+   */
+  public void markForPurge(ModelId id) {
+    purges.mark(id);
+  }
+
+  /**
+   * Takes the old entries of erased and marked models out of every file. Slow, and for one thread
+   * at a time. False if a transfer that began earlier still needs some of them.
+   */
+  public boolean purge() {
+    return purges.purge();
   }
 
   /** Reads a page of rows from one snapshot, with the position that is stored in it. */

@@ -61,10 +61,24 @@ public final class StateTransfer {
     }
 
     public byte[] encode() {
+      byte[] rest = encodeEntries();
+      return ByteBuffer.allocate(Long.BYTES + rest.length).putLong(ticket).put(rest).array();
+    }
+
+    /** The request for the part after this one, which must have entries. */
+    public Request next(Request before) {
+      return new Request(
+          before.model(),
+          before.horizon(),
+          0,
+          ticket,
+          KeyBytes.after(entries.get(entries.size() - 2)));
+    }
+
+    /** As {@link ModelFiles} has them. */
+    public byte[] encodeEntries() {
       ByteBuffer out =
-          ByteBuffer.allocate(
-              Long.BYTES + entries.stream().mapToInt(each -> Integer.BYTES + each.length).sum());
-      out.putLong(ticket);
+          ByteBuffer.allocate(entries.stream().mapToInt(each -> Integer.BYTES + each.length).sum());
       entries.forEach(each -> out.putInt(each.length).put(each));
       return out.array();
     }

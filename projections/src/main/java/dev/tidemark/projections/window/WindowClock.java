@@ -6,6 +6,7 @@ import dev.tidemark.log.append.Append;
 import dev.tidemark.log.append.StreamWrite;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.NewEvent;
+import dev.tidemark.projections.js.ScriptFailure;
 import dev.tidemark.projections.js.WindowRule;
 import dev.tidemark.projections.store.PendingChanges;
 import java.nio.ByteBuffer;
@@ -113,6 +114,18 @@ public final class WindowClock {
         .putLong(lastCommit)
         .put(names)
         .array();
+  }
+
+  /** Whether a window entry is about the projection's time, and not about a key. */
+  public static boolean isTimeEntry(byte[] key) {
+    return key.length == 1;
+  }
+
+  /** For changes that add timers: has the next event look through all of them. */
+  public static void revisitTimersIn(PendingChanges pending) throws ScriptFailure {
+    WindowClock clock = decode(pending.windowEntry(WindowTable.CLOCK));
+    clock.revisitTimers();
+    pending.putWindowEntry(WindowTable.CLOCK, clock.encode());
   }
 
   /** How many events have been dropped as late. The function reads a model's window entries. */

@@ -237,7 +237,10 @@ public final class WindowUpdater {
           member.position() == last.source().position()
               ? last
               : source == null ? null : HandlerInput.of(source, lookup, last.source());
-      folded = input == null ? folded : fold(folded, input);
+      folded =
+          input == null || (input.isRedacted() && !script.declaration().redacted())
+              ? folded
+              : fold(folded, input);
     }
     return folded;
   }

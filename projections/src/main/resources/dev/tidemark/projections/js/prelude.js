@@ -7,7 +7,7 @@
   const handlers = new Map();
   const transforms = [];
   const indexes = [];
-  let selection, init, initShared, any, partitioner, windows, output;
+  let selection, init, initShared, any, onRedacted, partitioner, windows, output;
   let partitioning = 'NONE';
   let defined = false;
   let sealed = false;
@@ -60,6 +60,7 @@
     get tags() { return [...this._field('tags')]; }
     get created() { return this._field('created'); }
     get eventTime() { return this._field('eventTime'); }
+    get redacted() { return this._field('redacted'); }
 
     toJSON() {
       const { _field, _data, _metadata, ...copy } = this;
@@ -142,6 +143,7 @@
       else if (type === '$any') any = handler;
       else if (type === '$initShared') initShared = handler;
       else if (type === '$deleted') handlers.set('$streamDeleted', handler);
+      else if (type === '$redacted') onRedacted = handler;
       else if (type === '$created') unsupported(type)();
       else handlers.set(type, handler);
     }
@@ -291,7 +293,9 @@
     handling = true;
     let result;
     try {
-      result = (handlers.get(current.eventType) ?? any)(state, current);
+      const handler = onRedacted !== undefined && current.redacted ? onRedacted
+        : handlers.get(current.eventType) ?? any;
+      result = handler(state, current);
     } finally {
       handling = false;
     }
@@ -340,6 +344,7 @@
         ...selection,
         types: [...handlers.keys()],
         any: any !== undefined,
+        redacted: onRedacted !== undefined,
         partitioning,
         transformed: transforms.length > 0,
         shared: initShared !== undefined,

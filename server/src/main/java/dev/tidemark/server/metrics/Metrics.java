@@ -13,7 +13,7 @@ import dev.tidemark.policy.tracker.PropagatorPosition;
 import dev.tidemark.policy.tracker.PropagatorState;
 import dev.tidemark.policy.tracker.Tracker;
 import dev.tidemark.policy.tracker.WaitTotals;
-import dev.tidemark.projections.run.BuildProgress;
+import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.runtime.Clock;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;

@@ -1,7 +1,7 @@
 /**
  * The metrics that a node exports at {@code /metrics}.
  *
- * <p>May use: {@code node}, {@code policy}, {@code projections.run}, {@code runtime}, {@code
+ * <p>May use: {@code node}, {@code policy}, {@code projections.query}, {@code runtime}, {@code
  * server.memory}, {@code v1}.
  */
 @NullMarked

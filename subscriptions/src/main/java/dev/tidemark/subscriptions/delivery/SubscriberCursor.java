@@ -1,6 +1,7 @@
 package dev.tidemark.subscriptions.delivery;
 
 import dev.tidemark.log.EventLog;
+import dev.tidemark.log.event.ErasureEvents;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.read.Cursor;
@@ -92,7 +93,16 @@ public final class SubscriberCursor implements AutoCloseable {
     if (!page.atEnd()) {
       subscriber.wake();
     }
-    return page;
+    return getsNotices()
+        ? new Page(
+            page.events().stream().map(ErasureEvents::asDelivered).toList(),
+            page.through(),
+            page.atEnd())
+        : page;
+  }
+
+  private boolean getsNotices() {
+    return filters.lastEntry().getValue().options().erasures();
   }
 
   /** Ends the page at a position, and makes the next read begin after that position. */
@@ -115,7 +125,8 @@ public final class SubscriberCursor implements AutoCloseable {
    * it.
    */
   public @Nullable Event eventAt(long position) {
-    return log.eventAt(position, viewAt.apply(log.head()));
+    Event event = log.eventAt(position, viewAt.apply(log.head()));
+    return event != null && getsNotices() ? ErasureEvents.asDelivered(event) : event;
   }
 
   /** One event, or none if it is hidden. Null while a damaged record awaits its repair. */

@@ -18,12 +18,23 @@ public final class SubscriptionFilter {
     var filters = new TreeMap<>(Map.of(Long.MAX_VALUE, of(subscription)));
     subscription
         .getEarlierFiltersList()
-        .forEach(earlier -> filters.put(earlier.getThrough(), of(earlier.getFilter())));
+        .forEach(
+            earlier ->
+                filters.put(
+                    earlier.getThrough(),
+                    of(
+                        earlier.getFilter().toBuilder()
+                            .setErasures(subscription.getErasures())
+                            .build())));
     return filters;
   }
 
   /** The filter that holds now. */
   public static Filter of(Subscription selected) {
+    return selected.getErasures() ? ofEvents(selected).withErasures() : ofEvents(selected);
+  }
+
+  private static Filter ofEvents(Subscription selected) {
     String stream = selected.getGroup().getStream();
     if (!stream.isEmpty()) {
       return StreamSource.filterOf(stream);

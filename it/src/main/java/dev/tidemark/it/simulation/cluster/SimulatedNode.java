@@ -80,6 +80,7 @@ public final class SimulatedNode {
         new LogSettings(
             config,
             new AllowList(List.of()),
+            null,
             SweepSettings.DEFAULT,
             SpoolSettings.DEFAULT,
             Duration.ZERO);

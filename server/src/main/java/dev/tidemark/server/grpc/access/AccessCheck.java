@@ -37,6 +37,7 @@ public final class AccessCheck implements ServerInterceptor {
   private static final Metadata.Key<String> KURRENT_KIND =
       Metadata.Key.of("exception", Metadata.ASCII_STRING_MARSHALLER);
   private static final Context.Key<Grants> GRANTS = Context.key("grants");
+  private static final Context.Key<Boolean> ANONYMOUS = Context.keyWithDefault("anonymous", false);
 
   private final Authenticator authenticator;
   private final boolean inProcess;
@@ -51,6 +52,11 @@ public final class AccessCheck implements ServerInterceptor {
     return Objects.requireNonNull(GRANTS.get(), "the call has not come through the access check");
   }
 
+  /** The name of the caller that this thread is serving. It is empty if authentication is off. */
+  public static String userName() {
+    return ANONYMOUS.get() ? "" : grants().user().getName();
+  }
+
   public BindableService guard(BindableService service) {
     return () -> ServerInterceptors.intercept(service, this);
   }
@@ -60,7 +66,8 @@ public final class AccessCheck implements ServerInterceptor {
       ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
     Context context = Context.current();
     if (!authenticator.isOn()) {
-      return Contexts.interceptCall(context.withValue(GRANTS, Grants.ALL), call, headers, next);
+      return Contexts.interceptCall(
+          context.withValues(GRANTS, Grants.ALL, ANONYMOUS, true), call, headers, next);
     } else if (MethodRoles.isOpen(call.getMethodDescriptor().getFullMethodName(), inProcess)) {
       return next.startCall(call, headers);
     }

@@ -13,10 +13,10 @@ public final class ApiServices {
     var unary = new UnaryCalls(clock);
     return List.of(
         new StreamsService(log, unary),
-        new SubscriptionsService(log.subscriptions(), log.catalog(), unary),
-        new ProjectionsService(log.catalog(), log.queries(), log.watches(), unary),
+        new SubscriptionsService(log.subscriptions(), log.catalog(), log.webhooks(), unary),
+        new ProjectionsService(log.catalog(), log.rebuilds(), log.queries(), log.watches(), unary),
         new PoliciesService(log.catalog(), log.waits(), unary),
-        new PropagatorsService(log.status(), log.catalog(), unary),
+        new PropagatorsService(log.status(), log.catalog(), log.rebuilds(), unary),
         new ClusterService(
             log.discovery(),
             log.nodes(),
@@ -25,8 +25,9 @@ public final class ApiServices {
             log.clockControl(),
             unary),
         new SchedulesService(log.schedules(), unary),
-        new BackupsService(log.backups(), unary),
-        new RetentionService(log.removals(), log.storage(), unary),
+        new BackupsService(log.backups(), log.models(), unary),
+        new RetentionService(
+            log.removals(), log.erasureOrders(), log.erasureReports(), log.storage(), unary),
         new GroupsService(log.groups(), log.subscriptions(), unary),
         new UsersService(log.users(), unary));
   }

@@ -1,7 +1,10 @@
 package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.admin.BackupSource;
+import dev.tidemark.node.admin.ModelSource;
 import dev.tidemark.v1.BackupsGrpc;
+import dev.tidemark.v1.ReadModelRequest;
+import dev.tidemark.v1.ReadModelResponse;
 import dev.tidemark.v1.ReadSegmentRequest;
 import dev.tidemark.v1.ReadSegmentResponse;
 import dev.tidemark.v1.TakeSnapshotRequest;
@@ -11,10 +14,12 @@ import io.grpc.stub.StreamObserver;
 /** Snapshots and their segments. */
 final class BackupsService extends BackupsGrpc.BackupsImplBase {
   private final BackupSource backups;
+  private final ModelSource models;
   private final UnaryCalls unary;
 
-  BackupsService(BackupSource backups, UnaryCalls unary) {
+  BackupsService(BackupSource backups, ModelSource models, UnaryCalls unary) {
     this.backups = backups;
+    this.models = models;
     this.unary = unary;
   }
 
@@ -27,5 +32,10 @@ final class BackupsService extends BackupsGrpc.BackupsImplBase {
   @Override
   public void readSegment(ReadSegmentRequest request, StreamObserver<ReadSegmentResponse> caller) {
     unary.answer(caller, deadline -> backups.read(request, deadline));
+  }
+
+  @Override
+  public void readModel(ReadModelRequest request, StreamObserver<ReadModelResponse> caller) {
+    unary.answer(caller, deadline -> models.read(request, deadline));
   }
 }

@@ -1,10 +1,11 @@
 package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.admin.CatalogAdmin;
+import dev.tidemark.node.admin.Rebuilds;
 import dev.tidemark.node.query.Queries;
 import dev.tidemark.node.query.Watches;
-import dev.tidemark.policy.proto.Change;
 import dev.tidemark.server.grpc.access.AccessCheck;
+import dev.tidemark.v1.PreviewRebuildRequest;
 import dev.tidemark.v1.Projection;
 import dev.tidemark.v1.ProjectionsGrpc;
 import dev.tidemark.v1.PropagatorRequest;
@@ -18,13 +19,19 @@ import io.grpc.stub.StreamObserver;
 /** Projections and their query models. */
 final class ProjectionsService extends ProjectionsGrpc.ProjectionsImplBase {
   private final CatalogAdmin catalogAdmin;
+  private final Rebuilds rebuilds;
   private final Queries queries;
   private final Watches watches;
   private final UnaryCalls unary;
 
   ProjectionsService(
-      CatalogAdmin catalogAdmin, Queries queries, Watches watches, UnaryCalls unary) {
+      CatalogAdmin catalogAdmin,
+      Rebuilds rebuilds,
+      Queries queries,
+      Watches watches,
+      UnaryCalls unary) {
     this.catalogAdmin = catalogAdmin;
+    this.rebuilds = rebuilds;
     this.queries = queries;
     this.watches = watches;
     this.unary = unary;
@@ -32,23 +39,19 @@ final class ProjectionsService extends ProjectionsGrpc.ProjectionsImplBase {
 
   @Override
   public void putProjection(Projection request, StreamObserver<PropagatorResponse> caller) {
-    unary.answer(
-        caller,
-        deadline ->
-            catalogAdmin
-                .putProjection(request, deadline)
-                .thenApply(catalog -> PropagatorResponse.getDefaultInstance()));
+    unary.answer(caller, deadline -> rebuilds.put(request, deadline));
   }
 
   @Override
   public void rebuildProjection(
       PropagatorRequest request, StreamObserver<PropagatorResponse> caller) {
-    unary.answer(
-        caller,
-        deadline ->
-            catalogAdmin
-                .change(Change.newBuilder().setRebuild(request.getName()), deadline)
-                .thenApply(catalog -> PropagatorResponse.getDefaultInstance()));
+    unary.answer(caller, deadline -> rebuilds.rebuild(request.getName(), deadline));
+  }
+
+  @Override
+  public void previewRebuild(
+      PreviewRebuildRequest request, StreamObserver<PropagatorResponse> caller) {
+    unary.answer(caller, deadline -> rebuilds.preview(request, deadline));
   }
 
   @Override

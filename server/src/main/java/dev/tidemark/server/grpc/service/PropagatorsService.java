@@ -1,6 +1,7 @@
 package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.admin.CatalogAdmin;
+import dev.tidemark.node.admin.Rebuilds;
 import dev.tidemark.node.api.Errors;
 import dev.tidemark.node.status.StatusReports;
 import dev.tidemark.policy.proto.Change;
@@ -18,11 +19,14 @@ import io.grpc.stub.StreamObserver;
 final class PropagatorsService extends PropagatorsGrpc.PropagatorsImplBase {
   private final StatusReports reports;
   private final CatalogAdmin catalogAdmin;
+  private final Rebuilds rebuilds;
   private final UnaryCalls unary;
 
-  PropagatorsService(StatusReports reports, CatalogAdmin catalogAdmin, UnaryCalls unary) {
+  PropagatorsService(
+      StatusReports reports, CatalogAdmin catalogAdmin, Rebuilds rebuilds, UnaryCalls unary) {
     this.reports = reports;
     this.catalogAdmin = catalogAdmin;
+    this.rebuilds = rebuilds;
     this.unary = unary;
   }
 
@@ -53,7 +57,7 @@ final class PropagatorsService extends PropagatorsGrpc.PropagatorsImplBase {
 
   @Override
   public void reset(PropagatorRequest request, StreamObserver<PropagatorResponse> caller) {
-    change(Change.newBuilder().setReset(request.getName()), caller);
+    unary.answer(caller, deadline -> rebuilds.reset(request.getName(), deadline));
   }
 
   @Override
@@ -69,7 +73,7 @@ final class PropagatorsService extends PropagatorsGrpc.PropagatorsImplBase {
 
   @Override
   public void retry(PoisonRequest request, StreamObserver<PropagatorResponse> caller) {
-    change(Change.newBuilder().setRetry(poisonDecision(request)), caller);
+    unary.answer(caller, deadline -> rebuilds.retry(poisonDecision(request), deadline));
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.tidemark.server.grpc.service;
 
+import dev.tidemark.node.erasure.ErasureOrders;
+import dev.tidemark.node.erasure.ErasureReports;
 import dev.tidemark.node.retention.Removals;
 import dev.tidemark.node.retention.StorageControl;
 import dev.tidemark.server.grpc.access.AccessCheck;
@@ -8,6 +10,9 @@ import dev.tidemark.v1.DeleteStreamRequest;
 import dev.tidemark.v1.DescribeStreamRequest;
 import dev.tidemark.v1.EraseRequest;
 import dev.tidemark.v1.EraseResponse;
+import dev.tidemark.v1.ErasureRequest;
+import dev.tidemark.v1.ListErasuresRequest;
+import dev.tidemark.v1.ListErasuresResponse;
 import dev.tidemark.v1.Receipt;
 import dev.tidemark.v1.ReclaimRequest;
 import dev.tidemark.v1.RetentionGrpc;
@@ -21,11 +26,20 @@ import io.grpc.stub.StreamObserver;
 /** Deleting, compacting and erasing. */
 final class RetentionService extends RetentionGrpc.RetentionImplBase {
   private final Removals removals;
+  private final ErasureOrders orders;
+  private final ErasureReports reports;
   private final StorageControl storage;
   private final UnaryCalls unary;
 
-  RetentionService(Removals removals, StorageControl storage, UnaryCalls unary) {
+  RetentionService(
+      Removals removals,
+      ErasureOrders orders,
+      ErasureReports reports,
+      StorageControl storage,
+      UnaryCalls unary) {
     this.removals = removals;
+    this.orders = orders;
+    this.reports = reports;
     this.storage = storage;
     this.unary = unary;
   }
@@ -62,7 +76,21 @@ final class RetentionService extends RetentionGrpc.RetentionImplBase {
 
   @Override
   public void erase(EraseRequest request, StreamObserver<EraseResponse> caller) {
-    unary.answer(caller, deadline -> removals.erase(request, deadline));
+    unary.answer(caller, deadline -> orders.erase(request, AccessCheck.userName(), deadline));
+  }
+
+  @Override
+  public void orderErasure(ErasureRequest request, StreamObserver<Receipt> caller) {
+    unary.answer(
+        caller,
+        deadline ->
+            orders.order(request, AccessCheck.userName(), deadline).thenApply(Statuses::satisfied));
+  }
+
+  @Override
+  public void listErasures(
+      ListErasuresRequest request, StreamObserver<ListErasuresResponse> caller) {
+    unary.answer(caller, deadline -> reports.list(request, deadline));
   }
 
   @Override

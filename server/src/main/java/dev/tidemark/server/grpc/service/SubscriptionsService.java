@@ -1,6 +1,7 @@
 package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.admin.CatalogAdmin;
+import dev.tidemark.node.admin.WebhookDefinitions;
 import dev.tidemark.node.read.SubscriptionStarter;
 import dev.tidemark.server.grpc.access.AccessCheck;
 import dev.tidemark.subscriptions.delivery.SubscriberHandle;
@@ -19,12 +20,17 @@ import io.grpc.stub.StreamObserver;
 final class SubscriptionsService extends SubscriptionsGrpc.SubscriptionsImplBase {
   private final SubscriptionStarter subscriptions;
   private final CatalogAdmin catalogAdmin;
+  private final WebhookDefinitions webhooks;
   private final UnaryCalls unary;
 
   SubscriptionsService(
-      SubscriptionStarter subscriptions, CatalogAdmin catalogAdmin, UnaryCalls unary) {
+      SubscriptionStarter subscriptions,
+      CatalogAdmin catalogAdmin,
+      WebhookDefinitions webhooks,
+      UnaryCalls unary) {
     this.subscriptions = subscriptions;
     this.catalogAdmin = catalogAdmin;
+    this.webhooks = webhooks;
     this.unary = unary;
   }
 
@@ -46,12 +52,7 @@ final class SubscriptionsService extends SubscriptionsGrpc.SubscriptionsImplBase
 
   @Override
   public void putWebhook(PutWebhookRequest request, StreamObserver<PropagatorResponse> caller) {
-    unary.answer(
-        caller,
-        deadline ->
-            catalogAdmin
-                .putWebhook(request, deadline)
-                .thenApply(catalog -> PropagatorResponse.getDefaultInstance()));
+    unary.answer(caller, deadline -> webhooks.put(request, deadline));
   }
 
   @Override

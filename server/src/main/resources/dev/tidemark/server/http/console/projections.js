@@ -36,6 +36,8 @@ function form({ name, source, onError }, relist) {
 
   async function save(values) {
     editor.mark(0);
+    const { warning } = await call('Projections/PreviewRebuild', { name: values.get('name'), source: values.get('source') });
+    if (warning && !confirm(`Warning: ${warning}. Save anyway?`)) throw new Error('Not saved.');
     try {
       await call('Projections/PutProjection', Object.fromEntries(values));
     } catch (error) {

@@ -65,7 +65,14 @@ class Detail {
   }
 
   #button(method, request, done, question) {
-    const act = () => call(`Propagators/${method}`, { name: this.#name, ...request }).then(() => done);
+    const act = async () => {
+      if (method === 'Retry') {
+        const { warning } = await call('Projections/PreviewRebuild', { name: this.#name, retry: request.position });
+        if (warning && !confirm(`Warning: ${warning}. Retry anyway?`)) throw new Error('Not retried.');
+      }
+      await call(`Propagators/${method}`, { name: this.#name, ...request });
+      return done;
+    };
     return Object.assign(this.#notice.button(method, act, question), { value: JSON.stringify(request) });
   }
 }

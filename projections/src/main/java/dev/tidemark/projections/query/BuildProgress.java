@@ -1,4 +1,4 @@
-package dev.tidemark.projections.run;
+package dev.tidemark.projections.query;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

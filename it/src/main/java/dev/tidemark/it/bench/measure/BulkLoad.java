@@ -1,4 +1,4 @@
-package dev.tidemark.it.bench;
+package dev.tidemark.it.bench.measure;
 
 import dev.tidemark.cli.bench.Workload;
 import dev.tidemark.client.Append;
@@ -14,7 +14,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Fills a log quickly, with a hundred events in each append. */
-final class BulkLoad implements Consumer<Workload.Turn>, AutoCloseable {
+public final class BulkLoad implements Consumer<Workload.Turn>, AutoCloseable {
   private static final int EVENTS_PER_APPEND = 100;
 
   /** Few enough that no stream is in two of them. */
@@ -26,17 +26,17 @@ final class BulkLoad implements Consumer<Workload.Turn>, AutoCloseable {
   private @Nullable Append append;
   private int events;
 
-  BulkLoad(TidemarkClient client) {
+  public BulkLoad(TidemarkClient client) {
     this(client, turn -> NewEvent.json(Workload.EVENT_TYPE, turn.data()));
   }
 
-  BulkLoad(TidemarkClient client, Function<Workload.Turn, NewEvent> eventOf) {
+  public BulkLoad(TidemarkClient client, Function<Workload.Turn, NewEvent> eventOf) {
     this.eventOf = eventOf;
     this.client = client;
   }
 
   /** Gives the next events of a workload to a loader that will not fail. */
-  static void feed(Workload workload, int events, Consumer<Workload.Turn> loader) {
+  public static void feed(Workload workload, int events, Consumer<Workload.Turn> loader) {
     for (int i = 0; i < events; i++) {
       Workload.Turn turn = workload.take();
       loader.accept(turn);
