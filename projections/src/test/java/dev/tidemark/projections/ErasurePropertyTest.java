@@ -152,20 +152,23 @@ class ErasurePropertyTest {
     node.erase(stream, tag, keepFacts, everywhere);
     node.awaitRepairs();
     for (Kind kind : everywhere ? KINDS : List.<Kind>of()) {
-      clean(kind, erased, before.get(kind));
+      clean(kind, erased, keepFacts, before.get(kind));
     }
   }
 
   /**
-   * A row is made again if the log explained it, or if its stream has nothing but erased events.
+   * A row is made again if the log explained it, or if its stream has nothing but erased events
+   * that no longer count.
    */
-  private void clean(Kind kind, List<Fact> erased, Map<String, List<Long>> before) {
+  private void clean(
+      Kind kind, List<Fact> erased, boolean keepFacts, Map<String, List<Long>> before) {
     Map<String, List<Long>> stored = rows.get(kind.name());
     Map<String, List<Long>> after = fromTheLog(kind);
     for (String key :
         erased.stream().flatMap(fact -> kind.keys().apply(fact).stream()).distinct().toList()) {
       boolean allErased =
-          STREAMS.contains(key)
+          !keepFacts
+              && STREAMS.contains(key)
               && facts.stream().allMatch(fact -> !fact.stream.equals(key) || erased.contains(fact));
       if (allErased || Objects.equals(stored.get(key), before.get(key))) {
         stored.compute(key, (same, old) -> after.get(key));

@@ -182,6 +182,54 @@ class RepairTest extends NodeFixture {
   }
 
   @Test
+  void anEventWithSeveralKeysLosesOnlyTheResultOfTheAffectedOne() {
+    node.put(
+        "p",
+        "fromCategory('a').partitionBy(e => e.data.keys).when({ $init: () => [], N(s, e) { s.push(e.data.v); } }).outputTo('out')");
+    node.append("a-1", TestNode.tagged(TestNode.event("N", "{\"keys\":[\"b\"],\"v\":7}"), "ada"));
+    node.append("a-1", "N", "{\"keys\":[\"a\",\"b\"],\"v\":1}");
+
+    erase("", "ada");
+
+    assertThat(node.told("out")).containsExactly("Result {\"key\":\"a\",\"state\":[1]}");
+  }
+
+  @Test
+  void aRowOrWindowOfEventsThatHadGoneBeforeIsReportedAndNotPassedAsClean() {
+    node.put("links", "fromCategory('a').when({ Paid(s, e) { linkTo('all-1', e); } })");
+    node.put("p", SUM.replace("fromAll()", "fromCategory('all')"));
+    node.put(
+        "w",
+        "fromCategory('a').foreachStream().window({ tumbling: '1s' }).when({ Paid: (s, e) => e.data })");
+    node.append("a-1", "Paid", "1");
+    List.of("links", "p", "w").forEach(node::rows);
+    node.erase("a-1", "", false, false);
+
+    erase("a-1", "");
+
+    for (String name : List.of("p", "w")) {
+      assertThat(node.entry(name).getUncleaned(0).getKeysList()).as(name).containsExactly("a-1");
+    }
+  }
+
+  @Test
+  void aRetryInATrimmedSessionLeavesOneRow() {
+    node.putParking(
+        "p",
+        "fromAll().window({ session: '1s' }).when({ $init: () => [], N(s, e) { s.push(e.data.v); } })");
+    node.change(Change.newBuilder().setPause("p"));
+    node.append("s", note(1000, "", 1), note(1500, "", 2), note(1600, "", 3));
+    node.failElsewhere("p", 3, false);
+    node.change(Change.newBuilder().setResume("p"));
+    node.append("$$s", "$metadata", "{\"$tb\":1}");
+    node.rows("p");
+
+    retry("p");
+
+    assertThat(node.rows("p").values()).singleElement().asString().endsWith("[2,3]}");
+  }
+
+  @Test
   void aKeyWhoseHandlerNeedsTheErasedEventIsLeftAndNamed() {
     node.put(
         "p",

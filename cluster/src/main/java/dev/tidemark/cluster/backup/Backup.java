@@ -126,6 +126,13 @@ public final class Backup {
     // A run that was killed may have renamed a segment without syncing its name.
     StoredFile.sync(root.resolve("segments"));
 
+    for (BackupRecord.Model earlier : record.getModelsList()) {
+      if (!copies.containsKey(earlier.getProjection())
+          && BackupModels.fits(earlier, manifest)
+          && models.flawOf(earlier) == null) {
+        copies.put(earlier.getProjection(), earlier); // An older copy is better than none.
+      }
+    }
     BackupRecord.Builder updated =
         record.toBuilder().setManifest(manifest).clearModels().addAllModels(copies.values());
     writeRecord(updated.build());

@@ -32,7 +32,7 @@ record Erasures(Rounds rounds, Report report, int events) {
    * A log with two kinds of people. A near one's events share a segment, and a far one's are spread
    * over the whole log.
    */
-  private record People(Rig rig, ShopWorkload shop, AtomicInteger near, AtomicInteger far) {
+  private record People(Rig rig, AtomicInteger near, AtomicInteger far) {
     Receipt erase(String kind, AtomicInteger next) {
       return rig.client()
           .retention()
@@ -55,6 +55,10 @@ record Erasures(Rounds rounds, Report report, int events) {
           });
     }
 
+    boolean isDone() {
+      return rig.client().retention().erasures(0, 1).get(0).hasFinishTime();
+    }
+
     double millisUntilHidden() {
       return 1000 * Rounds.secondsFor(() -> erase("far:", far));
     }
@@ -66,38 +70,38 @@ record Erasures(Rounds rounds, Report report, int events) {
     }
     try (Rig rig = ShopWorkload.nodes(1)) {
       People large = load(rig, events);
-      Runs undisturbed;
+      var writer = new ShopWorkload(rig.client(), events / 10);
       try (Rig smallRig = ShopWorkload.nodes(1)) {
         People small = load(smallRig, events / 10);
         List<Supplier<Double>> gone = List.of(large::secondsUntilGone, small::secondsUntilGone);
         Rounds.runUnmeasured(gone);
         compare("that share a segment, until gone from the disk", rounds.interleave(gone), "s");
-        rounds.warmNewNode("appends", large.shop().appends(64));
-        undisturbed = stretches(large);
+        rounds.warmNewNode("appends", writer.appends(64));
         compare(
             "spread over the log, until hidden",
             rounds.interleave(List.of(large::millisUntilHidden, small::millisUntilHidden)),
             "ms");
       }
-      Runs meanwhile = stretches(large);
-      Report.check(
-          !rig.client().retention().erasures(0, 1).get(0).hasFinishTime(),
-          "a log so small that its erasures ended early");
+      Runs meanwhile = stretches(writer);
+      Report.check(!large.isDone(), "a log so small that its erasures ended early");
+      while (!large.isDone()) {
+        rounds.stretch("until the erasure ends", writer.appends(64));
+      }
       report.compare(
           "Appends while every segment is being rewritten for an erasure, 64 in flight",
           Side.rate(meanwhile),
-          "just before it",
-          Side.rate(undisturbed),
+          "just after it",
+          Side.rate(stretches(writer)),
           Target.atLeast(0.7));
-      large.shop().check();
+      writer.check();
     }
   }
 
   /** A round would wait for the machine to be idle, which it is not during an erasure. */
-  private Runs stretches(People log) {
+  private Runs stretches(ShopWorkload writer) {
     return new Runs(
         IntStream.range(0, rounds.count())
-            .mapToObj(i -> rounds.stretch("appends", log.shop().appends(64)).rounds().get(0))
+            .mapToObj(i -> rounds.stretch("appends", writer.appends(64)).rounds().get(0))
             .toList());
   }
 
@@ -127,6 +131,6 @@ record Erasures(Rounds rounds, Report report, int events) {
     try (var loader = new BulkLoad(rig.client(), eventOf)) {
       BulkLoad.feed(shop.workload, size, loader);
     }
-    return new People(rig, shop, new AtomicInteger(), new AtomicInteger());
+    return new People(rig, new AtomicInteger(), new AtomicInteger());
   }
 }

@@ -151,7 +151,7 @@ public final class ErasedEvents {
   }
 
   /** The same for one source, without what an earlier release has indexed. */
-  public List<Long> indexedAsDerivedFrom(Remains source, long asOf) {
+  private List<Long> indexedAsDerivedFrom(Remains source, long asOf) {
     var found = new ArrayList<Long>();
     Candidates derived =
         new Candidates.Finder(index, 1, asOf)

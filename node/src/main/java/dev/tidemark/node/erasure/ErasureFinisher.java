@@ -166,11 +166,10 @@ public final class ErasureFinisher implements AutoCloseable {
         .getNoPersonalData();
   }
 
-  /** Erases those of the events that are not erased yet. Returns whether there were any. */
-  private boolean followUp(Order order, List<Long> positions) {
+  /** Erases those of the events that are not erased yet. */
+  private void followUp(Order order, List<Long> positions) {
     List<Long> left = positions.stream().filter(position -> !isErased(position)).toList();
     ErasureOrder.followUps(order.root(), order.body().keepFacts(), left).forEach(this::commit);
-    return !left.isEmpty();
   }
 
   private boolean isErased(long position) {
@@ -196,14 +195,14 @@ public final class ErasureFinisher implements AutoCloseable {
         environment.scheduler().await(storage.status(deadline())).getNodesList();
     long done =
         nodes.stream().mapToLong(NodeStorage::getErasedThrough).reduce(searchedThrough, Math::min);
-    if (done < lastRoot || followsUpLateData()) {
+    if (done < lastRoot || hasFollowUpAfter(done, lastRoot)) {
       return;
     }
-    for (Order later : log.erased().orders(done, log.head())) {
-      if (later.root() <= lastRoot) {
-        return;
-      }
+    followUpLateData(done, lastRoot);
+    if (hasFollowUpAfter(done, lastRoot)) {
+      return;
     }
+
     for (Order order : ending) {
       end(order, nodes);
     }
@@ -211,19 +210,25 @@ public final class ErasureFinisher implements AutoCloseable {
     ending = List.of();
   }
 
-  /** Erases what has entered the cluster since the orders: merged spools, and late error texts. */
-  private boolean followsUpLateData() {
-    boolean found = false;
-    for (Order order : ending) {
-      if (order.body().everywhere()) {
-        found |= followUp(order, log.erased().spooledAfter(order, log.head()));
+  private boolean hasFollowUpAfter(long position, long lastRoot) {
+    return StreamSupport.stream(log.erased().orders(position, log.head()).spliterator(), false)
+        .anyMatch(later -> later.root() <= lastRoot);
+  }
+
+  /**
+   * Erases what has entered the cluster since the orders: merged spools, late error texts, and what
+   * a projection has emitted that was resumed before the payloads went.
+   */
+  private void followUpLateData(long through, long lastRoot) {
+    for (Order order : log.erased().orders(endedThrough, through)) {
+      if (order.body().everywhere() && order.root() <= lastRoot) {
+        followUp(order, log.erased().spooledAfter(order, log.head()));
+        followUpDerived(order);
         if (ErasureRules.quotesErased(ledger.catalog(), this::isErased)) {
-          commit(new ErasureOrder("", "", List.of(), false, true, "", order.position()));
-          found = true;
+          commit(new ErasureOrder("", "", List.of(), false, true, "", order.root()));
         }
       }
     }
-    return found;
   }
 
   private void end(Order order, List<NodeStorage> nodes) {

@@ -6,6 +6,7 @@ import dev.tidemark.policy.catalog.ErasureRules;
 import dev.tidemark.policy.catalog.UnappliedEvents;
 import dev.tidemark.policy.catalog.repair.Repairs;
 import dev.tidemark.policy.proto.Catalog;
+import dev.tidemark.policy.proto.Emission;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Uncleaned;
 import dev.tidemark.subscriptions.named.SubscriptionFilter;
@@ -62,8 +63,15 @@ record ReaderStates(ErasureOrder order, ErasureReach reach, boolean hasLinks, bo
           .filter(left -> reach.hasOrderWithin(left.getAfter(), left.getThrough()))
           .forEach(left -> problems.add(describe(left)));
     }
-    return reader(
-        problems.isEmpty() ? State.CLEANED : State.NOT_CLEANED, String.join(". Also, ", problems));
+    State state = problems.isEmpty() ? State.CLEANED : State.NOT_CLEANED;
+    Emission emission = entry.getEmission();
+    if (emission.getThrough() > 0 && state == State.NOT_CLEANED) {
+      problems.add("what it has emitted for other events may quote the data: erase those streams");
+    } else if (emission.getThrough() > 0 && entry.getGeneration() != emission.getOrigin()) {
+      problems.add(
+          "what an earlier build has emitted for other events may quote the data: if so, erase those streams");
+    }
+    return reader(state, String.join(". Also, ", problems));
   }
 
   private boolean mayHaveRead(Propagator version) {

@@ -17,6 +17,7 @@ import dev.tidemark.policy.proto.Emission;
 import dev.tidemark.policy.proto.Group;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Subscription;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** How propagators are created and redefined, for one change to {@code catalog} at {@code head}. */
@@ -45,12 +46,19 @@ record DefinitionRules(PropagatorRules rules, Catalog catalog, long head) {
   }
 
   private void setNoPersonalData(Propagator.Builder projection, boolean holdsNone) {
-    projection.setNoPersonalData(holdsNone);
-    if (holdsNone) {
-      rules.repairs().dropErasures(projection);
+    if (holdsNone == projection.getNoPersonalData()) {
+      return;
     }
-    if (holdsNone && projection.hasNext()) {
-      rules.repairs().dropErasures(projection.getNextBuilder());
+    projection.setNoPersonalData(holdsNone);
+    for (Propagator.Builder version :
+        projection.hasNext()
+            ? List.of(projection, projection.getNextBuilder())
+            : List.of(projection)) {
+      if (holdsNone) {
+        rules.repairs().dropErasures(version);
+      } else {
+        rules.repairs().missedErasures(version);
+      }
     }
   }
 

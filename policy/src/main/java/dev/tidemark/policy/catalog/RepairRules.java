@@ -70,6 +70,18 @@ record RepairRules(long version, long head, long timeMicros) {
     return begin(projection.clearDue().clearUncleaned());
   }
 
+  /** For a projection that turns out to hold personal data after all. */
+  void missedErasures(Propagator.Builder projection) {
+    Horizon horizon = projection.getHorizon();
+    long builtAt = Repairs.firstSequence(horizon) == 0 ? horizon.getAsOf() : 0;
+    note(
+        projection,
+        Uncleaned.newBuilder()
+            .setReason(Uncleaned.Reason.UNKNOWN_KEYS)
+            .setAfter(builtAt)
+            .setThrough(head));
+  }
+
   Propagator hold(Propagator entry, Change.HoldForRepair hold) {
     Propagator.Builder whole = entry.toBuilder();
     Propagator.Builder version = versionOf(whole, hold.getGeneration(), hold.getRepair());

@@ -100,7 +100,12 @@ final class AffectedKeys implements AutoCloseable {
       return;
     }
     keys.add(stream);
-    if (notice.body().allEvents() && isByStream(declaration) && !hasLostEventsAfter(notice)) {
+    // Redacted events that still count are facts, and so is what a limit has removed of them.
+    boolean counted = notice.body().keepFacts() && declaration.redacted();
+    if (notice.body().allEvents()
+        && !counted
+        && isByStream(declaration)
+        && !hasLostEventsAfter(notice)) {
       whollyErased.add(stream);
     }
   }
@@ -124,11 +129,7 @@ final class AffectedKeys implements AutoCloseable {
         && (isUnapplied.test(position) || !declaration.feedsOn(remains.stream(), remains.type()))) {
       return;
     } else if (views.erases() && hasGoneUnnoticed(position)) {
-      if (declaration.partitioning() == Partitioning.NONE) {
-        keys.add("");
-      } else {
-        someUnknown = true;
-      }
+      addKeyOfGone(remains.stream());
     }
     Event event = views.log.eventAt(position, views.beforeView);
     if (event != null) {
@@ -152,6 +153,15 @@ final class AffectedKeys implements AutoCloseable {
             && !views.erased.isHidden(position, View.folding(builtAt, horizon.getTimeMicros())));
   }
 
+  /** For an event of this stream that can no longer be read. */
+  private void addKeyOfGone(String stream) {
+    switch (declaration.partitioning()) {
+      case NONE -> keys.add("");
+      case STREAM -> keys.add(stream);
+      case CUSTOM -> someUnknown = true;
+    }
+  }
+
   private boolean wasCleaned(Mark mark) {
     return version.getUncleanedList().stream()
         .noneMatch(left -> left.getAfter() < mark.notice() && mark.notice() <= left.getThrough());
@@ -171,6 +181,9 @@ final class AffectedKeys implements AutoCloseable {
       if (!isUnapplied.test(link.position())
           && (views.covers(link.position()) || (targetAt > 0 && views.covers(targetAt)))) {
         addKeysOf(link, script);
+        if (target != null && targetAt > 0 && hasGoneUnnoticed(targetAt)) {
+          addKeyOfGone(target.stream());
+        }
       }
     }
     return links.through() < through;

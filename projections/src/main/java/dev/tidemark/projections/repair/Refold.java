@@ -42,12 +42,13 @@ final class Refold {
   final Set<String> retriedKeys = new HashSet<>();
   final List<Poison> stillFailing = new ArrayList<>();
   final TaintedEvents tainted;
+  final Set<String> affected;
 
   private final RepairViews views;
   private final ScriptDeclaration declaration;
   private final LongPredicate isUnapplied;
   private final Predicate<String> wanted;
-  private final Set<String> affected;
+
   private final Set<String> foldedOnce;
   private final SortedSet<Long> untried;
   private long emittedBytes;
@@ -128,7 +129,7 @@ final class Refold {
     if (differs && left != null) {
       keys.addAll(keysOrNone(script, left, views.after));
     }
-    keys.removeIf(wanted.negate());
+    boolean partly = keys.removeIf(wanted.negate());
     if (keys.isEmpty() && declaration.windows() == null) {
       return;
     }
@@ -143,10 +144,14 @@ final class Refold {
       // Other keys' windows have been closed by this event's time, which therefore still counts.
       is.addAll(attempt(script, event, views.before, after, Set.of(), failedAfter));
     }
-    if (views.erases() && once) {
+    if (!views.erases()) {
+      return;
+    } else if (declaration.windows() != null) {
+      tainted.addResults(was, is);
+    } else if (once || (!partly && !was.equals(is))) {
       tainted.addAllBut(event, is);
-    } else if (views.erases()) {
-      tainted.addChanged(was, is);
+    } else {
+      tainted.addChanged(event, was, is);
     }
   }
 

@@ -4,9 +4,11 @@ import dev.tidemark.projections.js.KeyState;
 import dev.tidemark.projections.js.ScriptDeclaration;
 import dev.tidemark.projections.js.ScriptFailure;
 import dev.tidemark.projections.store.PendingChanges;
+import dev.tidemark.projections.window.KeyWindows;
 import dev.tidemark.projections.window.WindowClock;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -46,7 +48,12 @@ final class Splice {
       spliceKeys(examined, forced);
     } else if (!refold.failedAfter.isEmpty()) {
       failing.addAll(examined);
-    } else if (!forced.isEmpty() || explainsWindows()) {
+    } else if (!forced.isEmpty()) {
+      for (String key : refold.affected) {
+        windowsOf(key).remove(position);
+      }
+      spliceWindows();
+    } else if (explainsWindows()) {
       spliceWindows();
     } else {
       mixed.addAll(examined);
@@ -86,9 +93,15 @@ final class Splice {
    */
   private boolean explainsWindows() {
     return refold.failedBefore.isEmpty()
+        && refold.affected.stream().allMatch(key -> windowsOf(key).areAllIn(refold.before))
         && windowEntries().stream()
             .allMatch(
                 key -> Arrays.equals(refold.before.windowEntry(key), changes.windowEntry(key)));
+  }
+
+  private KeyWindows windowsOf(String key) {
+    return new KeyWindows(
+        changes, Objects.requireNonNull(declaration.windows()), declaration.indexes(), key);
   }
 
   private List<byte[]> windowEntries() {

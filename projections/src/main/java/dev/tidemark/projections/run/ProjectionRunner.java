@@ -304,7 +304,8 @@ public final class ProjectionRunner {
     try {
       more = workAndAnswer(now, loaded);
     } catch (DamagedRecordException e) {
-      // The log has told the node, which repairs it. The cursor has not moved.
+      // The log has told the node, which mends it. The cursor has not moved, but a repair may have.
+      repairs.close();
       caughtUp = false;
       report();
     } catch (RemovedException e) {
