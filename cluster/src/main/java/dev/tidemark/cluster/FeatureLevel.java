@@ -36,8 +36,11 @@ public final class FeatureLevel {
    */
   public static final int ERASURES = 5;
 
+  /** Projections have dialects, and groups can be pinned by correlation id. */
+  public static final int DIALECTS = 6;
+
   /** The highest that this release understands. */
-  public static final int SUPPORTED = ERASURES;
+  public static final int SUPPORTED = DIALECTS;
 
   /** A level, and the feature that needs it, in a user's words. */
   public record Need(int level, String feature) {}
