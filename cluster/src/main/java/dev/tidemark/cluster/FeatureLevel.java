@@ -4,6 +4,7 @@ import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.policy.catalog.FirstRules;
 import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Projection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +51,11 @@ public final class FeatureLevel {
   /** What a change needs, or null if every release understands it. */
   public static @Nullable Need neededBy(Change change) {
     Change.PutPropagator put = change.getPutPropagator();
-    if (change.hasHoldForRepair() || change.hasFinishRepair() || put.hasNoPersonalData()) {
+    if (put.getProjection().getDialect() != Projection.Dialect.FIRST) {
+      return new Need(DIALECTS, "a projection's dialect");
+    } else if (put.getEmitAfter() != 0) {
+      return new Need(DIALECTS, "a projection that emits after a position");
+    } else if (change.hasHoldForRepair() || change.hasFinishRepair() || put.hasNoPersonalData()) {
       return new Need(ERASURES, "saying whether a projection holds personal data");
     } else if (put.getSubscription().getErasures()) {
       return new Need(ERASURES, "a subscription that is told of erasures");

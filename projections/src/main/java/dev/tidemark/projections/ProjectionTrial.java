@@ -2,9 +2,13 @@ package dev.tidemark.projections;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.log.append.Append;
+import dev.tidemark.log.append.AppendResult;
+import dev.tidemark.log.append.LinkToPrevious;
 import dev.tidemark.log.append.StreamWrite;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Filter;
+import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.projections.js.BadScriptException;
 import dev.tidemark.projections.js.DerivedEvents;
 import dev.tidemark.projections.js.EventLookup;
@@ -21,8 +25,11 @@ import dev.tidemark.projections.store.PendingChanges;
 import dev.tidemark.projections.store.RowPage;
 import dev.tidemark.projections.window.WindowClock;
 import dev.tidemark.runtime.Scheduler;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -57,19 +64,21 @@ public final class ProjectionTrial implements AutoCloseable {
   public record Outcome(List<StreamWrite> emitted, @Nullable String error) {}
 
   private final String name;
-  private final String source;
+  private final Projection definition;
   private final EventLookup lookup;
   private final Watchdog watchdog;
   private final WatchedThread thread;
   private final PendingChanges pending = new PendingChanges(NOTHING_STORED);
+  private final Map<String, Long> emittedCounts = new HashMap<>();
   private Script script;
 
   /** Throws {@link BadScriptException} for a source that a node would refuse. */
-  public ProjectionTrial(String name, String source, EventLookup lookup, Scheduler scheduler) {
+  public ProjectionTrial(
+      String name, Projection definition, EventLookup lookup, Scheduler scheduler) {
     watchdog = new Watchdog(ScriptBudget.standard(), scheduler);
     thread = watchdog.watchCurrentThread(reason -> {});
     this.name = name;
-    this.source = source;
+    this.definition = definition;
     this.lookup = lookup;
     try {
       script = load();
@@ -82,7 +91,7 @@ public final class ProjectionTrial implements AutoCloseable {
   private Script load() {
     try {
       WarmUp.once(thread);
-      return Script.load(name, source, thread, ScriptLimits.MAX_TOP_LEVEL_BYTES);
+      return Script.load(name, definition, thread, ScriptLimits.MAX_TOP_LEVEL_BYTES);
     } catch (ScriptFailure e) {
       throw e.asBadScript();
     }
@@ -102,12 +111,20 @@ public final class ProjectionTrial implements AutoCloseable {
       DerivedEvents derivedEvents = new EventApplier(name, 0, script, lookup).apply(event, pending);
       pending.keep(event.position());
       pending.takeChanges();
-      return new Outcome(
-          derivedEvents.appends().stream().map(append -> append.writes().get(0)).toList(), null);
+      var emitted = new ArrayList<StreamWrite>();
+      LinkToPrevious.writeAll(derivedEvents.appends(), append -> pretendToWrite(append, emitted));
+      return new Outcome(emitted, null);
     } catch (ScriptFailure failure) {
       pending.undo();
       return new Outcome(List.of(), failure.getMessage());
     }
+  }
+
+  private AppendResult pretendToWrite(Append append, List<StreamWrite> emitted) {
+    StreamWrite write = append.writes().get(0);
+    emitted.add(write);
+    long revision = emittedCounts.merge(write.stream(), 1L, Long::sum) - 1;
+    return new AppendResult.Written(0, 0, new long[] {revision}, false);
   }
 
   /** All rows, in the order that a query gives. */

@@ -6,8 +6,10 @@ import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.policy.tracker.Coordinator;
 import dev.tidemark.projections.js.BadScriptException;
+import dev.tidemark.projections.js.LocalCalendar;
 import dev.tidemark.projections.js.ScriptDeclaration;
 import dev.tidemark.projections.js.SourceChecker;
+import dev.tidemark.projections.js.WindowRule;
 import dev.tidemark.projections.js.watchdog.ScriptBudget;
 import dev.tidemark.projections.js.watchdog.Watchdog;
 import dev.tidemark.projections.query.BuildProgress;
@@ -127,17 +129,22 @@ public final class Projections implements AutoCloseable {
   /**
    * Runs the top level of a source, under the limits of a handler. Blocks for a bounded time.
    *
-   * @return the source, with what it declares
+   * @return the definition, with what it declares
    * @throws BadScriptException if it fails, or defines no projection
    */
-  public Projection check(String name, String source) {
-    ScriptDeclaration declaration = sourceChecker.check(name, source);
-    return Projection.newBuilder()
-        .setSource(source)
-        .addAllIndexes(declaration.indexes())
-        .addAllStreams(declaration.streams().streams())
-        .addAllStreamPrefixes(declaration.streams().streamPrefixes())
-        .build();
+  public Projection check(String name, Projection definition) {
+    ScriptDeclaration declaration = sourceChecker.check(name, definition);
+    Filter streams = declaration.selection().streams();
+    Projection.Builder checked =
+        Projection.newBuilder()
+            .setSource(definition.getSource())
+            .setDialect(definition.getDialect())
+            .addAllIndexes(declaration.indexes())
+            .addAllStreams(streams.streams())
+            .addAllStreamPrefixes(streams.streamPrefixes());
+    WindowRule windows = declaration.windows();
+    LocalCalendar calendar = windows == null ? null : windows.calendar();
+    return (calendar == null ? checked : checked.setZone(calendar.offsets())).build();
   }
 
   /**
@@ -323,6 +330,12 @@ public final class Projections implements AutoCloseable {
   public long lateEvents(String name) {
     ProjectionRunner runner = runners.serving(name);
     return runner == null ? 0 : WindowClock.lateEventsIn(runner.model()::windowEntry);
+  }
+
+  /** How many events the projection has taken since this node began to run its serving version. */
+  public long eventsProcessed(String name) {
+    ProjectionRunner runner = runners.serving(name);
+    return runner == null ? 0 : runner.eventsProcessed();
   }
 
   /**

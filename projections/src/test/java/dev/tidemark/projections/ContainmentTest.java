@@ -54,10 +54,10 @@ class ContainmentTest extends NodeFixture {
 
   @Test
   void aTopLevelMayAllocateLittle() {
-    node.projections.check("p", "const table = new Uint8Array(8 << 20);" + COUNT);
+    node.check("p", "const table = new Uint8Array(8 << 20);" + COUNT);
     String large = "const tables = [1, 2, 3, 4, 5].map(() => new Float64Array(1 << 20));" + COUNT;
 
-    assertThatThrownBy(() -> node.projections.check("p", large))
+    assertThatThrownBy(() -> node.check("p", large))
         .isInstanceOf(BadScriptException.class)
         .hasMessageContaining("the top level allocated 40 MiB, and the limit is 16 MiB");
     node.putParking("p", large);
@@ -67,14 +67,14 @@ class ContainmentTest extends NodeFixture {
 
   @Test
   void aTopLevelThatCannotBeCancelledIsRefusedAndHoldsUpNoOtherCheck() {
-    node.projections.check("p", COUNT);
+    node.check("p", COUNT);
     node.budget = new ScriptBudget(Duration.ofMillis(300), Long.MAX_VALUE, 1 << 20);
     node.restart();
 
-    assertThatThrownBy(() -> node.projections.check("p", "7n ** 12000000n;" + COUNT))
+    assertThatThrownBy(() -> node.check("p", "7n ** 12000000n;" + COUNT))
         .isInstanceOf(BadScriptException.class)
         .hasMessageContaining("CPU time");
-    node.projections.check("p", COUNT);
+    node.check("p", COUNT);
 
     assertThat(Thread.getAllStackTraces().values().stream().flatMap(Stream::of))
         .as("the computation, which is still running")
@@ -99,8 +99,7 @@ class ContainmentTest extends NodeFixture {
   void replacedBuiltInsFailOnlyTheirProjection() {
     String badNames =
         "Array.prototype.flat = () => ({ map: () => [1] }); fromStreams('a').when({ A() {} })";
-    assertThatThrownBy(() -> node.projections.check("p", badNames))
-        .isInstanceOf(BadScriptException.class);
+    assertThatThrownBy(() -> node.check("p", badNames)).isInstanceOf(BadScriptException.class);
     node.putParking("names", badNames);
     node.putParking(
         "row",

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.policy.catalog.CatalogChanges;
 import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Emission;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -48,12 +49,14 @@ class EmitTest extends NodeFixture {
       }
     }
     node.rows("p");
-    int commits = node.coordinator.commits.get();
+    TestNode.await().until(() -> !node.entry("p").hasNext());
+    Emission written = node.entry("p").getEmission();
     node.change(Change.newBuilder().setReset("p"));
+    TestNode.await().until(() -> !node.entry("p").hasNext());
     node.rows("p");
 
     assertThat(node.told("out")).containsExactly("B 0", "B 1", "B 2", "B 3", "B 4", "B 5");
-    assertThat(node.coordinator.commits).hasValue(commits);
+    assertThat(node.entry("p").getEmission()).isEqualTo(written);
   }
 
   @Test

@@ -62,7 +62,7 @@ class FailureTest extends NodeFixture {
           return () => 1                               | the state has no JSON form
           return Promise.resolve(s)                    | async is not supported
           Math.random()                                | would differ between nodes
-          copyTo('b', e)                               | copyTo() is not supported
+          deleteKey('other')                           | takes no arguments
           for (let t = 'x'; ; ) t += t                 | RangeError
           """)
   void aFailureThatEveryNodeMeetsIsParkedAndLeavesNoTrace(String code, String error) {

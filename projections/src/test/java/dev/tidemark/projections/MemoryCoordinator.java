@@ -3,6 +3,7 @@ package dev.tidemark.projections;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.append.Append;
 import dev.tidemark.log.append.AppendResult;
+import dev.tidemark.log.append.LinkToPrevious;
 import dev.tidemark.log.event.ErasureOrder;
 import dev.tidemark.log.retention.ErasedEvents;
 import dev.tidemark.policy.catalog.CatalogChanges;
@@ -95,14 +96,18 @@ final class MemoryCoordinator implements Coordinator, ProjectionPublisher {
   }
 
   synchronized void write(List<Append> appends, long commitMicros) {
-    for (Append append : appends) {
-      if (log.get().append(append, commitMicros) instanceof AppendResult.Written written
-          && append.erasureOrder() != null
-          && ErasureOrder.parse(append.erasureOrder().data()).everywhere()) {
-        erased(written.first() - 1, written.last(), commitMicros);
-      }
-    }
+    LinkToPrevious.writeAll(appends, append -> write(append, commitMicros));
     log.get().publish();
+  }
+
+  private AppendResult write(Append append, long commitMicros) {
+    AppendResult result = log.get().append(append, commitMicros);
+    if (result instanceof AppendResult.Written written
+        && append.erasureOrder() != null
+        && ErasureOrder.parse(append.erasureOrder().data()).everywhere()) {
+      erased(written.first() - 1, written.last(), commitMicros);
+    }
+    return result;
   }
 
   private void erased(long after, long head, long commitMicros) {

@@ -131,6 +131,8 @@ record NaiveWindows(WindowRule rule, List<Sample> samples) {
                   case TUMBLING, HOPPING ->
                       startsOpenedBy(event).stream()
                           .anyMatch(start -> !inTime(event, start + rule.size()));
+                  case CALENDAR ->
+                      throw new IllegalArgumentException("periods have a test of their own");
                   case SLIDING, SESSION ->
                       windows.stream()
                               .noneMatch(window -> window.numbers().contains(event.number()))

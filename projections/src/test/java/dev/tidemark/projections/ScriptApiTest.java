@@ -166,11 +166,32 @@ class ScriptApiTest extends NodeFixture {
           fromAll().window({ session: '1m', gap: '1s' }) | 2 | no setting "gap"
           fromAll().window({ hopping: '1m' })            | 2 | hopping and every go together
           fromAll().when({ $deleted() {} })              | 2 | $deleted needs foreachStream()
+          fromStream('a', 'b')                           | 2 | takes 1 argument, and was given 2
+          fromAll('order')                               | 2 | takes no arguments
+          fromAll().foreachStream(e => e.data.id)        | 2 | takes no arguments
+          fromAll().when({ A() {} }, { B() {} })         | 2 | takes 1 argument
+          fromAll().when({ $Init() {}, A() {} })         | 2 | $Init is spelt $init
+          fromAll().when({ A() {} }).outputState('out')  | 2 | takes no arguments
+          fromAll().when({A(){}}).outputTo('a').outputTo('b') | 2 | go to "a" already
+          fromCategory('a', 7)                           | 2 | needs a name
+          fromStream('$all').when({ A() {} })            | 1 | use fromAll()
+          fromStream('$bc-7').when({ A() {} })           | 1 | cannot read "$bc-7"
+          fromCategory('$ce-a').when({ A() {} })         | 1 | cannot read
+          options({ reorder: true })                     | 2 | has no "reorder"
+          options({ reorderEvents: 'no' })               | 2 | needs a boolean
+          options({ biState: true }); fromAll().when({ A() {} }) | 2 | needs foreachStream()
+          new Date(0).toLocaleDateString('en-CA', { timeZone: 'Asia/Tokyo' }) | 2 | takes no locale
+          (1234.5).toLocaleString('de')                  | 2 | takes no locale
+          'a'.localeCompare('B', undefined, { numeric: true }) | 2 | takes no locale
+          fromAll().window({ calendar: 'day' })          | 2 | needs a zone
+          fromAll().window({ calendar: '1d', zone: 'UTC' }) | 2 | one of day, week, month
+          fromAll().window({ tumbling: '1d', zone: 'UTC' }) | 2 | zone goes with calendar
+          fromAll().window({ calendar: 'day', zone: 'Berlin' }).when({ A() {} }) | 1 | no time zone named "Berlin"
           """)
   void checkRefusesWithTheLine(String secondLine, int line, String problem) {
-    assertThatThrownBy(() -> node.projections.check("p", "// A comment.\n" + secondLine))
+    assertThatThrownBy(() -> node.check("p", "// A comment.\n" + secondLine))
         .isInstanceOfSatisfying(BadScriptException.class, e -> assertThat(e.line()).isEqualTo(line))
         .hasMessageContaining(problem);
-    node.projections.check("p", COUNT);
+    node.check("p", COUNT);
   }
 }

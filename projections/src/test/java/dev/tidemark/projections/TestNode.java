@@ -23,6 +23,7 @@ import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.projections.js.watchdog.ScriptBudget;
+import dev.tidemark.projections.query.ProjectionBehindException;
 import dev.tidemark.projections.run.StatePeers;
 import dev.tidemark.projections.store.RowPage;
 import dev.tidemark.projections.store.RowPageRequest;
@@ -37,6 +38,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -237,6 +239,23 @@ final class TestNode implements AutoCloseable {
     put(name, source, false);
   }
 
+  static Projection definition(String source, Projection.Dialect dialect) {
+    return Projection.newBuilder().setSource(source).setDialect(dialect).build();
+  }
+
+  Projection check(String name, String source) {
+    return projections.check(name, definition(source, Projection.Dialect.TIDEMARK));
+  }
+
+  void put(String name, Projection definition) {
+    change(
+        Change.newBuilder()
+            .setPutPropagator(
+                Change.PutPropagator.newBuilder()
+                    .setName(name)
+                    .setProjection(projections.check(name, definition))));
+  }
+
   void putParking(String name, String source) {
     put(name, source, true);
   }
@@ -250,7 +269,7 @@ final class TestNode implements AutoCloseable {
         .setPutPropagator(
             Change.PutPropagator.newBuilder()
                 .setName(name)
-                .setProjection(Projection.newBuilder().setSource(source))
+                .setProjection(definition(source, Projection.Dialect.TIDEMARK))
                 .setParkOnError(park));
   }
 
@@ -284,6 +303,20 @@ final class TestNode implements AutoCloseable {
 
   /** All rows, once the projection has passed the head. */
   Map<String, String> rows(String name) {
+    while (true) {
+      long generation = generation(name);
+      try {
+        return rowsAtHead(name);
+      } catch (CompletionException | ProjectionBehindException e) {
+        // As for a real query, a new version may take over meanwhile.
+        if (generation(name) == generation) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private Map<String, String> rowsAtHead(String name) {
     whenPassed(name, log.head()).join();
     return rowsNow(name);
   }

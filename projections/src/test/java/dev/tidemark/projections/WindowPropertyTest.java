@@ -24,8 +24,11 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
 import net.jqwik.api.ShrinkingMode;
 import net.jqwik.api.lifecycle.AfterProperty;
 import net.jqwik.api.lifecycle.BeforeProperty;
@@ -55,8 +58,8 @@ class WindowPropertyTest {
   }
 
   @Property(tries = 100, seed = "5", shrinking = ShrinkingMode.OFF)
-  void windowsMatchABatchComputation(@ForAll WindowRule.Kind kind, @ForAll long seed)
-      throws ScriptFailure {
+  void windowsMatchABatchComputation(
+      @ForAll("kindsWithALength") WindowRule.Kind kind, @ForAll long seed) throws ScriptFailure {
     var random = new Random(seed);
     WindowRule rule = rule(kind, random);
     String name = "w" + tries++;
@@ -126,6 +129,11 @@ class WindowPropertyTest {
         numbers);
   }
 
+  @Provide
+  Arbitrary<WindowRule.Kind> kindsWithALength() {
+    return Arbitraries.of(WindowRule.Kind.class).filter(kind -> kind != WindowRule.Kind.CALENDAR);
+  }
+
   private static WindowRule rule(WindowRule.Kind kind, Random random) {
     long size = 2L + random.nextInt(12);
     long lateness = random.nextBoolean() ? 0 : random.nextInt(40);
@@ -139,7 +147,8 @@ class WindowPropertyTest {
         lateness,
         expires ? lateness + random.nextInt(20) : FOR_EVER,
         0,
-        0);
+        0,
+        null);
   }
 
   private static String source(String name, WindowRule rule) {

@@ -7,7 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.log.event.ClockChange;
 import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Projection;
+import dev.tidemark.policy.proto.ZoneOffsets;
 import dev.tidemark.projections.window.WindowClock;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -146,5 +149,60 @@ class WindowTest extends NodeFixture {
     node.append("a", "A", "{}");
 
     assertThat(node.awaitFault("p").getError()).contains("emit() cannot be used with window()");
+  }
+
+  @Test
+  void calendarDaysFollowDaylightSaving() {
+    node.put("p", counting("{ calendar: 'day', zone: 'Europe/Berlin', keep: '999d' }"));
+    placeAt(
+        "2023-03-25T22:59:59.999Z",
+        "2023-03-25T23:00:00Z",
+        "2023-03-26T21:59:59Z",
+        "2023-10-28T22:00:00Z",
+        "2023-10-29T22:59:00Z");
+
+    assertThat(node.rows("p"))
+        .containsOnlyKeys("ada/2023-03-25", "ada/2023-03-26", "ada/2023-10-29")
+        .containsEntry(
+            "ada/2023-03-26",
+            """
+          {"key":"ada","start":"2023-03-26T00:00:00.000+01:00","end":"2023-03-27T00:00:00.000+02:00","revision":1,"closed":true,"state":2}""")
+        .containsEntry(
+            "ada/2023-10-29",
+            """
+          {"key":"ada","start":"2023-10-29T00:00:00.000+02:00","end":"2023-10-30T00:00:00.000+01:00","revision":0,"closed":false,"state":2}""");
+    assertThat(node.told("out")).hasSize(2).allMatch(told -> told.startsWith("WindowClosed"));
+  }
+
+  @Test
+  void weeksAndMonthsAreNamedByTheirLocalStart() {
+    String tokyo = "zone: 'Asia/Tokyo', keep: '999d' }";
+    node.put("monday", counting("{ calendar: 'week', " + tokyo));
+    node.put("sunday", counting("{ calendar: 'week', weekStart: 'sunday', " + tokyo));
+    node.put("month", counting("{ calendar: 'month', " + tokyo));
+    placeAt("2023-09-30T14:59:00Z", "2023-09-30T15:00:00Z", "2023-10-01T15:00:00Z");
+
+    assertThat(node.rows("monday")).containsOnlyKeys("ada/2023-09-25", "ada/2023-10-02");
+    assertThat(node.rows("sunday")).containsOnlyKeys("ada/2023-09-24", "ada/2023-10-01");
+    assertThat(node.rows("month")).containsOnlyKeys("ada/2023-09", "ada/2023-10");
+  }
+
+  @Test
+  void theZoneComesFromTheDefinitionAndNotFromTheNode() {
+    Projection checked = node.check("p", counting("{ calendar: 'day', zone: 'Europe/Berlin' }"));
+    assertThat(checked.getZone().getOffsetsList()).contains(3600, 7200);
+
+    node.put("p", checked.toBuilder().setZone(ZoneOffsets.newBuilder().addOffsets(-3600)).build());
+    placeAt("2023-11-14T00:30:00Z");
+
+    assertThat(node.rows("p")).containsOnlyKeys("ada/2023-11-13");
+  }
+
+  private void placeAt(String... times) {
+    for (String time : times) {
+      node.append(
+          "order-1",
+          TestNode.eventAt(Instant.parse(time).toEpochMilli(), "Placed", "{\"by\":\"ada\"}"));
+    }
   }
 }

@@ -93,6 +93,11 @@ public final class BackupCommand extends ClientCommand {
             .printWarning(
                 "the query model of \"%s\" has yet to be cleaned for an erasure: back up again when that has finished"
                     .formatted(entry.getName()));
+      } else if (entry.getUncleanedCount() > 0) {
+        terminal()
+            .printWarning(
+                "the query model of \"%s\" could not be cleaned for an erasure, and may hold erased data: rebuild it, and back up again"
+                    .formatted(entry.getName()));
       }
     }
   }

@@ -7,6 +7,7 @@ import dev.tidemark.cli.propagator.PropagatorCommand;
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.node.json.JsonObject;
+import dev.tidemark.v1.Dialect;
 import dev.tidemark.v1.PreviewRebuildRequest;
 import dev.tidemark.v1.Projection;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +54,8 @@ public final class ProjectionCommand {
             "With no, erasures leave its rows and emitted events alone. Default: as it is, or yes.")
     @Nullable String personalData;
 
+    @Mixin DialectOption dialect = new DialectOption();
+
     @Mixin LossOptions losses = new LossOptions();
 
     @Override
@@ -61,6 +64,7 @@ public final class ProjectionCommand {
           Projection.newBuilder()
               .setName(name)
               .setOnError(onError())
+              .setDialect(dialect.forPut())
               .setSource(TextFile.source(this, file));
       if (personalData != null && !personalData.matches("yes|no")) {
         throw usage("--personal-data takes yes or no, not '" + personalData + "'");
@@ -71,7 +75,10 @@ public final class ProjectionCommand {
           .confirm(
               client,
               terminal(),
-              PreviewRebuildRequest.newBuilder().setName(name).setSource(projection.getSource()))
+              PreviewRebuildRequest.newBuilder()
+                  .setName(name)
+                  .setSource(projection.getSource())
+                  .setDialect(projection.getDialect()))
           .putProjection(projection.build());
       if (waits) {
         new BuildWait(client.admin(), name, "the source is stored").await(terminal());
@@ -115,15 +122,26 @@ public final class ProjectionCommand {
     @Override
     public void run(TidemarkClient client) {
       Projection projection = client.admin().getProjection(name);
+      // A node that knows no dialects runs the first.
+      Dialect dialect = projection.getDialectValue() == 0 ? Dialect.FIRST : projection.getDialect();
       if (json) {
         var object =
             new JsonObject()
                 .put("name", name)
                 .put("source", projection.getSource())
+                .put("dialect", Formats.of(dialect))
                 .put("personal_data", !projection.getNoPersonalData());
         terminal().print(object.put("on_error", Formats.of(projection.getOnError())).toString());
       } else {
         projection.getSource().lines().forEach(terminal()::printKeepingTabs);
+        terminal().flush();
+        if (projection.getNoPersonalData()) {
+          terminal()
+              .printNote("it is declared to hold no personal data, so erasures leave it alone");
+        }
+        if (dialect != Dialect.TIDEMARK) {
+          terminal().printNote("its dialect is " + Formats.of(dialect));
+        }
       }
     }
   }

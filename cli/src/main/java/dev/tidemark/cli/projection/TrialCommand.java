@@ -18,6 +18,7 @@ import dev.tidemark.runtime.Environment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -41,6 +42,8 @@ final class TrialCommand extends ClientCommand {
       description = "The name to run under. Default: test.")
   String name = "test";
 
+  @Mixin DialectOption dialect = new DialectOption();
+
   private long read;
   private long emitted;
   private long failed;
@@ -55,7 +58,10 @@ final class TrialCommand extends ClientCommand {
     var live = new ServerHistory(client);
     try (var trial =
         new ProjectionTrial(
-            name, source, given != null ? given : live, Environment.system().scheduler())) {
+            name,
+            dialect.forTrial(source),
+            given != null ? given : live,
+            Environment.system().scheduler())) {
       if (given != null) {
         given.events().forEach(event -> apply(trial, event));
       } else {

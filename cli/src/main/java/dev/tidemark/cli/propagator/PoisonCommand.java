@@ -87,6 +87,17 @@ public final class PoisonCommand {
         admin.retry(name, position);
       }
       done(name, "\"" + name + "\" retries " + selection());
+      for (PoisonEvent event : client.admin().listPoison(name)) {
+        if (event.getState() == PoisonEvent.State.PARKED
+            && (position == null || position == event.getPosition())) {
+          terminal()
+              .printWarning(
+                  "the event at position "
+                      + event.getPosition()
+                      + " has failed again: "
+                      + event.getError());
+        }
+      }
     }
   }
 

@@ -40,6 +40,7 @@ public final class PropagatorOutput {
     }
     if (propagator.getKind() == Propagator.Kind.PROJECTION) {
       json.put("late_events", propagator.getLateEvents())
+          .put("events_processed", propagator.getEventsProcessed())
           .put("rebuild", propagator.hasRebuild() ? json(propagator.getRebuild()) : null);
     } else {
       putConsumption(json, propagator);

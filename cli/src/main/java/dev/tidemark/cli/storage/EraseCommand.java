@@ -1,6 +1,7 @@
 package dev.tidemark.cli.storage;
 
 import dev.tidemark.cli.command.ClientCommand;
+import dev.tidemark.cli.command.CommandFailedException;
 import dev.tidemark.cli.command.OutcomeOutput;
 import dev.tidemark.cli.terminal.ExitCode;
 import dev.tidemark.client.TidemarkClient;
@@ -9,9 +10,12 @@ import dev.tidemark.v1.EraseResponse;
 import dev.tidemark.v1.Erasure;
 import dev.tidemark.v1.ErasureRequest;
 import dev.tidemark.v1.NodeStorage;
+import dev.tidemark.v1.Propagator;
+import dev.tidemark.v1.PropagatorState;
 import dev.tidemark.v1.Receipt;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -61,6 +65,9 @@ public final class EraseCommand extends ClientCommand {
   public void run(TidemarkClient client) {
     if ((stream == null) == (tag == null)) {
       throw usage("give either a STREAM or --tag TAG");
+    }
+    if (everywhere) {
+      checkForHalted(client);
     }
     long start = System.nanoTime();
     Receipt receipt = null;
@@ -143,9 +150,37 @@ public final class EraseCommand extends ClientCommand {
       return;
     }
     if (receipt != null) {
-      terminal().print(unsatisfied ? receipt.getMessage() : "policy \"" + policy + "\" is met");
+      terminal().print(unsatisfied ? unmet(receipt) : "policy \"" + policy + "\" is met");
     }
     ErasureOutput.print(
         terminal(), erasure, tag != null ? "tag \"" + tag + '"' : '"' + erasure.getStream() + '"');
+  }
+
+  /** The receipt's own message ends with advice for an append. */
+  private static String unmet(Receipt receipt) {
+    return receipt.getMessage().replaceFirst("(?s)The write stands.*", "The erasure stands.");
+  }
+
+  /** A projection that does not run when the data goes can often be cleaned only by a rebuild. */
+  private void checkForHalted(TidemarkClient client) {
+    List<String> halted =
+        client.admin().listPropagators().stream()
+            .filter(one -> one.getKind() == Propagator.Kind.PROJECTION)
+            .filter(
+                one ->
+                    one.getState() == PropagatorState.PAUSED
+                        || one.getState() == PropagatorState.FAULTED)
+            .map(Propagator::getName)
+            .filter(name -> !client.admin().getProjection(name).getNoPersonalData())
+            .toList();
+    if (!halted.isEmpty()) {
+      terminal()
+          .printWarning(
+              "these projections do not run, and may need a rebuild to be cleaned unless they are resumed before the erasure: "
+                  + String.join(", ", halted));
+      if (terminal().interactive && !terminal().confirm("Go on?")) {
+        throw new CommandFailedException("nothing was erased");
+      }
+    }
   }
 }

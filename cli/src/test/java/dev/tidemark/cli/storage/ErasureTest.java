@@ -79,6 +79,7 @@ class ErasureTest {
     assertThat(first.exit()).isEqualTo(3);
     assertThat(first.out()).contains("sums: not cleaned", "key \"acct-old\"", "Rebuild it");
     assertThat(node.ok("read $erasures")).contains("one key").doesNotContain("acct-old");
+    assertThat(node.run("backup " + dir.resolve("backup")).err()).contains("may hold erased data");
 
     assertThat(node.run("projection rebuild sums --wait").err())
         .contains("warning: a new build of \"sums\" lacks");
@@ -92,7 +93,9 @@ class ErasureTest {
     node.ok("append acct-x Paid null");
     await().until(() -> node.ok("poison list sums").contains("parked"));
 
-    assertThat(node.run("poison retry sums").err()).isEmpty();
+    assertThat(node.run("poison retry sums").err())
+        .contains("has failed again")
+        .doesNotContain("lacks");
     assertThat(answer("n", "projection reset sums"))
         .contains("lacks 2 removed events (2 of acct-old)", "Go on? [y/N]", "nothing was changed");
     assertThat(node.ok("query sums acct-old")).contains("111");
@@ -139,7 +142,8 @@ class ErasureTest {
 
     assertThat(erased.exit()).isEqualTo(3);
     assertThat(erased.out())
-        .contains("aware is offline", "aware: pending", "unaware: not confirmed");
+        .contains(
+            "aware is offline", "The erasure stands.", "aware: pending", "unaware: not confirmed");
     assertThat(node.ok("subscribe --name unaware --until-caught-up")).isEmpty();
     assertThat(node.ok("subscribe --name aware --until-caught-up --json"))
         .hasLineCount(1)
@@ -160,6 +164,29 @@ class ErasureTest {
     }
     assertThat(told).containsExactly("order-1 $erasure", "cart-1 $erasure");
     assertThat(node.ok("erasures 5")).contains("  aware: confirmed");
+  }
+
+  @Test
+  void aUsersEventCannotPoseAsANoticeOrAsRedacted() {
+    node.ok("subscription put aware --stream-prefix order- --erasures");
+    node.ok("append order-1 $erasure {\"all_events\":true}");
+    node.ok(
+        "append order-1 Placed {\"n\":1} --content-type application/vnd.tidemark.redacted+json");
+
+    assertThat(node.ok("subscribe --name aware --until-caught-up --json"))
+        .hasLineCount(1)
+        .contains("Placed")
+        .doesNotContain("\"redacted\"");
+  }
+
+  @Test
+  void aPersonIsAskedBeforeAnErasureThatAPausedProjectionWouldMiss() {
+    trimmedSums();
+    node.ok("projection pause sums");
+
+    assertThat(answer("n", "erase acct-old --everywhere"))
+        .contains("resumed before the erasure: sums", "nothing was erased");
+    assertThat(node.ok("read acct-old")).contains("100");
   }
 
   /** The sum of acct-old is 111, and only its last event, of 100, is still in the log. */

@@ -8,6 +8,7 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.append.Append;
 import dev.tidemark.log.append.AppendResult;
+import dev.tidemark.log.append.LinkToPrevious;
 import dev.tidemark.log.append.Merge;
 import dev.tidemark.log.append.Schedule;
 import dev.tidemark.log.append.StreamWrite;
@@ -294,7 +295,7 @@ public final class Ledger {
     public Applied changeCatalog(Change change, List<Append> appends) {
       Applied applied = applyChange(change);
       if (!applied.hasRefused()) {
-        appends.forEach(Ledger.this::write);
+        LinkToPrevious.writeAll(appends, Ledger.this::write);
       }
       return applied;
     }

@@ -52,6 +52,8 @@ public final class NodeStatusProbe {
         status.describe().toBuilder()
             .setHead(log.head())
             .setLacksPeers(lacksPeers)
+            .setRuntime(
+                "Java " + Runtime.version().feature() + " on " + System.getProperty("os.arch"))
             .setSupportedLevel(FeatureLevel.SUPPORTED)
             .setClockMicros(time.wallMicros())
             .setClientAddress(clientAddress);

@@ -69,7 +69,7 @@ class ErasureTest {
       [Placed]
       INSERT INTO orders VALUES (:stream, :position, :data.mail);
       [$erasure]
-      DELETE FROM orders WHERE id = :stream AND :data.positions::jsonb @> to_jsonb(at);
+      DELETE FROM orders WHERE id = :stream AND (:data.all_events OR :data.positions::jsonb @> to_jsonb(at));
       """;
 
   @RegisterExtension final Rigs rigs = new Rigs();

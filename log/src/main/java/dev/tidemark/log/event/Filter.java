@@ -97,7 +97,10 @@ public record Filter(
       return matchesStream(SystemEvents.subjectOf(event.stream()));
     }
     NewEvent body = event.body();
-    return matches(event.stream(), body.type())
+    // A user's event of that type would be taken for a notice.
+    boolean poses = options.erasures() && body.type().equals(ErasureEvents.NOTICE);
+    return !poses
+        && matches(event.stream(), body.type())
         && QueryItem.matches(query, body.type(), body.tags());
   }
 

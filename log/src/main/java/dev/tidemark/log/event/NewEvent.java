@@ -23,6 +23,9 @@ public record NewEvent(
 
   public static final String JSON = "application/json";
 
+  /** For data that a client of KurrentDB has declared as JSON, and that is not. */
+  public static final String DECLARED_JSON = "application/x-declared-json";
+
   public NewEvent {
     tags = List.copyOf(tags);
   }

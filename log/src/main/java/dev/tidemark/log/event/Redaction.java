@@ -2,6 +2,7 @@ package dev.tidemark.log.event;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.Arrays;
 import java.util.function.Predicate;
 
 /**
@@ -15,8 +16,11 @@ public final class Redaction {
 
   private Redaction() {}
 
+  /** Anyone can give the content type, so it counts only for an event that has nothing left. */
   public static boolean marks(NewEvent event) {
-    return event.contentType().equals(CONTENT_TYPE);
+    return event.contentType().equals(CONTENT_TYPE)
+        && event.metadata().length == 0
+        && (Arrays.equals(event.data(), NO_DATA) || event.type().equals(SystemEvents.METADATA));
   }
 
   /**

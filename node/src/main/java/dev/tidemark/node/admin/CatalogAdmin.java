@@ -24,6 +24,7 @@ import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.runtime.NodeThread;
 import dev.tidemark.runtime.Worker;
+import dev.tidemark.v1.Dialect;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.ListPoisonResponse;
 import dev.tidemark.v1.ListPoliciesResponse;
@@ -167,8 +168,32 @@ public final class CatalogAdmin implements AutoCloseable {
   }
 
   public CompletableFuture<Catalog> putProjection(Projection request, long deadlineNanos) {
-    var put = CatalogMessages.put(request.getName(), request.getOnError());
-    put.getProjectionBuilder().setSource(request.getSource());
+    return putProjection(request, Dialect.TIDEMARK, deadlineNanos);
+  }
+
+  /**
+   * @param usual the dialect if neither the request nor the projection has one to go by. Until
+   *     every node has dialects, the first takes its place.
+   */
+  public CompletableFuture<Catalog> putProjection(
+      Projection request, Dialect usual, long deadlineNanos) {
+    return levels
+        .reaches(FeatureLevel.DIALECTS, deadlineNanos)
+        .thenCompose(
+            hasDialects ->
+                checkAndPut(request, hasDialects ? usual : Dialect.FIRST, deadlineNanos));
+  }
+
+  private CompletableFuture<Catalog> checkAndPut(
+      Projection request, Dialect usual, long deadlineNanos) {
+    String name = request.getName();
+    Propagator entry =
+        ledger.catalog().getPropagatorsOrDefault(name, Propagator.getDefaultInstance());
+    var put =
+        CatalogMessages.put(name, request.getOnError())
+            .setProjection(
+                Dialects.definitionOf(
+                    entry, request.getSource(), request.getDialect(), Dialects.stored(usual)));
     if (request.hasNoPersonalData()) {
       put.setNoPersonalData(request.getNoPersonalData());
     }
@@ -182,8 +207,9 @@ public final class CatalogAdmin implements AutoCloseable {
     if (malformed != null) {
       throw new ApiException(Errors.of(malformed));
     }
+    put.setEmitAfter(ApiMessages.notNegative("emit_after", request.getEmitAfter()));
     return compiler
-        .supply(() -> projections.check(request.getName(), request.getSource()))
+        .supply(() -> projections.check(name, put.getProjection()))
         .thenCompose(
             checked -> change(change.setPutPropagator(put.setProjection(checked)), deadlineNanos));
   }
@@ -200,6 +226,7 @@ public final class CatalogAdmin implements AutoCloseable {
                   Projection.newBuilder()
                       .setName(name)
                       .setSource(latest.getProjection().getSource())
+                      .setDialect(Dialects.shown(latest.getProjection().getDialect()))
                       .setOnError(CatalogMessages.onError(latest));
               return (found.getNoPersonalData() ? projection.setNoPersonalData(true) : projection)
                   .build();

@@ -8,6 +8,7 @@ import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Poison;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.runtime.Scheduler;
+import dev.tidemark.v1.Dialect;
 import dev.tidemark.v1.PreviewRebuildRequest;
 import dev.tidemark.v1.Projection;
 import dev.tidemark.v1.PropagatorResponse;
@@ -48,16 +49,23 @@ public record Rebuilds(
 
   private String lossOf(PreviewRebuildRequest request) {
     Propagator entry = entry(request.getName());
-    if (!entry.hasProjection()
-        || (request.hasSource() && request.getSource().equals(entry.getProjection().getSource()))) {
+    if (!entry.hasProjection() || (request.hasSource() && serves(entry, request))) {
       return "";
     }
     return request.hasRetry() ? losses.ofRetry(entry, request.getRetry()) : losses.ofBuild(entry);
   }
 
+  private static boolean serves(Propagator entry, PreviewRebuildRequest put) {
+    return put.getSource().equals(entry.getProjection().getSource())
+        && (put.getDialect() == Dialect.DIALECT_UNSPECIFIED
+            || put.getDialect() == Dialects.shown(entry.getProjection().getDialect()));
+  }
+
   public CompletableFuture<PropagatorResponse> put(Projection projection, long deadlineNanos) {
     return warned(
-        about(projection.getName()).setSource(projection.getSource()),
+        about(projection.getName())
+            .setSource(projection.getSource())
+            .setDialectValue(projection.getDialectValue()),
         () -> catalog.putProjection(projection, deadlineNanos),
         deadlineNanos);
   }

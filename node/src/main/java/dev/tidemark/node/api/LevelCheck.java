@@ -23,23 +23,25 @@ public record LevelCheck(Upgrades upgrades, ReadBarrier barrier, Scheduler sched
    * not just on the leader, since an old leader would take the request and misread it.
    */
   public CompletableFuture<?> require(int level, String feature, long deadlineNanos) {
-    return require(
-        level, feature, deadlineNanos, scheduler.clock().atMost(deadlineNanos, PATIENCE));
+    return reaches(level, deadlineNanos).thenRun(() -> upgrades.require(level, feature));
   }
 
-  private CompletableFuture<Boolean> require(
-      int level, String feature, long deadlineNanos, long giveUpNanos) {
+  /** Completes once this node has caught up, with whether the cluster is at the level. */
+  public CompletableFuture<Boolean> reaches(int level, long deadlineNanos) {
+    // Half of a short deadline is left for the request, which may do without the level.
+    long halfWay = deadlineNanos - scheduler.clock().nanosUntil(deadlineNanos) / 2;
+    return reaches(level, deadlineNanos, scheduler.clock().atMost(halfWay, PATIENCE));
+  }
+
+  private CompletableFuture<Boolean> reaches(int level, long deadlineNanos, long giveUpNanos) {
     return barrier
         .catchUp(deadlineNanos)
         .thenCompose(
-            applied -> {
-              if (isAt(level) || scheduler.clock().nanosUntil(giveUpNanos) <= POLL.toNanos()) {
-                upgrades.require(level, feature);
-                return CompletableFuture.completedFuture(true);
-              }
-              return scheduler
-                  .delay(POLL)
-                  .thenCompose(waited -> require(level, feature, deadlineNanos, giveUpNanos));
-            });
+            applied ->
+                isAt(level) || scheduler.clock().nanosUntil(giveUpNanos) <= POLL.toNanos()
+                    ? CompletableFuture.completedFuture(isAt(level))
+                    : scheduler
+                        .delay(POLL)
+                        .thenCompose(waited -> reaches(level, deadlineNanos, giveUpNanos)));
   }
 }

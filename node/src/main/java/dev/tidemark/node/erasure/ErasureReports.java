@@ -142,13 +142,18 @@ public record ErasureReports(
       if (entry.hasProjection()
           && ErasureRules.mayHaveRead(entry.getProjection(), List.of(stream), false)) {
         places.add(
-            "projection \"%s\": its state, until it is reset, and the events that it emitted"
+            "projection \"%s\": its state and the events that it emitted, which --everywhere would reach"
                 .formatted(entry.getName()));
       } else if (entry.hasSubscription()
           && SubscriptionFilter.byLastPosition(entry.getSubscription()).values().stream()
               .anyMatch(filter -> filter.selectsFrom(stream))) {
         places.add(
-            "subscription \"%s\": whatever its consumers have stored".formatted(entry.getName()));
+            "subscription \"%s\": whatever its consumers have stored%s"
+                .formatted(
+                    entry.getName(),
+                    entry.getSubscription().getErasures()
+                        ? ", until they handle the notice that it gets"
+                        : ""));
       }
       if (CatalogMessages.poisonEvents(entry).stream()
           .anyMatch(poison -> poison.getStream().equals(stream))) {

@@ -56,7 +56,7 @@ record ReaderStates(ErasureOrder order, ErasureReach reach, boolean hasLinks, bo
         return reader(State.PENDING, "");
       } else if (isDue(version)) {
         problems.add(
-            "it is %s, and is cleaned only once it runs again. Resume or rebuild it"
+            "it is %s, and the erased data does not wait for it. Resume it and see this record again; it may need a rebuild"
                 .formatted(entry.getPaused() ? "paused" : "faulted"));
       }
       version.getUncleanedList().stream()
@@ -96,7 +96,7 @@ record ReaderStates(ErasureOrder order, ErasureReach reach, boolean hasLinks, bo
               + keysOf(left)
               + " without the erased events, so that state was left as it is. Put a source that copes, and then erase again";
       case UNKNOWN_KEYS ->
-          "some of the events had been removed before, so the keys that they went to are not known. "
+          "some of the events were gone when it came to be cleaned, after a limit, an earlier erasure or a pause, so its keys cannot be worked out again. "
               + rebuild;
       case TOO_LARGE, UNRECOGNIZED ->
           "the keys hold too much to be folded again on their own. " + rebuild;
@@ -105,7 +105,9 @@ record ReaderStates(ErasureOrder order, ErasureReach reach, boolean hasLinks, bo
 
   private String keysOf(Uncleaned left) {
     int count = left.getKeyCount();
-    if (!namesKeys || left.getKeysCount() == 0) {
+    if (count == 1 && left.getKeysList().equals(List.of(""))) {
+      return "its one row";
+    } else if (!namesKeys || left.getKeysCount() == 0) {
       return count == 1 ? "one key" : count + " keys";
     }
     String named =

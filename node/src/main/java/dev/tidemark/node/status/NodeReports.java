@@ -13,6 +13,7 @@ import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.Memory;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.node.api.ApiMessages;
+import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.v1.ListNodesResponse;
 import dev.tidemark.v1.Node;
 import dev.tidemark.v1.StatusResponse;
@@ -63,7 +64,7 @@ public final class NodeReports {
   }
 
   /** Begins a status with its nodes and warnings. It names a leader only if that is this node. */
-  CompletableFuture<StatusResponse.Builder> beginStatus(boolean asLeader) {
+  CompletableFuture<StatusResponse.Builder> beginStatus(boolean asLeader, Catalog catalog) {
     List<ClusterMember> members = membership.members();
     String leader = asLeader ? consensus.self() : "";
     return probe
@@ -76,6 +77,7 @@ public final class NodeReports {
                       .addAllWarnings(ClockWarnings.of(answers, time, log.clock()).values())
                       .addAllWarnings(upgrades.tooOld(answers).values())
                       .addAllWarnings(DivergenceWarnings.of(answers))
+                      .addAllWarnings(RuntimeWarnings.of(answers, catalog))
                       .addAllWarnings(MissingPeersWarnings.of(members, answers));
               members.forEach(
                   member -> status.addNodes(node(member, answers.get(member.id()), leader)));

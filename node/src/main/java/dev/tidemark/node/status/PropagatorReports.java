@@ -109,7 +109,9 @@ public final class PropagatorReports {
             && build.position() < entry.getGenerationHead())) {
       message.setRebuild(CatalogMessages.rebuild(entry, build));
     }
-    return message.setLateEvents(projections.lateEvents(entry.getName()));
+    return message
+        .setLateEvents(projections.lateEvents(entry.getName()))
+        .setEventsProcessed(projections.eventsProcessed(entry.getName()));
   }
 
   /** Without a leader nothing is tracked, so nothing counts as running. */

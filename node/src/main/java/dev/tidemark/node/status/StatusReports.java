@@ -65,7 +65,7 @@ public final class StatusReports {
 
   private CompletableFuture<StatusResponse> describe(@Nullable LeaderTerm term) {
     return nodes
-        .beginStatus(term != null)
+        .beginStatus(term != null, ledger.catalog())
         .thenApply(
             status -> {
               Catalog catalog = ledger.catalog();

@@ -15,6 +15,7 @@ import dev.tidemark.policy.proto.ConsumerOptions;
 import dev.tidemark.policy.proto.Consumption;
 import dev.tidemark.policy.proto.Emission;
 import dev.tidemark.policy.proto.Group;
+import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.Subscription;
 import java.util.List;
@@ -88,7 +89,8 @@ record DefinitionRules(PropagatorRules rules, Catalog catalog, long head) {
   private static void checkDefinition(Change.PutPropagator put) {
     checkName(put.hasProjection() ? "projection" : "subscription", put.getName());
     if (put.hasProjection()) {
-      if (put.getProjection().getSource().isBlank()) {
+      if (put.getProjection().getSource().isBlank()
+          && put.getProjection().getDialect() != Projection.Dialect.KURRENTDB) {
         throw invalid("source", "the projection's source is empty");
       }
       checkAtMost(
@@ -114,6 +116,7 @@ record DefinitionRules(PropagatorRules rules, Catalog catalog, long head) {
         catalog.getPropagatorsCount() + 1L,
         MAX_PROPAGATORS);
     checkPosition(put.getName(), put.getAfter(), 0, head);
+    checkPosition(put.getName(), put.getEmitAfter(), 0, head);
     if (put.getFilterFrom() > 1) {
       throw wrongState(
           put.getName(), "\"" + put.getName() + "\" is new, so its filter holds from the start");
@@ -124,7 +127,10 @@ record DefinitionRules(PropagatorRules rules, Catalog catalog, long head) {
     return put.hasProjection()
         ? created
             .setProjection(put.getProjection())
-            .setEmission(Emission.newBuilder().setOrigin(created.getGeneration()))
+            .setEmission(
+                Emission.newBuilder()
+                    .setOrigin(created.getGeneration())
+                    .setThrough(put.getEmitAfter()))
         : created
             .setSubscription(put.getSubscription())
             .setConsumption(
@@ -192,7 +198,9 @@ record DefinitionRules(PropagatorRules rules, Catalog catalog, long head) {
     // Putting the serving source calls a new version off, but a rebuild only if that has failed.
     boolean rebuilds =
         old.getNext().getProjection().equals(put.getProjection()) && !old.getNext().hasFault();
-    if (old.getProjection().getSource().equals(put.getProjection().getSource()) && !rebuilds) {
+    if (old.getProjection().getSource().equals(put.getProjection().getSource())
+        && old.getProjection().getDialect() == put.getProjection().getDialect()
+        && !rebuilds) {
       return redefined
           .clearNext()
           .setProjection(put.getProjection())

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import dev.tidemark.log.append.Append;
 import dev.tidemark.log.append.AppendLimits;
+import dev.tidemark.log.append.LinkToPrevious;
 import dev.tidemark.log.append.StreamWrite;
 import dev.tidemark.log.event.Correlation;
 import dev.tidemark.log.event.Event;
@@ -17,9 +18,12 @@ import dev.tidemark.log.event.InvalidInputException;
 import dev.tidemark.log.event.Limits;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.policy.catalog.CatalogLimits;
+import dev.tidemark.policy.proto.Projection;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +34,10 @@ import org.jspecify.annotations.Nullable;
  * the correlation id and the trace of the source.
  */
 public final class DerivedEvents {
+  /** How often an event may come through one projection in KurrentDB's dialect. Otherwise once. */
+  private static final int MAX_KURRENTDB_PASSES = 4;
+
+  private static final String STREAM_LINK = "$@";
   private static final String RESULT = "Result";
   private static final String RESULT_REMOVED = "ResultRemoved";
   private static final String WINDOW_CLOSED = "WindowClosed";
@@ -73,7 +81,7 @@ public final class DerivedEvents {
     if (appends.size() >= ScriptLimits.MAX_EMITS_PER_EVENT) {
       throw failure("one event may derive at most " + ScriptLimits.MAX_EMITS_PER_EVENT + " others");
     }
-    if (declaration.feedsOn(stream, type)) {
+    if (declaration.refusesToDerive(stream, type)) {
       throw failure(feedsItself(stream, type));
     }
     if (data.length() + metadata.length() > Limits.MAX_EVENT_BYTES) {
@@ -87,20 +95,31 @@ public final class DerivedEvents {
         AppendLimits::check);
   }
 
-  /** Adds the result event for a key whose row has changed. */
-  public void result(String stream, String key, @Nullable String row) throws ScriptFailure {
-    ObjectNode data = ProjectionJson.object().put("key", key);
-    if (row != null) {
-      data.putRawValue("state", new RawValue(row));
+  /**
+   * Adds the result event for a key whose row has changed. In KurrentDB's dialect it is the bare
+   * row, in the key's own stream, and the stream of all results gets a link to it.
+   */
+  public void result(ResultStreams output, String key, @Nullable String row) throws ScriptFailure {
+    String type = row == null ? RESULT_REMOVED : RESULT;
+    String stream = output.ofKey(key);
+    if (declaration.isKurrentDb()) {
+      addResult(stream, type, Objects.requireNonNullElse(row, "null"));
+    } else {
+      ObjectNode data = ProjectionJson.object().put("key", key);
+      addResult(
+          stream,
+          type,
+          (row == null ? data : data.putRawValue("state", new RawValue(row))).toString());
     }
+    if (!stream.equals(output.stream())) {
+      addResult(output.stream(), HandlerInput.LINK, LinkToPrevious.DATA);
+    }
+  }
+
+  private void addResult(String stream, String type, String data) throws ScriptFailure {
+    String metadata = metadata(lineage(), ProjectionJson.object());
     add(
-        append(
-            stream,
-            nextId(),
-            row == null ? RESULT_REMOVED : RESULT,
-            data.toString(),
-            metadata(lineage(), ProjectionJson.object()),
-            NewEvent.NO_TIME),
+        append(stream, nextId(), type, data, metadata, NewEvent.NO_TIME),
         AppendLimits::checkSystem);
   }
 
@@ -149,7 +168,8 @@ public final class DerivedEvents {
       }
       names.add(from.asText());
     }
-    if (names.contains(name)) {
+    if (Collections.frequency(names, name)
+        >= (declaration.isKurrentDb() ? MAX_KURRENTDB_PASSES : 1)) {
       throw failure(
           "the projection feeds itself: this event was derived through "
               + String.join(", ", names));
@@ -184,7 +204,7 @@ public final class DerivedEvents {
     return UUID.nameUUIDFromBytes((name + " " + origin + " " + what).getBytes(UTF_8));
   }
 
-  private static Append append(
+  private Append append(
       String stream, UUID id, String type, String data, String metadata, long timeMicros) {
     var event =
         new NewEvent(
@@ -193,7 +213,11 @@ public final class DerivedEvents {
             data.getBytes(UTF_8),
             metadata.getBytes(UTF_8),
             List.of(),
-            type.equals(HandlerInput.LINK) ? "text/plain" : NewEvent.JSON,
+            type.equals(HandlerInput.LINK)
+                    || (type.equals(STREAM_LINK)
+                        && declaration.dialect() != Projection.Dialect.FIRST)
+                ? "text/plain"
+                : NewEvent.JSON,
             timeMicros);
     return new Append(List.of(new StreamWrite(stream, Expectation.ANY, List.of(event))));
   }

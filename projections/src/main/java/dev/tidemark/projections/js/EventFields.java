@@ -5,7 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.NewEvent;
 import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.ChronoUnit;
+import java.util.Locale;
 import org.graalvm.polyglot.Value;
 import org.graalvm.polyglot.proxy.ProxyArray;
 import org.graalvm.polyglot.proxy.ProxyExecutable;
@@ -13,6 +16,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The fields of an event that are worked out only when a handler asks for them, by name. */
 record EventFields(HandlerInput input) implements ProxyExecutable {
+  /** As KurrentDB writes a time: with seven decimals. */
+  private static final DateTimeFormatter TICKS =
+      new DateTimeFormatterBuilder().appendInstant(7).toFormatter(Locale.ROOT);
+
   @Override
   public @Nullable Object execute(Value... arguments) {
     Event event = input.event();
@@ -28,6 +35,13 @@ record EventFields(HandlerInput input) implements ProxyExecutable {
       case "redacted" -> input.isRedacted();
       case "tags" -> ProxyArray.fromArray(body.tags().toArray());
       case "created" -> iso(event.commitTimeMicros());
+      case "createdTicks" ->
+          TICKS.format(
+              instant(
+                  body.eventTimeMicros() == NewEvent.NO_TIME
+                      ? event.commitTimeMicros()
+                      : body.eventTimeMicros()));
+      case "declaredJson" -> body.isJson() || body.contentType().equals(NewEvent.DECLARED_JSON);
       case "eventTime" ->
           body.eventTimeMicros() == NewEvent.NO_TIME ? null : iso(body.eventTimeMicros());
       default -> throw new IllegalArgumentException("an event has no field " + name);
@@ -35,6 +49,10 @@ record EventFields(HandlerInput input) implements ProxyExecutable {
   }
 
   private static String iso(long micros) {
-    return Instant.EPOCH.plus(micros, ChronoUnit.MICROS).toString();
+    return instant(micros).toString();
+  }
+
+  private static Instant instant(long micros) {
+    return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
   }
 }

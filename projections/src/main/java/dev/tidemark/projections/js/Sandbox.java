@@ -5,13 +5,16 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.graalvm.polyglot.Context;
 import org.graalvm.polyglot.Engine;
 import org.graalvm.polyglot.HostAccess;
 import org.graalvm.polyglot.ResourceLimits;
 import org.graalvm.polyglot.Source;
+import org.graalvm.polyglot.Value;
 
 /**
  * Makes GraalJS contexts that can reach nothing outside themselves. GraalJS starts when this class
@@ -23,7 +26,13 @@ final class Sandbox {
   // The contexts of one engine must share one predicate object.
   private static final Predicate<Source> COUNTED = Predicate.not(Source::isInternal);
   private static final Engine ENGINE = startEngine();
-  static final Source PRELUDE = readPrelude();
+  private static final Source PRELUDE = read("prelude");
+
+  /** In the order of the prelude's parameters. */
+  private static final List<Source> PARTS =
+      Stream.of("builtins", "checks", "definition", "effects", "events", "window")
+          .map(Sandbox::read)
+          .toList();
 
   private Sandbox() {}
 
@@ -56,6 +65,13 @@ final class Sandbox {
         .build();
   }
 
+  /** Runs the prelude with these arguments, and returns its entry points. */
+  static Value installApi(Context context, Object... arguments) {
+    return context
+        .eval(PRELUDE)
+        .execute(Stream.concat(Stream.of(arguments), PARTS.stream().map(context::eval)).toArray());
+  }
+
   private static Engine startEngine() {
     // Truffle unpacks a native helper into the home directory, and warns if it cannot. The
     // interpreter does without it.
@@ -68,10 +84,11 @@ final class Sandbox {
         .build();
   }
 
-  private static Source readPrelude() {
+  private static Source read(String part) {
+    String name = part + ".js";
     try {
-      var url = Objects.requireNonNull(Sandbox.class.getResource("prelude.js"));
-      return Source.newBuilder(LANGUAGE, url).name("prelude.js").internal(true).build();
+      var url = Objects.requireNonNull(Sandbox.class.getResource(name));
+      return Source.newBuilder(LANGUAGE, url).name(name).internal(true).build();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

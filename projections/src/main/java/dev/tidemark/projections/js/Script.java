@@ -3,6 +3,7 @@ package dev.tidemark.projections.js;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.log.event.Event;
+import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.projections.js.watchdog.WatchedThread;
 import java.util.Arrays;
 import java.util.List;
@@ -41,20 +42,25 @@ public final class Script implements AutoCloseable {
   public record Folded(KeyState update, @Nullable String shared) {}
 
   private Script(
-      String name, String source, Interpreter interpreter, WatchedThread thread, long maxBytes)
+      String name,
+      Projection definition,
+      Interpreter interpreter,
+      WatchedThread thread,
+      long maxBytes)
       throws ScriptFailure {
     this.interpreter = interpreter;
     Value entryPoints =
-        interpreter
-            .context()
-            .eval(Sandbox.PRELUDE)
-            .execute(new ScriptLog(name, thread.clock()), (ProxyExecutable) this::emit);
+        Sandbox.installApi(
+            interpreter.context(),
+            definition.getDialect().name(),
+            new ScriptLog(name, thread.clock()),
+            (ProxyExecutable) this::emit);
     step = entryPoints.getMember("step");
     keysOf = entryPoints.getMember("keysOf");
     fold = entryPoints.getMember("fold");
     forget = entryPoints.getMember("forget");
     Source text =
-        Source.newBuilder(Sandbox.LANGUAGE, source, Interpreter.SOURCE_NAME)
+        Source.newBuilder(Sandbox.LANGUAGE, definition.getSource(), Interpreter.SOURCE_NAME)
             .cached(false)
             .buildLiteral();
     Value topLevel = interpreter.run(() -> interpreter.context().parse(text));
@@ -63,8 +69,11 @@ public final class Script implements AutoCloseable {
     declaration =
         ScriptDeclaration.of(
             name,
+            definition,
             interpreter.run(
-                () -> ScriptDeclaration.Description.read(entryPoints.invokeMember("describe"))));
+                () ->
+                    ScriptDeclaration.Description.read(
+                        entryPoints.invokeMember("describe"), definition)));
     topLevelBytes = thread.allocatedBytes() - startBytes;
     if (topLevelBytes > maxBytes) {
       throw ScriptFailure.local(
@@ -83,11 +92,11 @@ public final class Script implements AutoCloseable {
    * @param thread must stand for the calling thread
    * @param maxBytes what the top level may allocate, garbage included
    */
-  public static Script load(String name, String source, WatchedThread thread, long maxBytes)
+  public static Script load(String name, Projection definition, WatchedThread thread, long maxBytes)
       throws ScriptFailure {
     var interpreter = new Interpreter(thread);
     try {
-      return new Script(name, source, interpreter, thread, maxBytes);
+      return new Script(name, definition, interpreter, thread, maxBytes);
     } catch (ScriptFailure | OutOfMemoryError e) {
       interpreter.close();
       throw e;

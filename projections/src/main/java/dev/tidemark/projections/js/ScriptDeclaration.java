@@ -1,12 +1,15 @@
 package dev.tidemark.projections.js;
 
 import dev.tidemark.log.event.ClockChange;
+import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.event.InvalidInputException;
 import dev.tidemark.log.event.Limits;
 import dev.tidemark.log.event.SystemEvents;
+import dev.tidemark.policy.proto.Projection;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.LongStream;
@@ -16,33 +19,52 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a source's top level declared.
  *
- * @param streams the selected streams, with no types
  * @param filter what must be read from the log, which is a little more than is handled
  * @param types those with a handler of their own
  * @param any whether there is a handler for all other types
+ * @param rawLinks whether handlers get links themselves, as with fromAll() and $includeLinks
  * @param redacted whether there is a handler for redacted events
  * @param transformed whether transformBy or filterBy is used
  * @param shared whether $initShared is used
  * @param indexes the fields given to indexBy
- * @param output the stream that results go to, if there is one
+ * @param output where results go, if they are written
  */
 public record ScriptDeclaration(
-    Filter streams,
+    Projection.Dialect dialect,
+    Selection selection,
     Filter filter,
     Set<String> types,
     boolean any,
+    boolean rawLinks,
     boolean redacted,
     Partitioning partitioning,
     boolean transformed,
     boolean shared,
     List<String> indexes,
-    @Nullable String output,
+    @Nullable ResultStreams output,
     @Nullable WindowRule windows) {
   /** The key under which the state of {@code $initShared} is kept and shown. */
   public static final String SHARED_KEY = "";
 
   private static final int MAX_INDEXES = 16;
   private static final int MAX_FIELD_CHARS = 128;
+
+  /** KurrentDB takes a blank source, for a projection that does nothing. */
+  private static final ScriptDeclaration BLANK =
+      new ScriptDeclaration(
+          Projection.Dialect.KURRENTDB,
+          Selection.NOTHING,
+          new Filter(List.of(), List.of(), List.of(SystemEvents.FILLER)),
+          Set.of(),
+          false,
+          false,
+          false,
+          Partitioning.NONE,
+          false,
+          false,
+          List.of(),
+          null,
+          null);
 
   /** How an event gets its keys. */
   public enum Partitioning {
@@ -55,15 +77,17 @@ public record ScriptDeclaration(
   record Description(
       Filter selection,
       boolean any,
+      boolean includesLinks,
       boolean redacted,
       Partitioning partitioning,
       boolean transformed,
       boolean shared,
       List<String> indexes,
       @Nullable String output,
+      @Nullable String keyOutput,
       @Nullable WindowRule windows) {
     /** May run the user's code, since a script can replace the built-ins that made the value. */
-    static Optional<Description> read(Value value) {
+    static Optional<Description> read(Value value, Projection definition) {
       if (value.isNull()) {
         return Optional.empty();
       }
@@ -75,42 +99,57 @@ public record ScriptDeclaration(
                   strings(value.getMember("streamPrefixes")),
                   strings(value.getMember("types"))),
               value.getMember("any").asBoolean(),
+              value.getMember("includesLinks").asBoolean(),
               value.getMember("redacted").asBoolean(),
               Partitioning.valueOf(value.getMember("partitioning").asString()),
               value.getMember("transformed").asBoolean(),
               value.getMember("shared").asBoolean(),
               strings(value.getMember("indexes")),
               value.getMember("output").asString(),
-              windows.isNull() ? null : WindowRule.read(windows)));
+              value.getMember("keyOutput").asString(),
+              windows.isNull() ? null : WindowRule.read(windows, definition.getZone())));
     }
   }
 
-  static ScriptDeclaration of(String name, Optional<Description> described) throws ScriptFailure {
+  static ScriptDeclaration of(String name, Projection definition, Optional<Description> described)
+      throws ScriptFailure {
+    boolean kurrentDb = definition.getDialect() == Projection.Dialect.KURRENTDB;
+    if (kurrentDb && definition.getSource().isBlank()) {
+      return BLANK;
+    }
     if (described.isEmpty()) {
       throw ScriptFailure.everywhere(
           "the source defines no projection; it needs a call like fromAll().when({...})", 0);
     }
     Description it = described.get();
-    var streams = new Filter(it.selection().streams(), it.selection().streamPrefixes(), List.of());
+    Selection selection = Selection.of(it.selection(), definition.getDialect());
     WindowRule windows = it.windows();
     if (windows != null) {
       windows.check();
     }
     var declaration =
         new ScriptDeclaration(
-            streams,
-            filterOf(streams, it),
+            definition.getDialect(),
+            selection,
+            filterOf(selection, it),
             Set.copyOf(it.selection().types()),
             it.any(),
+            it.includesLinks() && selection.all(),
             it.redacted(),
             it.partitioning(),
             it.transformed(),
             it.shared(),
             indexesOf(it.indexes()),
-            outputOf(name, it.output()),
+            it.output() == null
+                ? null
+                : ResultStreams.of(name, it.output(), it.keyOutput(), kurrentDb),
             windows);
     declaration.checkOutput();
     return declaration;
+  }
+
+  public boolean isKurrentDb() {
+    return dialect == Projection.Dialect.KURRENTDB;
   }
 
   /** Whether rows are stored apart from states. A window's state is in its window entry. */
@@ -118,34 +157,59 @@ public record ScriptDeclaration(
     return transformed && windows == null;
   }
 
-  /** fromAll() leaves out the system's streams. */
+  /** Whether it may take any event of the stream. */
   public boolean selects(String stream) {
-    return streams.equals(Filter.ALL) ? !stream.startsWith("$") : streams.matches(stream, "");
+    return selection.mayTakeFrom(stream);
   }
 
   public boolean handles(String type) {
     return types.contains(type) || (any && !type.startsWith("$"));
   }
 
-  /** The links among the selected streams' events. */
-  public Filter links() {
-    return new Filter(streams.streams(), streams.streamPrefixes(), List.of(HandlerInput.LINK));
-  }
-
-  /** fromAll() follows no links, since it selects their targets anyway. */
-  public boolean followsLinks() {
-    return !streams.equals(Filter.ALL);
+  /** The links that it follows. Null for fromAll(), which selects their targets anyway. */
+  public @Nullable Filter links() {
+    Filter named = selection.named();
+    return named == null
+        ? null
+        : new Filter(named.streams(), named.streamPrefixes(), List.of(HandlerInput.LINK));
   }
 
   /** Whether such an event could reach a handler. */
   public boolean feedsOn(String stream, String type) {
-    return selects(stream) && (type.equals(HandlerInput.LINK) ? followsLinks() : handles(type));
+    return takes(stream, type, 0);
+  }
+
+  /** Whether the event goes to a handler or, if it is a link, is followed. */
+  public boolean takes(Event event) {
+    return takes(event.stream(), event.body().type(), event.revision());
+  }
+
+  private boolean takes(String stream, String type, long revision) {
+    if (type.equals(HandlerInput.LINK)) {
+      return selection.names(stream)
+          || (rawLinks && selects(stream) && (any || types.contains(type)));
+    }
+    return selection.takes(stream, type, revision) && handles(type);
+  }
+
+  /** As {@link HandlerInput#of}, for an event that it takes. */
+  public @Nullable HandlerInput inputOf(Event source, EventLookup lookup, Event handled)
+      throws ScriptFailure {
+    return rawLinks ? new HandlerInput(source, source) : HandlerInput.of(source, lookup, handled);
+  }
+
+  /**
+   * Whether to refuse that it derives such an event, since it would handle every one of them.
+   * KurrentDB's projections may, and often pass over their own events in the handler.
+   */
+  boolean refusesToDerive(String stream, String type) {
+    return !isKurrentDb() && takes(stream, type, 1);
   }
 
   private void checkOutput() throws ScriptFailure {
     for (String type : windows == null ? DerivedEvents.RESULT_TYPES : DerivedEvents.WINDOW_TYPES) {
-      if (output != null && feedsOn(output, type)) {
-        throw ScriptFailure.everywhere(DerivedEvents.feedsItself(output, type), 0);
+      if (output != null && refusesToDerive(output.stream(), type)) {
+        throw ScriptFailure.everywhere(DerivedEvents.feedsItself(output.stream(), type), 0);
       }
     }
   }
@@ -170,38 +234,27 @@ public record ScriptDeclaration(
     return fields;
   }
 
-  private static @Nullable String outputOf(String name, @Nullable String declared)
-      throws ScriptFailure {
-    if (declared == null) {
-      return null;
-    }
-    if (declared.isEmpty()) {
-      return Limits.RESULT_STREAM_PREFIX + name + "-result";
-    }
-    try {
-      Limits.checkUserStream(declared);
-      return declared;
-    } catch (InvalidInputException e) {
-      throw ScriptFailure.everywhere("outputTo(): " + e.getMessage(), 0);
-    }
-  }
-
-  private static Filter filterOf(Filter selected, Description it) throws ScriptFailure {
+  private static Filter filterOf(Selection selection, Description it) throws ScriptFailure {
+    Filter selected = selection.streams();
     var streams = new ArrayList<>(selected.streams());
+    boolean byTypeAlone = selection.named() == null && !selection.all() && !selection.firsts();
     var types = new ArrayList<>(it.selection().types());
-    if (!selected.equals(Filter.ALL)) {
+    types.addAll(selection.types());
+    if (selection.named() != null) {
       types.add(HandlerInput.LINK);
-      if (it.windows() != null) {
-        streams.add(WindowRule.CLOCK_STREAM);
-      }
     }
     if (it.windows() != null) {
+      if (!selected.equals(Filter.ALL)) {
+        streams.add(WindowRule.CLOCK_STREAM);
+      }
       types.addAll(List.of(WindowRule.TICK_TYPE, WindowRule.WATERMARK_TYPE));
       types.addAll(ClockChange.TYPES);
     }
     var byStream = new Filter(streams, selected.streamPrefixes(), List.of());
     try {
       Limits.check(byStream);
+      Limits.check(new Filter(List.of(), List.of(), List.copyOf(selection.types())));
+      Limits.check(Objects.requireNonNullElse(selection.named(), Filter.ALL));
     } catch (InvalidInputException e) {
       throw ScriptFailure.everywhere("the streams cannot be selected: " + e.getMessage(), 0);
     }
@@ -213,7 +266,7 @@ public record ScriptDeclaration(
         byStream = new Filter(streams, prefixes, List.of());
       }
     }
-    return it.any() ? byStream : narrow(byStream, types);
+    return it.any() && !byTypeAlone ? byStream : narrow(byStream, types);
   }
 
   private static Filter narrow(Filter byStream, List<String> types) {

@@ -1,5 +1,6 @@
 package dev.tidemark.projections.js;
 
+import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.projections.js.watchdog.Watchdog;
 import dev.tidemark.runtime.Loop;
 import dev.tidemark.runtime.NodeThread;
@@ -31,14 +32,14 @@ public final class SourceChecker {
    *
    * @throws BadScriptException if it fails
    */
-  public ScriptDeclaration check(String name, String source) {
+  public ScriptDeclaration check(String name, Projection definition) {
     var outcome = new CompletableFuture<ScriptDeclaration>();
     Loop thread =
         scheduler.loop(
             NodeThread.PROJECTION_CHECK,
             "",
             () -> {
-              load(name, source, outcome);
+              load(name, definition, outcome);
               return Loop.UNTIL_WOKEN;
             });
     var unused =
@@ -60,12 +61,14 @@ public final class SourceChecker {
     }
   }
 
-  private void load(String name, String source, CompletableFuture<ScriptDeclaration> outcome) {
+  private void load(
+      String name, Projection definition, CompletableFuture<ScriptDeclaration> outcome) {
     try (var thread =
         watchdog.watchCurrentThread(
             reason -> outcome.completeExceptionally(ScriptFailure.local(reason, 0)))) {
       WarmUp.once(thread);
-      try (Script script = Script.load(name, source, thread, ScriptLimits.MAX_TOP_LEVEL_BYTES)) {
+      try (Script script =
+          Script.load(name, definition, thread, ScriptLimits.MAX_TOP_LEVEL_BYTES)) {
         outcome.complete(script.declaration());
       }
     } catch (ScriptFailure | RuntimeException | Error e) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.NewEvent;
+import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.projections.js.watchdog.CrashMarker;
 import dev.tidemark.projections.js.watchdog.WatchedThread;
 import java.util.List;
@@ -39,7 +40,9 @@ public final class WarmUp {
     var body =
         new NewEvent(
             new UUID(0, 0), "Sold", data, new byte[0], List.of(), NewEvent.JSON, NewEvent.NO_TIME);
-    try (Script script = Script.load("(warm-up)", SOURCE, thread, Long.MAX_VALUE)) {
+    Projection definition =
+        Projection.newBuilder().setSource(SOURCE).setDialect(Projection.Dialect.TIDEMARK).build();
+    try (Script script = Script.load("(warm-up)", definition, thread, Long.MAX_VALUE)) {
       var event = new Event(1, "order-1", 0, 0, body);
       var input = new HandlerInput(event, event);
       script.fold(input, script.keysOf(input).get(0), null, null);

@@ -1,9 +1,11 @@
 package dev.tidemark.projections.js;
 
 import dev.tidemark.log.event.Limits;
+import dev.tidemark.policy.proto.ZoneOffsets;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.graalvm.polyglot.Value;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code window()} was given. All times are milliseconds.
@@ -15,6 +17,7 @@ import org.graalvm.polyglot.Value;
  * @param keep how long after its end, by the watermark, a window has a row
  * @param idle how long the projection must have had no event for its time to run on by itself
  * @param future how far an event time may be ahead of its commit time
+ * @param calendar for calendar windows, which have no {@code size} or {@code every}
  */
 public record WindowRule(
     Kind kind,
@@ -24,12 +27,14 @@ public record WindowRule(
     long lateness,
     long keep,
     long idle,
-    long future) {
+    long future,
+    @Nullable LocalCalendar calendar) {
   public enum Kind {
     TUMBLING,
     HOPPING,
     SLIDING,
-    SESSION
+    SESSION,
+    CALENDAR
   }
 
   /** The stream of the ticks, and of the events that record changes of commit time. */
@@ -43,7 +48,8 @@ public record WindowRule(
 
   private static final long MAX_MILLIS = TimeUnit.DAYS.toMillis(36_500);
 
-  static WindowRule read(Value value) {
+  static WindowRule read(Value value, ZoneOffsets zone) {
+    Value calendar = value.getMember("calendar");
     return new WindowRule(
         Kind.valueOf(value.getMember("kind").asString()),
         value.getMember("size").asLong(),
@@ -52,7 +58,8 @@ public record WindowRule(
         value.getMember("lateness").asLong(),
         value.getMember("keep").asLong(),
         value.getMember("idle").asLong(),
-        value.getMember("future").asLong());
+        value.getMember("future").asLong(),
+        calendar.isNull() ? null : LocalCalendar.read(calendar, zone));
   }
 
   void check() throws ScriptFailure {
@@ -60,7 +67,15 @@ public record WindowRule(
         LongStream.of(size, every, delay, lateness, keep, idle, future)
             .allMatch(time -> time >= 0 && time <= MAX_MILLIS),
         "a duration must be from 0 to 36500d");
-    require(size > 0 && every > 0, "a window's length must be more than 0");
+    require((calendar != null) == (kind == Kind.CALENDAR), "calendar needs a zone");
+    if (calendar != null) {
+      require(
+          calendar.offsets().getOffsetsCount() > 0,
+          "there is no time zone named \""
+              + calendar.zone()
+              + "\"; use a name like 'Europe/Berlin' or 'UTC'");
+    }
+    require(calendar != null || (size > 0 && every > 0), "a window's length must be more than 0");
     require(every <= size, "every must not be longer than the window");
     require(
         size <= every * ScriptLimits.MAX_WINDOWS_PER_EVENT,

@@ -1,6 +1,7 @@
 package dev.tidemark.projections.repair;
 
 import dev.tidemark.log.event.Event;
+import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.index.ErasureIndex.Mark;
 import dev.tidemark.log.index.ErasureIndex.Notice;
 import dev.tidemark.log.read.LinkTarget;
@@ -62,10 +63,8 @@ final class AffectedKeys implements AutoCloseable {
     notices =
         views.erased.notices(views.repair.getAsOf(), views.repair.getErasedThrough()).iterator();
     positions = views.repair.getRetriedList().iterator();
-    links =
-        declaration.followsLinks()
-            ? new LogWalk(views.log, declaration.links(), 0, views.beforeView)
-            : null;
+    Filter followed = declaration.links();
+    links = followed == null ? null : new LogWalk(views.log, followed, 0, views.beforeView);
   }
 
   /**

@@ -9,6 +9,7 @@ import dev.tidemark.projections.js.DerivedEvents;
 import dev.tidemark.projections.js.EventLookup;
 import dev.tidemark.projections.js.HandlerInput;
 import dev.tidemark.projections.js.KeyState;
+import dev.tidemark.projections.js.ResultStreams;
 import dev.tidemark.projections.js.Script;
 import dev.tidemark.projections.js.ScriptDeclaration;
 import dev.tidemark.projections.js.ScriptFailure;
@@ -45,10 +46,12 @@ public record EventApplier(String name, long origin, Script script, EventLookup 
     } else {
       foldWindows(source, new WindowUpdater(rule, script, lookup, pending, derivedEvents), wanted);
     }
-    String output = declaration.output();
+    ResultStreams output = declaration.output();
     if (rule == null && output != null) {
       for (PendingChanges.Edit edit : pending.staged()) {
-        if (edit.changesRow()) {
+        // KurrentDB writes no result for the shared state.
+        boolean isShared = declaration.shared() && edit.update().key().equals(SHARED_KEY);
+        if (edit.changesRow() && !(isShared && declaration.isKurrentDb())) {
           derivedEvents.result(output, edit.update().key(), edit.update().row());
         }
       }
@@ -153,10 +156,10 @@ public record EventApplier(String name, long origin, Script script, EventLookup 
 
   /** What a handler should be given for this event, or null if no handler takes it. */
   private @Nullable HandlerInput handled(Event source) throws ScriptFailure {
-    if (!script.declaration().feedsOn(source.stream(), source.body().type())) {
+    if (!script.declaration().takes(source)) {
       return null;
     }
-    HandlerInput input = HandlerInput.of(source, lookup, source);
+    HandlerInput input = script.declaration().inputOf(source, lookup, source);
     if (input != null && input.isRedacted() && !script.declaration().redacted()) {
       return null;
     }

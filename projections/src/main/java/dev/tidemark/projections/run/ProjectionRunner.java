@@ -105,6 +105,11 @@ public final class ProjectionRunner {
     return recovery.answerFirstRequest(request);
   }
 
+  public long eventsProcessed() {
+    ReloadingScript loaded = script;
+    return loaded == null ? 0 : loaded.eventsTaken();
+  }
+
   public String obstacle() {
     return recovery.obstacle();
   }

@@ -19,6 +19,8 @@ import dev.tidemark.projections.repair.RepairScript;
 import dev.tidemark.projections.store.PendingChanges;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +43,8 @@ final class ReloadingScript implements AutoCloseable {
   // Kept when the script is unloaded, since every load declares the same.
   private volatile @Nullable ScriptDeclaration declaration;
   private long heapAlarmsAtLoad;
+  private long countedThrough;
+  private final AtomicLong eventsTaken = new AtomicLong();
 
   private volatile @Nullable Event running;
 
@@ -77,7 +81,17 @@ final class ReloadingScript implements AutoCloseable {
   /** As {@link EventApplier#apply}. */
   DerivedEvents apply(Event event, ProjectionSettings settings, PendingChanges pending)
       throws ScriptFailure {
-    return run(event, settings, lookup, applier -> applier.apply(event, pending));
+    DerivedEvents derived = run(event, settings, lookup, applier -> applier.apply(event, pending));
+    if (event.position() > countedThrough && Objects.requireNonNull(declaration).takes(event)) {
+      countedThrough = event.position();
+      eventsTaken.incrementAndGet();
+    }
+    return derived;
+  }
+
+  /** How many events it has applied, each counted once. Any thread may call. */
+  long eventsTaken() {
+    return eventsTaken.get();
   }
 
   /** As {@link EventApplier#rowKeysOf}. */
@@ -202,8 +216,7 @@ final class ReloadingScript implements AutoCloseable {
     WarmUp.once(thread);
     marker.enter(CrashMarker.LOADING, settings.catalogVersion());
     try {
-      String source = projection.getProjection().getSource();
-      return Script.load(projection.getName(), source, thread, TOP_LEVEL_BYTES);
+      return Script.load(projection.getName(), projection.getProjection(), thread, TOP_LEVEL_BYTES);
     } finally {
       marker.leave();
     }

@@ -2,6 +2,7 @@ package dev.tidemark.projections.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.policy.proto.Propagator;
 import java.nio.ByteBuffer;
 import java.util.UUID;
@@ -35,7 +36,10 @@ public record ModelId(long generation, long fingerprint) {
   }
 
   public static ModelId of(Propagator projection) {
-    String text = projection.getName() + "\n" + projection.getProjection().getSource();
+    Projection definition = projection.getProjection();
+    String dialect =
+        definition.getDialect() == Projection.Dialect.FIRST ? "" : " " + definition.getDialect();
+    String text = projection.getName() + dialect + "\n" + definition.getSource();
     return new ModelId(
         projection.getGeneration(),
         UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).getLeastSignificantBits());

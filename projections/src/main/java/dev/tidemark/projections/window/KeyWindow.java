@@ -5,7 +5,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import dev.tidemark.projections.js.DerivedEvents;
 import dev.tidemark.projections.js.KeyState;
+import dev.tidemark.projections.js.LocalCalendar;
 import dev.tidemark.projections.js.ProjectionJson;
+import dev.tidemark.projections.js.WindowRule;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -76,19 +78,21 @@ record KeyWindow(
     return new KeyWindow(key, start, end, closed, revision, List.of(id), state, shown);
   }
 
-  String rowKey() {
-    return key.isEmpty() ? iso(start) : key + "/" + iso(start);
+  String rowKey(WindowRule rule) {
+    LocalCalendar calendar = rule.calendar();
+    String label = calendar == null ? iso(start) : calendar.labelOf(start);
+    return key.isEmpty() ? label : key + "/" + label;
   }
 
-  @Nullable String row() {
+  @Nullable String row(WindowRule rule) {
     return shown == null
         ? null
-        : describe().put("closed", closed).putRawValue("state", new RawValue(shown)).toString();
+        : describe(rule).put("closed", closed).putRawValue("state", new RawValue(shown)).toString();
   }
 
   /** What the event that reports its result is made from. */
-  DerivedEvents.WindowResult result() {
-    ObjectNode result = describe();
+  DerivedEvents.WindowResult result(WindowRule rule) {
+    ObjectNode result = describe(rule);
     ArrayNode replaces = result.putArray("replaces");
     results.forEach(id -> replaces.add(id.toString()));
     result.putRawValue("state", new RawValue(shown == null ? "null" : shown));
@@ -96,11 +100,12 @@ record KeyWindow(
         key, start, end, revision, !results.isEmpty(), result.toString());
   }
 
-  private ObjectNode describe() {
+  private ObjectNode describe(WindowRule rule) {
+    LocalCalendar calendar = rule.calendar();
     return ProjectionJson.object()
         .put("key", key)
-        .put("start", iso(start))
-        .put("end", iso(end))
+        .put("start", calendar == null ? iso(start) : calendar.iso(start))
+        .put("end", calendar == null ? iso(end) : calendar.iso(end))
         .put("revision", revision);
   }
 }

@@ -77,7 +77,7 @@ record WindowTable(PendingChanges pending, WindowRule rule, List<String> indexes
       pending.putWindowEntry(prefix('w', before.key(), before.end()), null);
     }
     if (before != null && (after == null || after.start() != before.start())) {
-      setRow(before.rowKey(), null);
+      setRow(before.rowKey(rule), null);
     }
     if (was != null && !was.equals(is)) {
       pending.putWindowEntry(was.entryKey(), null);
@@ -88,7 +88,7 @@ record WindowTable(PendingChanges pending, WindowRule rule, List<String> indexes
     }
     if (after != null) {
       pending.putWindowEntry(prefix('w', after.key(), after.end()), encode(after));
-      setRow(after.rowKey(), after.row());
+      setRow(after.rowKey(rule), after.row(rule));
     }
   }
 

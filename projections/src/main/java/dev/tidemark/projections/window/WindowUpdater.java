@@ -7,6 +7,8 @@ import dev.tidemark.projections.js.DerivedEvents;
 import dev.tidemark.projections.js.EventLookup;
 import dev.tidemark.projections.js.HandlerInput;
 import dev.tidemark.projections.js.KeyState;
+import dev.tidemark.projections.js.LocalCalendar;
+import dev.tidemark.projections.js.ResultStreams;
 import dev.tidemark.projections.js.Script;
 import dev.tidemark.projections.js.ScriptFailure;
 import dev.tidemark.projections.js.ScriptLimits;
@@ -100,6 +102,7 @@ public final class WindowUpdater {
     for (String key : keys) {
       switch (rule.kind()) {
         case TUMBLING, HOPPING -> addToFixed(input, key, time);
+        case CALENDAR -> addToPeriod(input, key, time);
         case SLIDING -> addToSliding(input, key, time);
         case SESSION -> addToSession(input, key, time);
       }
@@ -118,7 +121,7 @@ public final class WindowUpdater {
     for (KeyWindow window = table.firstEnding(key, time, WindowClock.NEVER);
         window != null && window.start() <= time;
         window = table.firstEnding(key, window.end(), WindowClock.NEVER)) {
-      rowKeys.add(window.rowKey());
+      rowKeys.add(window.rowKey(rule));
     }
     return rowKeys;
   }
@@ -147,11 +150,19 @@ public final class WindowUpdater {
     for (long start = time - Math.floorMod(time, rule.every());
         start + rule.size() > time;
         start -= rule.every()) {
-      long end = start + rule.size();
-      if (acceptsEvents(end)) {
-        KeyWindow before = table.window(key, end);
-        store(before, fold(before == null ? KeyWindow.empty(key, start, end) : before, input));
-      }
+      addTo(input, key, start, start + rule.size());
+    }
+  }
+
+  private void addToPeriod(HandlerInput input, String key, long time) throws ScriptFailure {
+    LocalCalendar.Span period = Objects.requireNonNull(rule.calendar()).periodOf(time);
+    addTo(input, key, period.start(), period.end());
+  }
+
+  private void addTo(HandlerInput input, String key, long start, long end) throws ScriptFailure {
+    if (acceptsEvents(end)) {
+      KeyWindow before = table.window(key, end);
+      store(before, fold(before == null ? KeyWindow.empty(key, start, end) : before, input));
     }
   }
 
@@ -236,7 +247,7 @@ public final class WindowUpdater {
       HandlerInput input =
           member.position() == last.source().position()
               ? last
-              : source == null ? null : HandlerInput.of(source, lookup, last.source());
+              : source == null ? null : script.declaration().inputOf(source, lookup, last.source());
       folded =
           input == null || (input.isRedacted() && !script.declaration().redacted())
               ? folded
@@ -251,10 +262,11 @@ public final class WindowUpdater {
 
   private KeyWindow close(KeyWindow window) throws ScriptFailure {
     KeyWindow closed = window.closedAgain();
-    String output = script.declaration().output();
+    ResultStreams output = script.declaration().output();
     return output == null || (closed.shown() == null && closed.results().isEmpty())
         ? closed
-        : closed.emittedAs(derivedEvents.window(output, closed.result(), clock.lineage));
+        : closed.emittedAs(
+            derivedEvents.window(output.stream(), closed.result(rule), clock.lineage));
   }
 
   private void finish() throws ScriptFailure {
