@@ -48,6 +48,14 @@ final class ConnectionString {
         throw malformed("each option must be NAME=VALUE, and given once");
       }
     }
+    if (parts.group("user") != null && options.containsKey("token")) {
+      throw malformed("it has both a password and a token; give one");
+    } else if (options.containsValue("") || "".equals(parts.group("password"))) {
+      throw malformed("its password or one of its options is empty");
+    } else if (Objects.toString(parts.group("options"), "")
+        .matches("(?s).*(#|[?;,\\s](tls|tlsCaFile|token|deadline)=).*")) {
+      throw malformed("options need an & between them, and a # must be written %23");
+    }
     secure(client, options.remove("tls"), options.remove("tlsCaFile"));
     Optional.ofNullable(options.remove("token")).ifPresent(client::token);
     Optional.ofNullable(options.remove("deadline"))
@@ -64,7 +72,7 @@ final class ConnectionString {
 
   private static String address(String host) {
     Matcher parts = HOST.matcher(host.strip());
-    if (!parts.matches()) {
+    if (!parts.matches() || host.strip().matches("\\d+")) {
       throw malformed("its nodes must be HOST or HOST:PORT, with commas between them");
     }
     return parts.group() + (parts.group("port") == null ? ":2113" : "");
@@ -92,11 +100,16 @@ final class ConnectionString {
   }
 
   private static String decode(String part) {
+    String decoded;
     try {
-      return URLDecoder.decode(part.replace("+", "%2B"), UTF_8);
+      decoded = URLDecoder.decode(part.replace("+", "%2B"), UTF_8);
     } catch (IllegalArgumentException quotingTheSecret) {
       throw malformed("a % must begin an escape such as %40");
     }
+    if (decoded.contains("\ufffd")) {
+      throw malformed("its escapes must be UTF-8, and a % itself is written %25");
+    }
+    return decoded;
   }
 
   private static IllegalArgumentException malformed(String why) {

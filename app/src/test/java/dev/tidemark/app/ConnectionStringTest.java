@@ -30,6 +30,13 @@ class ConnectionStringTest {
         "tidemark://localhost,?token=secret | HOST:PORT",
         "tidemark://localhost?tokn=secret | no option tokn",
         "tidemark://localhost?secret | NAME=VALUE",
+        "tidemark://ada:secret@localhost?token=secret | both a password and a token",
+        "tidemark://localhost?token= | is empty",
+        "tidemark://localhost?token=secret?tls=true | an & between",
+        "tidemark://localhost?token=secret;tls=true | an & between",
+        "tidemark://localhost?token=secret # ours | %23",
+        "tidemark://ada:secret%e9@localhost | must be UTF-8",
+        "tidemark://localhost:2113,2114 | HOST:PORT",
         "tidemark://localhost?tls=yes | true or false",
         "tidemark://localhost?deadline=soon | 30s"
       })

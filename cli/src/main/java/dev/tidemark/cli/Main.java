@@ -39,6 +39,7 @@ import dev.tidemark.cli.transfer.ExportCommand;
 import dev.tidemark.cli.transfer.ImportCommand;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -126,14 +127,17 @@ public final class Main implements Terminal.Owner {
     var root = new CommandLine(new Main(terminal));
     commandsFor(args).forEach(root::addSubcommand);
     root.getCommandSpec().usageMessage().footer(ExitCode.HELP);
-    return root.registerConverter(Duration.class, Formats::parseDuration)
+    var settings = new ServeSettings(terminal.environment, List.of(args));
+    return root.registerConverter(Duration.class, Formats::parseWait)
+        .registerConverter(Path.class, Formats::parsePath)
         .registerConverter(Instant.class, Formats::parseTime)
         .setCaseInsensitiveEnumValuesAllowed(true)
-        .setDefaultValueProvider(new ServeSettings(terminal.environment, List.of(args)))
+        .setDefaultValueProvider(settings)
         .setExpandAtFiles(false) // Data may begin with @.
         .setOut(terminal.outWriter())
         .setErr(terminal.errWriter())
-        .setParameterExceptionHandler((error, given) -> usageError(terminal, error))
+        .setParameterExceptionHandler(
+            (error, given) -> usageError(terminal, error, settings.explain(error)))
         .execute(args);
   }
 
@@ -149,9 +153,9 @@ public final class Main implements Terminal.Owner {
     return COMMANDS;
   }
 
-  private static int usageError(Terminal terminal, ParameterException error) {
+  private static int usageError(Terminal terminal, ParameterException error, String message) {
     CommandLine command = error.getCommandLine();
-    terminal.printError(String.valueOf(error.getMessage()));
+    terminal.printError(message);
     UnmatchedArgumentException.printSuggestions(error, command.getErr());
     if (command.getSubcommands().isEmpty()) {
       terminal.printNote("See '" + command.getCommandSpec().qualifiedName() + " --help'.");

@@ -11,6 +11,7 @@ import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.boot.convert.DurationStyle;
@@ -77,7 +78,7 @@ record AnnotatedBean(ApplicationContext context, String name) {
     ReadModel model =
         ReadModel.named(declared.name(), SpringTransactions.of(context))
             .version(declared.version())
-            .streams(declared.streams())
+            .streams(prefixes(declared.streams()))
             .timeout(duration("timeout", declared.timeout()));
     for (Target target : targets()) {
       model = model.on(target.eventType(), (event, transaction) -> target.call(event));
@@ -89,18 +90,44 @@ record AnnotatedBean(ApplicationContext context, String name) {
     Handler handler =
         Handler.named(declared.name())
             .version(declared.version())
-            .streams(declared.streams())
+            .streams(prefixes(declared.streams()))
             .timeout(duration("timeout", declared.timeout()))
             .parallel(declared.parallel());
     for (Target target : targets()) {
       handler = handler.on(target.eventType(), target::call);
     }
-    return declared.retryFor().equals("forever")
+    return resolve(declared.retryFor()).equals("forever")
         ? handler
         : handler.retryFor(duration("retryFor", declared.retryFor()));
   }
 
-  private static Duration duration(String setting, String text) {
+  private String resolve(String text) {
+    try {
+      return context.getEnvironment().resolveRequiredPlaceholders(text);
+    } catch (IllegalArgumentException unresolved) {
+      throw new DeclarationException(String.valueOf(unresolved.getMessage()), unresolved);
+    }
+  }
+
+  private String[] prefixes(String[] declared) {
+    String[] prefixes = Stream.of(declared).map(this::resolve).toArray(String[]::new);
+    for (String prefix : prefixes) {
+      if (prefix.contains(",") || prefix.endsWith("*")) {
+        throw new DeclarationException(
+            "streams takes prefixes such as {\"order-\", \"cart-\"}, with no comma or wildcard in one, not \""
+                + prefix
+                + '"');
+      }
+    }
+    return prefixes;
+  }
+
+  private Duration duration(String setting, String declared) {
+    String text = resolve(declared);
+    // Spring would take it for milliseconds.
+    if (text.matches("[+-]?\\d+")) {
+      throw new DeclarationException(setting + " needs a unit, as in " + text + "s");
+    }
     try {
       return DurationStyle.detectAndParse(text);
     } catch (IllegalArgumentException malformed) {

@@ -4,13 +4,14 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
- * The properties under {@code tidemark}.
+ * The properties under {@code tidemark}. An unknown one is an error, so that a typo cannot leave an
+ * application on the default cluster.
  *
  * @param connection where the cluster is, and how to sign in to it
  * @param declare whether this instance puts its declarations at start-up, which needs the admin
  *     role
  */
-@ConfigurationProperties("tidemark")
+@ConfigurationProperties(prefix = "tidemark", ignoreUnknownFields = false)
 record TidemarkProperties(
     @DefaultValue("tidemark://127.0.0.1:2113") String connection,
     @DefaultValue("true") boolean declare) {

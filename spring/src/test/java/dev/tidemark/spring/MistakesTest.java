@@ -33,6 +33,15 @@ class MistakesTest {
   @TidemarkHandler(name = "a", timeout = "soon")
   record NoDuration() {}
 
+  @TidemarkHandler(name = "a", timeout = "${wait:30}")
+  record NoUnit() {}
+
+  @TidemarkHandler(name = "a", streams = "order-,cart-")
+  record ListInOnePrefix() {}
+
+  @TidemarkHandler(name = "a", streams = "${absent}")
+  record NoSuchProperty() {}
+
   @TidemarkReadModel(name = "a")
   record NoDatabase() {
     @On
@@ -50,6 +59,9 @@ class MistakesTest {
         Arguments.of(TwoParameters.class, "must take one event"),
         Arguments.of(NoEvent.class, "@EventType"),
         Arguments.of(NoDuration.class, "timeout must be a duration"),
+        Arguments.of(NoUnit.class, "timeout needs a unit, as in 30s"),
+        Arguments.of(ListInOnePrefix.class, "no comma or wildcard"),
+        Arguments.of(NoSuchProperty.class, "placeholder 'absent'"),
         Arguments.of(NoDatabase.class, "one DataSource"),
         Arguments.of(Unannotated.class, "is no @TidemarkReadModel"));
   }
@@ -66,6 +78,18 @@ class MistakesTest {
                 assertThat(context.getStartupFailure())
                     .cause()
                     .hasMessageContainingAll("bean 'culprit'", problem));
+  }
+
+  @Test
+  void aMisspeltPropertyStopsTheApplication() {
+    new ApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(TidemarkAutoConfiguration.class))
+        .withPropertyValues("tidemark.connection=127.0.0.1:1", "tidemark.declair=false")
+        .run(
+            context ->
+                assertThat(context.getStartupFailure())
+                    .rootCause()
+                    .hasMessageContaining("tidemark.declair"));
   }
 
   @Test

@@ -79,6 +79,7 @@ public abstract class ClientCommand implements Callable<Integer> {
   @Override
   public final Integer call() {
     GRPC_LOGGER.setLevel(Level.OFF); // It logs a stack trace for a host name that is unknown.
+    LiteralNames.warn(spec, terminal());
     try {
       try (TidemarkClient client = connect()) {
         run(client);

@@ -15,6 +15,10 @@ public final class MatchConverter implements ITypeConverter<Match> {
   private static final Pattern PART =
       Pattern.compile("\\G(type|tag)=((?:[^,\\\\]|\\\\.){1,255})(?:,(?!$)|$)");
 
+  /** Otherwise {@code type=A;tag=x} would be one type, and a condition on it would never fail. */
+  private static final Pattern OTHER_SEPARATOR =
+      Pattern.compile("(?<!\\\\)(?:[ ;&|](?:type|tag)=| ,)|(?:^|,)(?:type|tag)= ");
+
   @Override
   public Match convert(String text) {
     var types = new ArrayList<String>();
@@ -23,7 +27,7 @@ public final class MatchConverter implements ITypeConverter<Match> {
     for (Matcher part = PART.matcher(text); part.find(); end = part.end()) {
       (part.group(1).equals("type") ? types : tags).add(part.group(2).replaceAll("\\\\(.)", "$1"));
     }
-    if (end == 0 || end < text.length()) {
+    if (end == 0 || end < text.length() || OTHER_SEPARATOR.matcher(text).find()) {
       throw new TypeConversionException(
           "'" + text + "' is not a list such as type=Enrolled,tag=course:7");
     }

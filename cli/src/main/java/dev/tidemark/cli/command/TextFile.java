@@ -40,11 +40,25 @@ public final class TextFile {
             file + " is over " + (maxBytes >> 20) + " MiB, too large for this command");
       }
       String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      // UTF-16 without a byte order mark is valid UTF-8, with a NUL beside each letter.
+      if (text.startsWith("\0") || text.startsWith("\0", 1)) {
+        throw new CharacterCodingException();
+      }
       return text.replaceFirst("^\\x{feff}", "").replace("\r\n", "\n");
     } catch (CharacterCodingException malformed) {
       throw new ParameterException(command, file + " is not UTF-8 text");
     } catch (IOException unreadable) {
       throw new ParameterException(command, "cannot read " + unreadable.getMessage());
     }
+  }
+
+  /** Returns a password without the white space around it. */
+  public static String password(CommandLine command, String file) {
+    String password = read(command, file, 1 << 20).strip();
+    if (password.lines().count() > 1) {
+      Terminal.of(command.getCommandSpec())
+          .printWarning(file + " has several lines, and all of them together are the password");
+    }
+    return password;
   }
 }

@@ -8,6 +8,7 @@ import dev.tidemark.v1.PolicyStatus;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -79,13 +80,27 @@ public final class PolicyCommand {
           "policy \"" + name + "\" needs " + needs);
     }
 
+    /** Drops the space that people put after a comma. */
+    private static List<String> items(List<String> split) {
+      return IntStream.range(0, split.size())
+          .mapToObj(i -> i == 0 ? split.get(i) : split.get(i).stripLeading())
+          .toList();
+    }
+
     private Policy policy() {
       if ((any == null) != anyOf.isEmpty()) {
         throw usage("--any and --of go together");
       }
-      var policy = Policy.newBuilder().setName(name).addAllAll(all).addAllStreamPrefixes(streams);
+      if (streams.size() > 1 && streams.stream().anyMatch(String::isBlank)) {
+        throw usage("--streams has an empty prefix among others, which would match every stream");
+      }
+      var policy =
+          Policy.newBuilder()
+              .setName(name)
+              .addAllAll(items(all))
+              .addAllStreamPrefixes(items(streams));
       if (any != null) {
-        policy.setAny(any).addAllAnyOf(anyOf);
+        policy.setAny(any).addAllAnyOf(items(anyOf));
       }
       if ("all".equals(replicas)) {
         policy.setAllReplicas(true);

@@ -15,9 +15,7 @@ final class RetryForConverter implements ITypeConverter<RetryFor> {
       return RetryFor.newBuilder().setForever(true).build();
     }
     try {
-      return RetryFor.newBuilder()
-          .setDuration(Formats.message(Formats.parseDuration(text)))
-          .build();
+      return RetryFor.newBuilder().setDuration(Formats.message(Formats.parseWait(text))).build();
     } catch (TypeConversionException notADuration) {
       throw new TypeConversionException(
           "'" + text + "' is neither a duration such as 5m, nor forever");

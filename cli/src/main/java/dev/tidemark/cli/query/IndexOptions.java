@@ -97,7 +97,7 @@ final class IndexOptions {
       }
       return value;
     } catch (JsonProcessingException e) {
-      throw command.usage(text + " cannot be read: " + e.getOriginalMessage());
+      throw command.usage(text + " is past the limits of a JSON value");
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.tidemark.cli.security;
 
 import dev.tidemark.cli.terminal.ExitCode;
+import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.cli.terminal.Terminal;
 import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.runtime.Clock;
@@ -48,6 +49,7 @@ public final class CertsCommand implements Callable<Integer> {
 
   @Option(
       names = "--valid",
+      converter = Formats.ExactDuration.class,
       paramLabel = "DURATION",
       description = "How long a node's certificate lasts. Default: 825d.")
   private Duration life = Duration.ofDays(825);

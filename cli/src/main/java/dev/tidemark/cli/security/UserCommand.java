@@ -2,6 +2,7 @@ package dev.tidemark.cli.security;
 
 import dev.tidemark.cli.command.ClientCommand;
 import dev.tidemark.cli.command.TextFile;
+import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.cli.terminal.Table;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.node.json.JsonObject;
@@ -71,7 +72,7 @@ public final class UserCommand {
     @Override
     public void run(TidemarkClient client) {
       String password =
-          passwordFile == null ? "" : TextFile.read(this, passwordFile, 1 << 20).strip();
+          passwordFile == null ? "" : TextFile.password(spec.commandLine(), passwordFile);
       if (passwordFile != null && password.isEmpty()) {
         throw usage(passwordFile + " holds no password");
       }
@@ -155,6 +156,7 @@ public final class UserCommand {
 
     @Option(
         names = "--expires",
+        converter = Formats.ExactDuration.class,
         paramLabel = "DURATION",
         description = "How long it lasts, such as 90d. Default: until it is revoked.")
     @Nullable Duration life;

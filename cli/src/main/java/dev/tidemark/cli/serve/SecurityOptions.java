@@ -43,9 +43,7 @@ final class SecurityOptions {
   Security load(CommandLine command, String node) {
     return new Security(
         certificates == null ? null : Tls.load(certificates, node),
-        adminPasswordFile == null
-            ? null
-            : TextFile.read(command, adminPasswordFile, 1 << 20).strip(),
+        adminPasswordFile == null ? null : TextFile.password(command, adminPasswordFile),
         secretKeyFile == null
             ? null
             : new SecretKey(TextFile.read(command, secretKeyFile, 1 << 20).strip()));

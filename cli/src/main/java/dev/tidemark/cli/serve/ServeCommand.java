@@ -53,7 +53,7 @@ public final class ServeCommand implements Callable<Integer> {
       names = "--data",
       paramLabel = "DIR",
       description = "The data directory (default: tidemark-data).")
-  private Path data = Path.of("tidemark-data");
+  private Path data = Path.of(DataSetting.DEFAULT);
 
   @Option(
       names = "--listen",
@@ -127,6 +127,7 @@ public final class ServeCommand implements Callable<Integer> {
       split = " +",
       splitSynopsisLabel = " ",
       paramLabel = "URL",
+      converter = ServeValues.AllowedUrl.class,
       description =
           "Let webhooks post to this URL, and to paths below it. May be repeated; give every node the same.")
   private List<String> webhookTargets = new ArrayList<>();
@@ -240,6 +241,10 @@ public final class ServeCommand implements Callable<Integer> {
 
   private NodeConfig config() {
     try {
+      if (data.toString().isEmpty() && !DataSetting.holdsLog("")) {
+        throw new IllegalArgumentException(
+            "--data is empty; for the working directory, give a dot");
+      }
       if (!Set.of("refuse", "drop-oldest").contains(spoolFull)) {
         throw new IllegalArgumentException(
             "--spool-full takes refuse or drop-oldest, not '" + spoolFull + "'");

@@ -1,10 +1,12 @@
 package dev.tidemark.cli.serve;
 
 import dev.tidemark.cli.command.TextFile;
+import java.io.File;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.IDefaultValueProvider;
 import picocli.CommandLine.Model.ArgSpec;
@@ -19,11 +21,15 @@ import picocli.CommandLine.ParameterException;
 public final class ServeSettings implements IDefaultValueProvider {
   private static final String VARIABLE_PREFIX = "TIDEMARK_SERVE_";
   private static final String FILE_OPTION = "--config";
+  private static final String DATA_OPTION = "--data";
   private static final int MAX_FILE_BYTES = 1 << 20;
+
+  /** A value, and the variable or the line that gave it. */
+  private record Setting(String value, String place) {}
 
   private final Map<String, String> environment;
   private final List<String> arguments;
-  private @Nullable Map<String, String> values;
+  private @Nullable Map<String, Setting> settings;
 
   public ServeSettings(Map<String, String> environment, List<String> arguments) {
     this.environment = environment;
@@ -35,23 +41,57 @@ public final class ServeSettings implements IDefaultValueProvider {
     if (!(argument instanceof OptionSpec option) || !option.command().name().equals("serve")) {
       return null;
     }
-    if (values == null) {
-      values = load(option.command());
+    if (settings == null) {
+      settings = load(option.command());
     }
-    return values.get(option.longestName());
+    Setting setting = settingFor(option);
+    if (setting == null) {
+      return null;
+    }
+    try {
+      if (option.longestName().equals(DATA_OPTION)) {
+        DataSetting.check(setting.value());
+      } else {
+        Placeholders.check(setting.value());
+      }
+    } catch (IllegalArgumentException doubtful) {
+      throw refusal(option.command(), setting.place(), doubtful.getMessage());
+    }
+    return setting.value();
   }
 
-  private Map<String, String> load(CommandSpec serve) {
-    var fromEnvironment = new HashMap<String, String>();
+  /**
+   * Returns the error's message, after the variable or the line that gave the value, if one did.
+   */
+  public String explain(ParameterException error) {
+    Setting setting = error.getArgSpec() instanceof OptionSpec option ? settingFor(option) : null;
+    return (setting == null ? "" : setting.place() + ": ") + error.getMessage();
+  }
+
+  /**
+   * Null for an option that the command line has. Given a default of true, picocli would take a
+   * flag such as --join to mean false.
+   */
+  private @Nullable Setting settingFor(OptionSpec option) {
+    String name = option.longestName();
+    boolean given =
+        arguments.stream().anyMatch(word -> word.equals(name) || word.startsWith(name + "="));
+    return given || settings == null ? null : settings.get(name);
+  }
+
+  private Map<String, Setting> load(CommandSpec serve) {
+    var fromEnvironment = new HashMap<String, Setting>();
     environment.forEach(
         (name, value) -> {
           if (name.startsWith(VARIABLE_PREFIX)) {
             String setting =
                 name.substring(VARIABLE_PREFIX.length()).toLowerCase(Locale.ROOT).replace('_', '-');
-            fromEnvironment.put(option(serve, setting, name), value);
+            fromEnvironment.put(
+                option(serve, setting, name).longestName(), new Setting(value, name));
           }
         });
-    String file = fromEnvironment.get(FILE_OPTION);
+    Setting named = fromEnvironment.get(FILE_OPTION);
+    String file = named == null ? null : named.value();
     for (int i = 0; i < arguments.size(); i++) {
       if (arguments.get(i).startsWith(FILE_OPTION + "=")) {
         file = arguments.get(i).substring(FILE_OPTION.length() + 1);
@@ -59,44 +99,54 @@ public final class ServeSettings implements IDefaultValueProvider {
         file = arguments.get(i);
       }
     }
-    Map<String, String> all = file == null ? new HashMap<>() : read(serve, file);
+    Map<String, Setting> all = file == null ? new HashMap<>() : read(serve, file);
     all.putAll(fromEnvironment);
     return all;
   }
 
-  private static Map<String, String> read(CommandSpec serve, String file) {
-    var found = new HashMap<String, String>();
+  private static Map<String, Setting> read(CommandSpec serve, String file) {
+    var found = new HashMap<String, Setting>();
     int number = 0;
-    for (String line :
-        TextFile.read(serve.commandLine(), file, MAX_FILE_BYTES)
-            .lines()
-            .map(String::strip)
-            .toList()) {
+    for (String text : TextFile.read(serve.commandLine(), file, MAX_FILE_BYTES).lines().toList()) {
       String place = file + ", line " + ++number;
-      String[] parts = line.split("=", 2);
-      if (line.isEmpty() || line.startsWith("#")) {
-        continue;
-      } else if (parts.length < 2) {
-        throw new ParameterException(serve.commandLine(), place + " is not NAME = VALUE");
+      SettingsLine line;
+      try {
+        line = SettingsLine.parse(text);
+      } catch (IllegalArgumentException malformed) {
+        throw refusal(serve, place, malformed.getMessage());
       }
-      String option = option(serve, parts[0].strip(), place);
-      if (option.equals(FILE_OPTION)) {
-        throw new ParameterException(
-            serve.commandLine(), place + ": a settings file cannot name another");
-      } else if (found.put(option, parts[1].strip()) != null) {
-        throw new ParameterException(
-            serve.commandLine(), place + ": " + parts[0].strip() + " is given twice");
+      if (line == null) {
+        continue;
+      }
+      OptionSpec option = option(serve, line.name(), place);
+      if (option.longestName().equals(FILE_OPTION)) {
+        throw refusal(serve, place, "a settings file cannot name another");
+      } else if (found.put(option.longestName(), new Setting(valueOf(option, line), place))
+          != null) {
+        throw refusal(serve, place, line.name() + " is given twice");
       }
     }
     return found;
   }
 
-  private static String option(CommandSpec serve, String setting, String place) {
+  /** The data directory, and any other path that exists as it is written, keep their whole text. */
+  private static String valueOf(OptionSpec option, SettingsLine line) {
+    boolean existingPath =
+        option.paramLabel().matches("DIR|FILE")
+            && new File(Objects.toString(Placeholders.expand(line.written()), "")).exists();
+    return existingPath || option.longestName().equals(DATA_OPTION) ? line.written() : line.value();
+  }
+
+  private static OptionSpec option(CommandSpec serve, String setting, String place) {
     OptionSpec option = serve.optionsMap().get("--" + setting);
     if (option == null || option.usageHelp() || option.versionHelp()) {
-      throw new ParameterException(
-          serve.commandLine(), place + ": there is no setting \"" + setting + '"');
+      throw refusal(serve, place, "there is no setting \"" + setting + '"');
     }
-    return option.longestName();
+    return option;
+  }
+
+  private static ParameterException refusal(
+      CommandSpec serve, String place, @Nullable String cause) {
+    return new ParameterException(serve.commandLine(), place + ": " + cause);
   }
 }

@@ -1,6 +1,8 @@
 package dev.tidemark.cli.serve;
 
 import dev.tidemark.cluster.Addresses;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.net.InetSocketAddress;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -38,18 +40,42 @@ final class ServeValues {
     }
   }
 
-  static final class Size implements ITypeConverter<Long> {
-    private static final Pattern SIZE = Pattern.compile("(\\d{1,9}) ?(?:([KMG])(?:I?B)?|B)?");
+  /** Refuses what would pass for one URL, and then allow none of those that were meant. */
+  static final class AllowedUrl implements ITypeConverter<String> {
+    @Override
+    public String convert(String text) {
+      if (text.matches("(?i).*[,;](https?://.*)?")) {
+        throw new TypeConversionException(
+            "\"" + text + "\" is not one URL; put spaces between URLs");
+      } else if (text.endsWith("*")) {
+        throw new TypeConversionException(
+            "\"" + text + "\" needs no *, since the paths below a URL are allowed with it");
+      }
+      return text;
+    }
+  }
 
+  static final class Size implements ITypeConverter<Long> {
+    private static final Pattern SIZE =
+        Pattern.compile("(\\d{1,18}) ?B?|(\\d{1,9}(?:\\.\\d{1,2})?) ?([KMGT])(?:I?B)?");
+
+    /** Three decimals are refused, since 1.024 is how some write 1024. */
     @Override
     public Long convert(String text) {
       Matcher size = SIZE.matcher(text.toUpperCase(Locale.ROOT));
       if (!size.matches()) {
         throw new TypeConversionException(
-            "\"" + text + "\" is not a size such as 512KiB, 64MiB or 2GiB");
+            "\"" + text + "\" is not a size such as 512KiB, 64MiB or 1.5GiB");
+      } else if (size.group(1) != null) {
+        return Long.parseLong(size.group(1));
       }
-      return Long.parseLong(size.group(1))
-          << (size.group(2) == null ? 0 : 10 * (1 + "KMG".indexOf(size.group(2))));
+      long unit = 1L << (10 * (1 + "KMGT".indexOf(size.group(3))));
+      BigInteger bytes =
+          new BigDecimal(size.group(2)).multiply(BigDecimal.valueOf(unit)).toBigInteger();
+      if (bytes.bitLength() >= Long.SIZE) {
+        throw new TypeConversionException("\"" + text + "\" is too large");
+      }
+      return bytes.longValue();
     }
   }
 }

@@ -9,7 +9,9 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Timestamp;
 import dev.tidemark.cli.sql.StatementParameter.Source;
+import dev.tidemark.log.event.JsonCheck;
 import dev.tidemark.v1.Event;
+import java.math.BigDecimal;
 import java.sql.SQLDataException;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -58,6 +60,15 @@ final class EventValues {
     };
   }
 
+  /** Turns a number such as 12.0 or 1e3 into a Long, and leaves any other value as it is. */
+  static @Nullable Object asLongIfWhole(@Nullable Object value) {
+    try {
+      return value instanceof BigDecimal number ? Long.valueOf(number.longValueExact()) : value;
+    } catch (ArithmeticException fractionOrTooLarge) {
+      return value;
+    }
+  }
+
   private static String time(Timestamp time) {
     return TIME.format(Instant.ofEpochSecond(time.getSeconds(), time.getNanos()));
   }
@@ -98,7 +109,7 @@ final class EventValues {
       try {
         root = JSON.readTree(text(bytes, parameter));
       } catch (JsonProcessingException malformed) {
-        throw unfit(parameter, "JSON: " + malformed.getOriginalMessage());
+        throw unfit(parameter, "JSON: " + JsonCheck.describe(malformed));
       }
       parsed.put(parameter.source(), root);
     }

@@ -5,6 +5,7 @@ import dev.tidemark.v1.Event;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** A mapping file: the statements that set a database up, and those for each event type. */
@@ -14,6 +15,10 @@ final class Mapping {
   final String file;
   final List<Statement> setup;
   final Map<String, List<Statement>> byType;
+  private final List<Heading> headings;
+
+  /** What may not mean what its author thinks, each with its place. */
+  final List<String> warnings;
 
   /**
    * One statement, with a {@code ?} in place of each parameter.
@@ -22,10 +27,17 @@ final class Mapping {
    */
   record Statement(int line, String sql, List<StatementParameter> parameters, boolean batchable) {}
 
-  Mapping(String file, List<Statement> setup, Map<String, List<Statement>> byType) {
+  Mapping(
+      String file,
+      List<Statement> setup,
+      Map<String, List<Statement>> byType,
+      List<Heading> headings,
+      List<String> warnings) {
     this.file = file;
     this.setup = setup;
     this.byType = byType;
+    this.headings = headings;
+    this.warnings = warnings;
   }
 
   /**
@@ -37,11 +49,17 @@ final class Mapping {
     return new MappingParser(file, text).parse();
   }
 
-  /** The event types that have statements, without the two sections about erasure. */
-  Set<String> types() {
-    return byType.keySet().stream()
-        .filter(type -> !type.equals(REDACTED) && !type.equals(ErasureEvents.NOTICE))
-        .collect(Collectors.toSet());
+  /** The event types that have statements, and that a filter for the given types leaves out. */
+  Set<String> typesBeyond(List<String> selected) {
+    return headings.stream()
+        .filter(heading -> !selected.contains(heading.whole()))
+        .flatMap(heading -> heading.listed().stream())
+        .filter(type -> !selected.contains(type) && !isAboutErasure(type))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  static boolean isAboutErasure(String type) {
+    return type.equals(REDACTED) || type.equals(ErasureEvents.NOTICE);
   }
 
   boolean handlesErasures() {

@@ -3,6 +3,7 @@ package dev.tidemark.cli.sql;
 import dev.tidemark.cli.sql.Mapping.Statement;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -37,13 +38,21 @@ final class MappingParser {
   private static final Set<String> WRITING_WORDS = Set.of("INSERT", "UPDATE", "DELETE");
   private static final Set<String> ROUTINE_WORDS = Set.of("TRIGGER", "FUNCTION", "PROCEDURE");
 
+  private static final Set<String> SETTING_WORDS = Set.of("SET", "PRAGMA");
+  private static final Pattern QUOTED_PARAMETER =
+      Pattern.compile(
+          "(['\"]):(?:(?:meta)?data(?:\\..+)?|stream|id|type|position|revision|(?:commit|event)_time)\\1");
+
   private final String file;
   private final String text;
   private final List<Statement> setup = new ArrayList<>();
   private final Map<String, List<Statement>> byType = new LinkedHashMap<>();
+  private final Set<Heading> headings = new LinkedHashSet<>();
+  private final List<String> warnings = new ArrayList<>();
   private int line = 1;
-  private @Nullable String type;
-  private int typeLine;
+  private @Nullable Heading heading;
+  private int headingLine;
+  private boolean sectionIsEmpty;
 
   // The statement being read.
   private final StringBuilder sql = new StringBuilder();
@@ -70,13 +79,13 @@ final class MappingParser {
       throw new IllegalArgumentException(
           file + " maps no event type: put a line such as [OrderPlaced] before its statements");
     }
-    return new Mapping(file, setup, byType);
+    return new Mapping(file, setup, byType, List.copyOf(headings), warnings);
   }
 
   private void take(Matcher token) {
     if (token.group("header") != null) {
       endSection();
-      beginSection(token.group("type").strip());
+      beginSection(token.group("type"));
     } else if (token.group("blank") != null) {
       if (!sql.isEmpty()) {
         sql.append(token.group().equals("\n") ? '\n' : ' ');
@@ -86,11 +95,20 @@ final class MappingParser {
     } else if (token.group().equals(";") && !inBody) {
       endStatement();
     } else if (token.group("parameter") != null) {
+      if (token.end() < text.length() && "[.$".indexOf(text.charAt(token.end())) >= 0) {
+        throw error(
+            line,
+            "the path after %s cannot be read. Write an index as in :data.items.0, and an unusual name as in :metadata.\"$correlationId\""
+                .formatted(token.group()));
+      }
       parameters.add(parameter(token.group()));
       append("?");
     } else {
       if (token.group("word") != null) {
         word(token.group().toUpperCase(Locale.ROOT));
+      } else if (QUOTED_PARAMETER.matcher(token.group()).matches()
+          && !sql.toString().strip().endsWith("||")) {
+        warn(token.group() + " is in quotes, so it is no parameter");
       }
       append(token.group());
     }
@@ -112,6 +130,12 @@ final class MappingParser {
     if (words.isEmpty() && TRANSACTION_WORDS.contains(word)) {
       throw error(line, word + " is not allowed: the sink begins and ends each transaction");
     }
+    if (heading == null && words.isEmpty() && SETTING_WORDS.contains(word)) {
+      warn(
+          "events are applied on another connection than this "
+              + word
+              + ". Put settings for them in the URL");
+    }
     words.add(word);
     routine |= words.get(0).equals("CREATE") && words.size() <= 4 && ROUTINE_WORDS.contains(word);
     if (routine && word.equals("BEGIN")) {
@@ -122,7 +146,7 @@ final class MappingParser {
   }
 
   private StatementParameter parameter(String written) {
-    if (type == null) {
+    if (heading == null) {
       throw error(line, written + " needs an event: put a line such as [OrderPlaced] above");
     }
     try {
@@ -138,8 +162,14 @@ final class MappingParser {
           !words.isEmpty() && WRITING_WORDS.contains(words.get(0)) && !words.contains("RETURNING");
       var statement =
           new Statement(firstLine, sql.toString().strip(), List.copyOf(parameters), batchable);
-      (type == null ? setup : byType.computeIfAbsent(type, unused -> new ArrayList<>()))
-          .add(statement);
+      if (heading == null) {
+        setup.add(statement);
+      } else {
+        for (String type : heading.types()) {
+          byType.computeIfAbsent(type, unused -> new ArrayList<>()).add(statement);
+        }
+      }
+      sectionIsEmpty = false;
     }
     sql.setLength(0);
     parameters.clear();
@@ -147,22 +177,36 @@ final class MappingParser {
     routine = false;
   }
 
-  private void beginSection(String next) {
-    if (next.isEmpty()) {
-      throw error(line, "there is no event type between the brackets");
-    } else if (byType.containsKey(next)) {
-      throw error(line, "[" + next + "] comes twice: put all its statements under the first");
+  private void beginSection(String written) {
+    Heading next;
+    try {
+      next = Heading.parse(written);
+    } catch (IllegalArgumentException doubtful) {
+      throw error(line, String.valueOf(doubtful.getMessage()));
     }
-    type = next;
-    typeLine = line;
+    if (!headings.add(next)) {
+      throw error(
+          line, "[" + next.whole() + "] comes twice: put all its statements under the first");
+    }
+    heading = next;
+    headingLine = line;
+    sectionIsEmpty = true;
   }
 
   private void endSection() {
     if (!sql.isEmpty()) {
       throw error(firstLine, "this statement does not end with " + (inBody ? "END;" : "a ;"));
-    } else if (type != null && !byType.containsKey(type)) {
-      throw error(typeLine, "[" + type + "] has no statement");
+    } else if (heading != null && sectionIsEmpty) {
+      throw error(
+          headingLine,
+          "["
+              + heading.whole()
+              + "] has no statement. Types share statements as in [Paid, Placed]");
     }
+  }
+
+  private void warn(String doubt) {
+    warnings.add(file + ":" + line + ": " + doubt);
   }
 
   private IllegalArgumentException error(int at, String problem) {

@@ -2,7 +2,9 @@ package dev.tidemark.cli.sql;
 
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Types;
@@ -10,8 +12,10 @@ import java.util.Locale;
 import java.util.Properties;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
+import org.postgresql.PGProperty;
 
 final class PostgresDatabase extends SinkDatabase {
   static final String SCHEME = "jdbc:postgresql:";
@@ -23,7 +27,10 @@ final class PostgresDatabase extends SinkDatabase {
   /** A server on an operating system that cannot check for lost clients answers with this. */
   private static final String INVALID_PARAMETER_VALUE = "22023";
 
+  private static final Pattern ZONE_OPTION = Pattern.compile("(?i)(?:-c\\s*|--)timezone=(\\S+)");
+
   private final String url;
+  private final String zone;
 
   /** The URL's own settings win over these. */
   private final Properties defaults = new Properties();
@@ -35,11 +42,32 @@ final class PostgresDatabase extends SinkDatabase {
       throw new IllegalArgumentException(
           "the URL must be like " + FORM + ", with any other setting after an &");
     }
+    checkSettingNames(url);
     this.url = url;
+    zone =
+        ZONE_OPTION
+            .matcher(parsed.getProperty("options", ""))
+            .results()
+            .map(option -> option.group(1))
+            .reduce("UTC", (earlier, later) -> later);
     defaults.setProperty("ApplicationName", "tidemark");
     defaults.setProperty("socketTimeout", "60");
     if (!password.isEmpty()) {
       defaults.setProperty("password", password);
+    }
+  }
+
+  /**
+   * The driver ignores a name that it does not know. None is shown: it may be part of a password.
+   */
+  private static void checkSettingNames(String url) {
+    String[] settings = url.replaceFirst("^[^?]*\\??", "").split("&", -1);
+    for (int i = 0; i < settings.length; i++) {
+      if (!settings[i].isEmpty() && PGProperty.forName(settings[i].split("=", 2)[0]) == null) {
+        throw new IllegalArgumentException(
+            "PostgreSQL's driver does not know setting number %d of the URL. Case matters, as in sslmode and currentSchema"
+                .formatted(i + 1));
+      }
     }
   }
 
@@ -60,6 +88,12 @@ final class PostgresDatabase extends SinkDatabase {
   Connection connect() throws SQLException {
     Connection connection = DriverManager.getConnection(url, defaults);
     try {
+      // The driver gives a session this host's zone, over the database's and the URL's.
+      try (PreparedStatement set =
+          connection.prepareStatement("SELECT set_config('TimeZone', ?, false)")) {
+        set.setString(1, zone);
+        set.execute();
+      }
       // A sink that freezes in a transaction would keep its locks from the one that takes over.
       execute(connection, "SET idle_in_transaction_session_timeout = '5s'");
       if (connection.getMetaData().getDatabaseMajorVersion() >= 14) {
@@ -93,6 +127,24 @@ final class PostgresDatabase extends SinkDatabase {
   private static void execute(Connection connection, String sql) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.execute(sql);
+    }
+  }
+
+  @Override
+  boolean takesOnlyIntegers(Connection connection, ParameterMetaData parameters, int index)
+      throws SQLException {
+    int type = parameters.getParameterType(index);
+    if (type != Types.DISTINCT) {
+      return type == Types.SMALLINT || type == Types.INTEGER || type == Types.BIGINT;
+    }
+    try (PreparedStatement domain =
+        connection.prepareStatement(
+            "SELECT 1 FROM pg_type WHERE ? IN (typname, format('\"%s\".\"%s\"', typnamespace::regnamespace, typname))"
+                + " AND typbasetype::regtype::text IN ('smallint', 'integer', 'bigint')")) {
+      domain.setString(1, parameters.getParameterTypeName(index));
+      try (ResultSet found = domain.executeQuery()) {
+        return found.next();
+      }
     }
   }
 

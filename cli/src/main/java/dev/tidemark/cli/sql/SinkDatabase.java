@@ -1,6 +1,7 @@
 package dev.tidemark.cli.sql;
 
 import java.sql.Connection;
+import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,10 @@ abstract sealed class SinkDatabase permits PostgresDatabase, SqliteDatabase {
 
   /** Begins a transaction that excludes every other sink's setup. */
   abstract void beginSetup(Connection connection) throws SQLException;
+
+  /** Whether the parameter would refuse a whole number that is written as 12.0. */
+  abstract boolean takesOnlyIntegers(Connection connection, ParameterMetaData parameters, int index)
+      throws SQLException;
 
   /** Binds a value that {@link EventValues} has given. */
   abstract void bind(PreparedStatement statement, int index, @Nullable Object value)

@@ -5,10 +5,15 @@ import dev.tidemark.client.SqlHandler;
 import dev.tidemark.v1.Event;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
+import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Runs a mapping's statements, in the order of the events and then of the file. */
 final class SqlSink implements SqlHandler {
@@ -17,6 +22,9 @@ final class SqlSink implements SqlHandler {
 
   private final Mapping mapping;
   private final SinkDatabase database;
+
+  /** The parameters of each statement that take only integers. Filled before any event comes. */
+  private final Map<Statement, BitSet> integerParameters = new ConcurrentHashMap<>();
 
   SqlSink(Mapping mapping, SinkDatabase database) {
     this.mapping = mapping;
@@ -47,10 +55,16 @@ final class SqlSink implements SqlHandler {
 
   private void check(Statement statement, Connection connection) throws SQLException {
     try (PreparedStatement prepared = connection.prepareStatement(statement.sql())) {
-      if (prepared.getParameterMetaData().getParameterCount() != statement.parameters().size()) {
+      ParameterMetaData parameters = prepared.getParameterMetaData();
+      if (parameters.getParameterCount() != statement.parameters().size()) {
         throw new SQLException(
             "parameters are named, as in :data.total. For PostgreSQL's ? operator, write ??");
       }
+      var integers = new BitSet();
+      for (int index = 1; index <= parameters.getParameterCount(); index++) {
+        integers.set(index, database.takesOnlyIntegers(connection, parameters, index));
+      }
+      integerParameters.put(statement, integers);
     } catch (SQLException failure) {
       throw withLocation(statement, failure);
     }
@@ -78,12 +92,16 @@ final class SqlSink implements SqlHandler {
 
   private void execute(Run run, Connection connection) throws SQLException {
     Statement statement = run.statement();
+    BitSet integers = Objects.requireNonNull(integerParameters.get(statement));
     boolean batched = statement.batchable() && run.events().size() > 1;
     try (PreparedStatement prepared = connection.prepareStatement(statement.sql())) {
       for (EventValues values : run.events()) {
         int index = 0;
         for (StatementParameter parameter : statement.parameters()) {
-          database.bind(prepared, ++index, values.of(parameter));
+          Object value = values.of(parameter);
+          index++;
+          database.bind(
+              prepared, index, integers.get(index) ? EventValues.asLongIfWhole(value) : value);
         }
         if (batched) {
           prepared.addBatch();

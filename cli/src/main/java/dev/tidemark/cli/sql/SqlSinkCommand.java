@@ -18,7 +18,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeSet;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
@@ -71,6 +71,7 @@ final class SqlSinkCommand extends ClientCommand {
     checkArguments();
     SinkDatabase database = database();
     Mapping mapping = mapping();
+    mapping.warnings.forEach(terminal()::printWarning);
     var sink = new SqlSink(mapping, database);
     Optional<Propagator> existing = find(client.admin());
     Filter selection = selection(existing, mapping);
@@ -138,8 +139,7 @@ final class SqlSinkCommand extends ClientCommand {
     if (selection.equals(Filter.getDefaultInstance()) && existing.isPresent()) {
       selection = existing.get().getFilter();
     }
-    var unselected = new TreeSet<>(mapping.types());
-    unselected.removeAll(selection.getTypesList());
+    Set<String> unselected = mapping.typesBeyond(selection.getTypesList());
     if (selection.getTypesCount() > 0 && !unselected.isEmpty()) {
       throw new CommandFailedException(
           "%s maps %s, which the filter of \"%s\" leaves out"

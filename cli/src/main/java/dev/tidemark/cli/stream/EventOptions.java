@@ -7,8 +7,7 @@ import dev.tidemark.cli.command.CommandFailedException;
 import dev.tidemark.cli.terminal.Terminal;
 import dev.tidemark.client.NewEvent;
 import java.io.IOException;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -36,7 +35,7 @@ final class EventOptions {
       names = "--event-time",
       paramLabel = "TIME",
       description = "When it happened, such as 2026-01-31T12:00:00Z.")
-  @Nullable String eventTime;
+  @Nullable Instant eventTime;
 
   @Option(names = "--content-type", paramLabel = "TYPE", description = "Default: application/json.")
   String contentType = "";
@@ -62,14 +61,7 @@ final class EventOptions {
       }
       event = event.withId(UUID.fromString(id));
     }
-    try {
-      return eventTime == null
-          ? event
-          : event.withEventTime(OffsetDateTime.parse(eventTime).toInstant());
-    } catch (DateTimeParseException malformed) {
-      throw command.usage(
-          "--event-time takes a time like 2026-01-31T12:00:00Z, not '" + eventTime + "'");
-    }
+    return eventTime == null ? event : event.withEventTime(eventTime);
   }
 
   /** The argument DATA, or standard input if that is a dash. */

@@ -2,6 +2,7 @@ package dev.tidemark.cli.stream;
 
 import dev.tidemark.cli.command.ClientCommand;
 import dev.tidemark.cli.command.CommandFailedException;
+import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.Schedule;
@@ -61,6 +62,7 @@ public final class ScheduleCommand {
 
     @Option(
         names = "--in",
+        converter = Formats.ExactDuration.class,
         paramLabel = "DURATION",
         description = "How long from now, such as 10s or 2d.")
     @Nullable Duration delay;

@@ -76,6 +76,7 @@ public final class StreamCommand {
 
     @Option(
         names = "--max-age",
+        converter = Formats.ExactDuration.class,
         paramLabel = "DURATION",
         description = "Keep events for this long, such as 90s or 30d.")
     @Nullable Duration maxAge;

@@ -9,8 +9,10 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Timestamp;
+import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.log.append.Merge;
 import dev.tidemark.log.event.InvalidInputException;
+import dev.tidemark.log.event.JsonCheck;
 import dev.tidemark.log.event.Limits;
 import dev.tidemark.node.api.ApiException;
 import dev.tidemark.node.api.ApiMessages;
@@ -19,16 +21,16 @@ import dev.tidemark.node.json.EventJson;
 import dev.tidemark.v1.ImportRequest;
 import dev.tidemark.v1.NewEvent;
 import java.io.IOException;
-import java.time.DateTimeException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.TypeConversionException;
 
 /**
  * One event of a JSON Lines file, in the form that {@link EventJson} writes. Inline data is taken
@@ -102,7 +104,7 @@ public record EventLine(ImportRequest.Entry entry, @Nullable Timestamp commitTim
     } catch (IOException e) {
       throw new IllegalArgumentException(
           "it is not JSON: "
-              + (e instanceof JsonProcessingException bad ? bad.getOriginalMessage() : e),
+              + (e instanceof JsonProcessingException bad ? JsonCheck.describe(bad) : e),
           e);
     }
     for (String needed : List.of("stream", "type")) {
@@ -111,7 +113,12 @@ public record EventLine(ImportRequest.Entry entry, @Nullable Timestamp commitTim
       }
     }
     String contentType = entry.getEvent().getContentType();
-    if (text != null && !contentType.isEmpty() && !contentType.contains("json")) {
+    if (text != null
+        && !contentType.isEmpty()
+        && !contentType.toLowerCase(Locale.ROOT).contains("json")) {
+      if (!UTF_8.newEncoder().canEncode(text)) {
+        throw new IllegalArgumentException("\"data\" holds half a surrogate pair");
+      }
       entry.getEventBuilder().setData(ByteString.copyFromUtf8(text));
     }
     if (entry.getEvent().getId().isEmpty()) {
@@ -174,6 +181,9 @@ public record EventLine(ImportRequest.Entry entry, @Nullable Timestamp commitTim
     if (!in.hasToken(JsonToken.VALUE_NUMBER_INT)) {
       throw new IllegalArgumentException("the event needs a whole number for \"" + field + '"');
     }
+    if (in.getNumberType() == JsonParser.NumberType.BIG_INTEGER) {
+      throw new IllegalArgumentException('"' + field + "\" is too large");
+    }
     return in.getLongValue();
   }
 
@@ -199,14 +209,13 @@ public record EventLine(ImportRequest.Entry entry, @Nullable Timestamp commitTim
 
   private static Timestamp time(String field, JsonParser in) throws IOException {
     try {
-      Instant time = OffsetDateTime.parse(text(field, in)).toInstant();
+      Instant time = Formats.parseTime(Errors.cut(text(field, in)));
       return Timestamp.newBuilder()
           .setSeconds(time.getEpochSecond())
           .setNanos(time.getNano())
           .build();
-    } catch (DateTimeException e) {
-      throw new IllegalArgumentException(
-          '"' + field + "\" is not a time like 2026-01-31T12:00:00Z", e);
+    } catch (TypeConversionException e) {
+      throw new IllegalArgumentException('"' + field + "\": " + e.getMessage(), e);
     }
   }
 }

@@ -65,7 +65,7 @@ class TrialCommandTest {
           {"stream": "a"}                                    | line 2: the event needs a string "type"
           {"stream": "a", "type": "A"} {}                    | line 2: something follows the event
           {"stream": "a", "type": "A", "time": 1}            | line 2: an event has no field "time"
-          {"stream": "a", "type": "A", "event_time": "noon"} | line 2: "event_time" is not a time
+          {"stream": "a", "type": "A", "event_time": "noon"} | line 2: "event_time": 'noon' is not a time
           {"stream": "", "type": "A"}                        | line 2: the stream name is empty
           """)
   void aBadLineIsNamed(String line, String problem) throws IOException {

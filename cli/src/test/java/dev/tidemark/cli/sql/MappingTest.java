@@ -26,7 +26,7 @@ class MappingTest {
     for (String text : List.of(FILE, FILE.strip(), "\n \n" + FILE.replace("\n", " \t\n\n  "))) {
       Mapping mapping = Mapping.parse("f", text);
 
-      assertThat(mapping.types()).containsExactly("Order Placed");
+      assertThat(mapping.typesBeyond(List.of())).containsExactly("Order Placed");
       assertThat(mapping.setup)
           .extracting(Statement::sql)
           .containsExactly("CREATE TABLE t (a text)");
@@ -63,6 +63,15 @@ class MappingTest {
           [A]/[B]/SELECT 1;                | f:1: [A] has no statement
           [A]/SELECT 1;/[A]/SELECT 2;      | f:3: [A] comes twice
           [ ]/SELECT 1;                    | f:1: there is no event type
+          [A,]/SELECT 1;                   | f:1: there is no event type
+          [A; B]/SELECT 1;                 | f:1: [A; B] would be one type
+          [A] [B]/SELECT 1;                | f:1: [A] [B] would be one type
+          [A], [B]/SELECT 1;               | f:1: several types share
+          [Order*]/SELECT 1;               | f:1: [Order*] would be one type
+          ['A']/SELECT 1;                  | f:1: ['A'] would be one type
+          [$erasures]/SELECT 1;            | f:1: [$erasures] is neither
+          [A]/SELECT :data.items[0];       | f:2: the path after :data.items
+          [A]/SELECT :metadata.$by;        | f:2: the path after :metadata
           [A] SELECT 1;                    | f:1: an event type stands in brackets
           SELECT :id;                      | f:1: :id needs an event
           [A]/SELECT/:total;               | f:3: :total is no parameter
@@ -82,5 +91,38 @@ class MappingTest {
     String sql = "SELECT E'" + "\\'a".repeat(300_000) + "'";
 
     assertThat(Mapping.parse("f", "[T]\n" + sql + ";").byType.get("T").get(0).sql()).isEqualTo(sql);
+  }
+
+  @Test
+  void aHeadingMayListTypes() {
+    Mapping mapping =
+        Mapping.parse("f", "[Paid, Placed]\nSELECT 1;\n[Paid]\nSELECT 2;\n[\"a, b*\"]\nSELECT 3;");
+
+    assertThat(mapping.byType.get("Paid"))
+        .extracting(Statement::sql)
+        .containsExactly("SELECT 1", "SELECT 2");
+    assertThat(mapping.byType.get("Placed")).extracting(Statement::sql).containsExactly("SELECT 1");
+    assertThat(mapping.typesBeyond(List.of("Paid"))).containsExactly("Placed", "a, b*");
+  }
+
+  @Test
+  void aTypeWithACommaInItsNameStillMatches() {
+    Mapping mapping =
+        Mapping.parse("f", "[Shop.Paid, Shop]\nSELECT 1;\n[Shop.Placed, Shop]\nSELECT 2;");
+
+    assertThat(mapping.byType.get("Shop.Paid, Shop"))
+        .extracting(Statement::sql)
+        .containsExactly("SELECT 1");
+    assertThat(mapping.typesBeyond(List.of("Shop.Paid, Shop", "Shop.Placed, Shop"))).isEmpty();
+  }
+
+  @Test
+  void validSqlThatIsProbablyASlipGetsAWarning() {
+    assertThat(
+            Mapping.parse("f", "SET TIME ZONE 'CET';\n[A]\nSELECT ':data.a', :stream || ':id';")
+                .warnings)
+        .satisfiesExactly(
+            one -> assertThat(one).startsWith("f:1: events are applied on another connection"),
+            one -> assertThat(one).startsWith("f:3: ':data.a' is in quotes"));
   }
 }

@@ -38,6 +38,7 @@ class SqlSinkCommandTest {
           n f --url jdbc:postgresql://localhost/db&password=hunter2    | the URL must be
           n f --url jdbc:postgresql:db?user=u;password=hunter2         | the URL must be
           n f --url jdbc:postgresql://localhost:x/db?password=hunter2  | the URL must be
+          n f --url jdbc:postgresql:db?password=a&hunter2              | setting number 2
           n f jdbc:postgresql:db?password=hunter2                      | after --url
           n jdbc:postgresql:db?password=hunter2 --url jdbc:sqlite:db   | after --url
           n f --url jdbc:sqlite:db --url hunter2                       | only once

@@ -33,7 +33,7 @@ class SqlSinkTest {
                   """
                   {"s": "'); --", "n": 9007199254740993, "f": 0.5, "yes": true, "none": null,
                    "big": 12345678901234567890, "list": [{"größe": 1.10}], "a b.c": 3,
-                   "half": "\\ud800", "vast": 1e999}"""))
+                   "half": "\\ud800", "vast": 1e999, "whole": 9007199254740993.0}"""))
           .build();
 
   @TempDir Path directory;
@@ -55,6 +55,7 @@ class SqlSinkTest {
           :data.s             | '''); --'
           :data.n             | 9007199254740993
           :data.f             | 0.5
+          :data.whole         | 9007199254740993
           :data.yes           | 1
           :data.none          | NULL
           :data.absent.too?   | NULL
@@ -133,6 +134,16 @@ class SqlSinkTest {
     assertThatExceptionOfType(SQLException.class)
         .isThrownBy(SinkDatabase.at(url, "")::connect)
         .withMessageContaining("soon");
+  }
+
+  @Test
+  void anUnknownSettingDoesNotBecomePartOfTheFileName() {
+    String url = "jdbc:sqlite:" + directory.resolve("db") + "?foreign_keys=on&busytimeout=5";
+
+    assertThatExceptionOfType(SQLException.class)
+        .isThrownBy(SinkDatabase.at(url, "")::connect)
+        .withMessageContaining("no setting \"busytimeout\"");
+    assertThat(directory).isEmptyDirectory();
   }
 
   /** Gives the table's values as SQL literals. */

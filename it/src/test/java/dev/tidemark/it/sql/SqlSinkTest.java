@@ -29,6 +29,8 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** {@code tidemark sink sql}, as a process. */
 class SqlSinkTest {
@@ -123,6 +125,43 @@ class SqlSinkTest {
     assertThat(database.rows("SELECT at = '" + time + "', n, big, yes, doc FROM t ORDER BY n"))
         .containsExactly(
             "t|2|12345678901234567890.10|t|[1]", "t|4|12345678901234567890.10|null|[1]");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', 2026-03-01", "&options=-c%20TimeZone=Pacific/Auckland, 2026-03-02"})
+  void postgresGetsWholeNumbersAndDatesThatDoNotDependOnTheHost(String setting, String day)
+      throws IOException, SQLException {
+    var database = new Jdbc(Jdbc.sharedPostgres().newSchema());
+    Files.writeString(
+        rig.directory().resolve("days.sql"),
+        """
+        CREATE DOMAIN "Count" AS int;
+        CREATE TABLE t (day date, items int, big bigint, counted "Count", exact numeric, said text);
+        [OrderPaid, OrderPlaced]
+        INSERT INTO t VALUES (:event_time::timestamptz::date, :data.n, :data.e, :data.n, :data.n, :data.n);
+        """);
+    for (String type : List.of("OrderPlaced", "OrderPaid")) {
+      NewEvent event = NewEvent.json(type, "{\"n\": 12.0, \"e\": 1e3}");
+      client.append(
+          Append.to(
+              orders, Expect.any(), event.withEventTime(Instant.parse("2026-03-01T20:00:00Z"))));
+    }
+
+    try (Child sink =
+        rig.cli(
+            Map.of("TZ", "Asia/Tokyo", "TIDEMARK_SQL_URL", database.url() + setting),
+            "sink",
+            "sql",
+            name,
+            "days.sql",
+            "--stream-prefix",
+            orders,
+            "--until-caught-up")) {
+      assertThat(sink.awaitExit()).as(sink::err).isZero();
+    }
+
+    String row = day + "|12|1000|12|12.0|12.0";
+    assertThat(database.rows("SELECT * FROM t")).containsExactly(row, row);
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.tidemark.log.event;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
@@ -46,10 +47,22 @@ public final class JsonCheck {
           "the data of event %s is nested deeper than the limit of %d levels"
               .formatted(event.id(), Limits.MAX_JSON_DEPTH));
     } catch (JsonProcessingException e) {
-      throw notJson(event, e.getOriginalMessage());
+      throw notJson(event, describe(e));
     } catch (IOException e) {
       throw notJson(event, "it is not UTF-8");
     }
+  }
+
+  /** Says what is wrong with a JSON text and where, without the parser's names for its settings. */
+  public static String describe(JsonProcessingException failure) {
+    JsonLocation at = failure.getLocation();
+    if (failure instanceof StreamConstraintsException || at == null) {
+      return "it is nested too deeply, or has a name or a number that is too long";
+    } else if (failure.getOriginalMessage().startsWith("Unexpected end-of-input")) {
+      return "it ends too early, as when a bracket or a quote is not closed";
+    }
+    return "there is a mistake near %scolumn %d. Names and strings need double quotes, and commas go only between values"
+        .formatted(at.getLineNr() > 1 ? "line " + at.getLineNr() + ", " : "", at.getColumnNr());
   }
 
   /**

@@ -59,7 +59,7 @@ public record StreamMetadata(
         throw invalid("something follows the object");
       }
     } catch (IOException e) {
-      throw invalid(e instanceof JsonProcessingException bad ? bad.getOriginalMessage() : e);
+      throw invalid(e instanceof JsonProcessingException bad ? JsonCheck.describe(bad) : e);
     }
     return new StreamMetadata(maxCount, maxAgeSeconds, truncateBefore, custom.toString());
   }
