@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.PGProperty;
+import org.postgresql.util.PGPropertyUtil;
 
 final class PostgresDatabase extends SinkDatabase {
   static final String SCHEME = "jdbc:postgresql:";
@@ -63,7 +64,8 @@ final class PostgresDatabase extends SinkDatabase {
   private static void checkSettingNames(String url) {
     String[] settings = url.replaceFirst("^[^?]*\\??", "").split("&", -1);
     for (int i = 0; i < settings.length; i++) {
-      if (!settings[i].isEmpty() && PGProperty.forName(settings[i].split("=", 2)[0]) == null) {
+      String name = PGPropertyUtil.translatePGServiceToPGProperty(settings[i].split("=", 2)[0]);
+      if (!settings[i].isEmpty() && PGProperty.forName(name) == null) {
         throw new IllegalArgumentException(
             "PostgreSQL's driver does not know setting number %d of the URL. Case matters, as in sslmode and currentSchema"
                 .formatted(i + 1));

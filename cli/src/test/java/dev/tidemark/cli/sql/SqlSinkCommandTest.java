@@ -47,6 +47,7 @@ class SqlSinkCommandTest {
           n f --url jdbc:sqlite::memory:                               | must name a file
           n f --url jdbc:sqlite:                                       | must name a file
           n f --url jdbc:sqlite:db                                     | cannot read f
+          n f --url jdbc:postgresql:db?dbname=a&port=1&ssl&user=u      | cannot read f
           """)
   void aUsageErrorShowsNoPassword(String arguments, String message) throws IOException {
     assertThat(refusal(arguments.split(" "))).contains(message).doesNotContain("hunter2");
