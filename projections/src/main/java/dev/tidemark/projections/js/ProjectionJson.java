@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.log.event.JsonCheck;
 
 /** JSON on the Java side of a projection. It is loaded only for projections that need it. */
 public final class ProjectionJson {
@@ -19,7 +20,7 @@ public final class ProjectionJson {
     try {
       return MAPPER.readTree(text);
     } catch (JsonProcessingException e) {
-      throw ScriptFailure.everywhere(what + " cannot be read: " + e.getOriginalMessage(), 0);
+      throw ScriptFailure.everywhere(what + " cannot be read: " + JsonCheck.describe(e), 0);
     }
   }
 }
