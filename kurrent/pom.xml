@@ -63,6 +63,7 @@
         <configuration>
           <sourceDirectories>
             <sourceDirectory>${project.build.directory}/schemas</sourceDirectory>
+            <sourceDirectory>${project.basedir}/src/main/proto</sourceDirectory>
           </sourceDirectories>
           <!-- They are com.google.rpc's, whose classes come with gRPC. -->
           <excludes>

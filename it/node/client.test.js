@@ -71,7 +71,33 @@ test("appends to several streams", async () => {
   assert.deepEqual(responses.map((one) => one.revision), [0n, 0n]);
   await assert.rejects(client.multiStreamAppend([part("left", 0n), part("right", 4n)]), { type: "wrong-expected-version" });
   assert.equal((await all(client.readStream(`${prefix}left`))).length, 1);
-  await assert.rejects(client.appendRecords([{ streamName: `${prefix}left`, record: event("B") }]), { type: "unsupported" });
+});
+
+test("appends records under checks of any streams", async () => {
+  const [a, b, guard, gone, dead] = ["a", "b", "guard", "gone", "dead"].map((name) => `${prefix}records${name}`);
+  const records = (...streams) => streams.map((streamName, i) => ({ streamName, record: event(`E${i}`) }));
+  const check = (streamName, expectedState) => ({ streamName, expectedState });
+  await append(guard, "A");
+  await append(gone, "A");
+  await client.deleteStream(gone);
+  await client.tombstoneStream(dead);
+
+  const first = [records(a, b, a), [check(guard, 0n), check(a, NO_STREAM), check(gone, -5n), check(dead, -6n)]];
+  const written = await client.appendRecords(...first);
+  assert.deepEqual(written.responses, [{ streamName: a, revision: 1n }, { streamName: b, revision: 0n }]);
+  await append(guard, "B");
+  await append(gone, "B");
+  assert.deepEqual(await client.appendRecords(...first), written);
+
+  const violated = (checkIndex, streamName, expectedState, actualState) => ({ checkIndex, streamName, expectedState, actualState });
+  await assert.rejects(client.appendRecords(records(a), [check(a, 1n), check(guard, 0n), check(gone, -5n), check(dead, NO_STREAM)]), {
+    violations: [violated(1, guard, 0n, 1n), violated(2, gone, -5n, 1n), violated(3, dead, "no_stream", -6n)],
+  });
+  await assert.rejects(client.appendRecords(records(a), [check(gone, -5n)]), { violations: [violated(0, gone, -5n, 1n)] });
+  await assert.rejects(client.appendRecords(records(a, dead)), { type: "stream-tombstoned" });
+  await assert.rejects(client.appendRecords(records(a), [check(a, "any")]), /not -2/);
+  await assert.rejects(client.appendRecords(records(a), [check(a, 1n), check(a, 1n)]), /more than one check/);
+  assert.deepEqual(types(await all(client.readStream(a))), ["E0", "E2"]);
 });
 
 test("keeps metadata, deletes and tombstones", async () => {

@@ -4,7 +4,9 @@ import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.policy.catalog.FirstRules;
 import dev.tidemark.policy.proto.Change;
+import dev.tidemark.policy.proto.Group;
 import dev.tidemark.policy.proto.Projection;
+import dev.tidemark.policy.proto.Subscription;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +52,10 @@ public final class FeatureLevel {
 
   /** What a change needs, or null if every release understands it. */
   public static @Nullable Need neededBy(Change change) {
+    Need selection = neededBy(change.getPutPropagator().getSubscription());
+    if (selection != null) {
+      return selection;
+    }
     Change.PutPropagator put = change.getPutPropagator();
     if (put.getProjection().getDialect() != Projection.Dialect.FIRST) {
       return new Need(DIALECTS, "a projection's dialect");
@@ -69,6 +75,17 @@ public final class FeatureLevel {
     }
     String feature = FirstRules.newFeatureIn(change);
     return feature == null ? null : new Need(CONSUMER_OPTIONS, feature);
+  }
+
+  private static @Nullable Need neededBy(Subscription selection) {
+    if (selection.getGroup().getStrategy() == Group.Strategy.PINNED_BY_CORRELATION
+        || selection.getGroup().getStream().startsWith("$bc-")) {
+      return new Need(DIALECTS, "a group that goes by correlation id");
+    }
+    return selection.getStreamPattern().startsWith("^(?!")
+            || selection.getTypePattern().startsWith("^(?!")
+        ? new Need(DIALECTS, "a pattern that begins with ^(?!")
+        : null;
   }
 
   public static int of(Manifest manifest) {

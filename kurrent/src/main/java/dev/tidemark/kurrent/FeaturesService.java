@@ -40,7 +40,7 @@ final class FeaturesService extends ServerFeaturesGrpc.ServerFeaturesImplBase {
         all,
         v1 + "projections.projections",
         "update delete statistics disable enable reset state result restartsubsystem");
-    add(all, "kurrentdb.protocol.v2.streams.streamsservice", "appendsession");
+    add(all, "kurrentdb.protocol.v2.streams.streamsservice", "appendsession appendrecords");
     return all.build();
   }
 

@@ -9,6 +9,7 @@ import dev.tidemark.kurrent.convert.EventConversion;
 import dev.tidemark.kurrent.convert.JsonConversion;
 import dev.tidemark.kurrent.convert.KurrentErrors;
 import dev.tidemark.kurrent.convert.NativeCallException;
+import dev.tidemark.v1.Dialect;
 import dev.tidemark.v1.Error;
 import dev.tidemark.v1.ListPropagatorsRequest;
 import dev.tidemark.v1.ListPropagatorsResponse;
@@ -52,7 +53,7 @@ final class KurrentProjectionsService
     extends io.kurrent.dbclient.proto.projections.ProjectionsGrpc.ProjectionsImplBase {
   /** KurrentDB's system projections whose streams are served from indexes. */
   private static final List<String> ALWAYS_ON =
-      List.of("$by_category", "$by_event_type", "$streams");
+      List.of("$by_category", "$by_correlation_id", "$by_event_type", "$streams");
 
   @Override
   public void create(CreateReq request, StreamObserver<CreateResp> observer) {
@@ -97,7 +98,9 @@ final class KurrentProjectionsService
   private static CompletableFuture<PropagatorResponse> put(
       Caller caller, Projection.Builder projection) {
     return caller
-        .callUnary(ProjectionsGrpc.getPutProjectionMethod(), projection.build())
+        .callUnary(
+            ProjectionsGrpc.getPutProjectionMethod(),
+            projection.setDialect(Dialect.KURRENTDB).build())
         .exceptionally(
             failure -> {
               throw NativeCallException.is(failure, Error.Reason.BAD_SCRIPT)
@@ -113,15 +116,19 @@ final class KurrentProjectionsService
     Reply.answer(
         observer,
         caller -> {
-          if (request.getOptions().getDeleteEmittedStreams()) {
-            throw KurrentErrors.unsupported(
-                "deleting the streams that a projection has emitted to");
-          }
-          return change(
-                  caller,
-                  request.getOptions().getName(),
-                  PropagatorsGrpc.getDeletePropagatorMethod(),
-                  projection -> true)
+          String name = request.getOptions().getName();
+          return find(caller, name)
+              .thenCompose(
+                  projection ->
+                      // The deletion of one that a policy names is refused, so its streams must
+                      // stay.
+                      request.getOptions().getDeleteEmittedStreams()
+                              && projection.getPoliciesCount() == 0
+                          ? EmittedStreams.delete(caller, name)
+                          : completedFuture(true))
+              .thenCompose(
+                  done ->
+                      caller.callUnary(PropagatorsGrpc.getDeletePropagatorMethod(), named(name)))
               .thenApply(done -> DeleteResp.getDefaultInstance());
         });
   }

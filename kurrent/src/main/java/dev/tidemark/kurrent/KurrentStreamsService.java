@@ -9,11 +9,14 @@ import dev.tidemark.kurrent.convert.ExpectedRevision;
 import dev.tidemark.kurrent.convert.KurrentErrors;
 import dev.tidemark.kurrent.convert.NativeCallException;
 import dev.tidemark.kurrent.convert.StreamNames;
+import dev.tidemark.kurrent.group.ParkedStream;
 import dev.tidemark.kurrent.read.FiniteReadCall;
 import dev.tidemark.kurrent.read.ReadOptions;
 import dev.tidemark.kurrent.read.SubscribeCall;
 import dev.tidemark.v1.DeleteStreamRequest;
+import dev.tidemark.v1.Error;
 import dev.tidemark.v1.RetentionGrpc;
+import dev.tidemark.v1.SetMetadataRequest;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import io.kurrent.dbclient.proto.shared.Shared;
@@ -45,6 +48,8 @@ final class KurrentStreamsService extends StreamsGrpc.StreamsImplBase {
       var wanted = ReadOptions.of(request.getOptions());
       if (wanted.given().hasSubscription()) {
         new SubscribeCall(Caller.current(), wanted, reply).begin();
+      } else if (StreamNames.holdsParked(wanted.stream())) {
+        ParkedStream.read(Caller.current(), wanted, reply);
       } else {
         FiniteReadCall.begin(Caller.current(), wanted, reply);
       }
@@ -71,7 +76,7 @@ final class KurrentStreamsService extends StreamsGrpc.StreamsImplBase {
     Reply.answer(
         observer,
         caller ->
-            remove(caller, deletion(caller, o.getStreamIdentifier(), expected))
+            softDelete(caller, o.getStreamIdentifier(), expected)
                 .thenApply(
                     position ->
                         DeleteResp.newBuilder()
@@ -99,6 +104,45 @@ final class KurrentStreamsService extends StreamsGrpc.StreamsImplBase {
                                     .setCommitPosition(position)
                                     .setPreparePosition(position))
                             .build()));
+  }
+
+  private static CompletableFuture<Long> softDelete(
+      Caller caller, Shared.StreamIdentifier stream, long expected) {
+    if (StreamNames.holdsParked(StreamNames.of(stream))) {
+      return ParkedStream.delete(caller, StreamNames.of(stream), expected);
+    }
+    DeleteStreamRequest.Builder request = deletion(caller, stream, expected);
+    return remove(caller, request)
+        .exceptionallyCompose(
+            failure -> {
+              Error error = NativeCallException.errorOf(failure);
+              if (!error.hasConflict()
+                  || error.getConflict().hasActualRevision()
+                  || (expected != ExpectedRevision.ANY && expected != ExpectedRevision.NO_STREAM)) {
+                throw KurrentErrors.passOn(failure);
+              }
+              return giveMetadata(caller, request.getStream())
+                  .thenCompose(done -> remove(caller, request));
+            });
+  }
+
+  /** The native call deletes a stream that was never written only if it has metadata. */
+  private static CompletableFuture<Boolean> giveMetadata(Caller caller, String stream) {
+    return caller
+        .callUnary(
+            RetentionGrpc.getSetMetadataMethod(),
+            SetMetadataRequest.newBuilder()
+                .setStream(stream)
+                .setExpectation(ExpectedRevision.toNative(ExpectedRevision.NO_STREAM))
+                .setId(caller.newId().toString())
+                .build())
+        .handle(
+            (receipt, failure) -> {
+              if (failure != null && !NativeCallException.errorOf(failure).hasConflict()) {
+                throw KurrentErrors.passOn(failure);
+              }
+              return true;
+            });
   }
 
   private static DeleteStreamRequest.Builder deletion(

@@ -1,14 +1,28 @@
 package dev.tidemark.kurrent;
 
 import dev.tidemark.kurrent.append.AppendMemory;
+import dev.tidemark.kurrent.append.AppendRecordsCall;
 import dev.tidemark.kurrent.append.AppendSessionCall;
-import io.grpc.stub.StreamObserver;
-import io.kurrentdb.protocol.v2.streams.AppendRequest;
-import io.kurrentdb.protocol.v2.streams.AppendSessionResponse;
+import dev.tidemark.kurrent.proto.AppendRecordsRequest;
+import dev.tidemark.kurrent.proto.AppendRecordsResponse;
+import io.grpc.BindableService;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.protobuf.ProtoUtils;
+import io.grpc.stub.ServerCalls;
 import io.kurrentdb.protocol.v2.streams.StreamsServiceGrpc;
 
 /** Version 2 of the streams service, which appends to several streams at once. */
-final class SessionsService extends StreamsServiceGrpc.StreamsServiceImplBase {
+final class SessionsService implements BindableService {
+  private static final MethodDescriptor<AppendRecordsRequest, AppendRecordsResponse>
+      APPEND_RECORDS =
+          MethodDescriptor.newBuilder(
+                  ProtoUtils.marshaller(AppendRecordsRequest.getDefaultInstance()),
+                  ProtoUtils.marshaller(AppendRecordsResponse.getDefaultInstance()))
+              .setType(MethodDescriptor.MethodType.UNARY)
+              .setFullMethodName(StreamsServiceGrpc.SERVICE_NAME + "/AppendRecords")
+              .build();
+
   private final AppendMemory memory;
 
   SessionsService(AppendMemory memory) {
@@ -16,8 +30,16 @@ final class SessionsService extends StreamsServiceGrpc.StreamsServiceImplBase {
   }
 
   @Override
-  public StreamObserver<AppendRequest> appendSession(
-      StreamObserver<AppendSessionResponse> observer) {
-    return new AppendSessionCall(memory, observer);
+  public ServerServiceDefinition bindService() {
+    return ServerServiceDefinition.builder(StreamsServiceGrpc.SERVICE_NAME)
+        .addMethod(
+            StreamsServiceGrpc.getAppendSessionMethod(),
+            ServerCalls.asyncClientStreamingCall(
+                observer -> new AppendSessionCall(memory, observer)))
+        .addMethod(
+            APPEND_RECORDS,
+            ServerCalls.asyncClientStreamingCall(
+                observer -> new AppendRecordsCall(memory, observer)))
+        .build();
   }
 }

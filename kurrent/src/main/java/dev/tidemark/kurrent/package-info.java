@@ -4,7 +4,7 @@
  * code that serves a call runs on the network's threads, and does not block.
  *
  * <p>May use: {@code kurrent.append}, {@code kurrent.call}, {@code kurrent.convert}, {@code
- * kurrent.group}, {@code kurrent.read}, {@code runtime}, {@code v1}.
+ * kurrent.group}, {@code kurrent.proto}, {@code kurrent.read}, {@code runtime}, {@code v1}.
  */
 @NullMarked
 package dev.tidemark.kurrent;

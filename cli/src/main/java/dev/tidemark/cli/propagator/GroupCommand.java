@@ -38,9 +38,9 @@ public final class GroupCommand {
 
     @Option(
         names = "--strategy",
-        paramLabel = "round-robin|single|pinned",
+        paramLabel = "STRATEGY",
         description =
-            "Who gets which event. Pinned keeps each stream in order. Default: round-robin.")
+            "Who gets which event: round-robin (the default), single, pinned, which keeps each stream in order, or pinned-by-correlation.")
     String strategy = "round-robin";
 
     @Option(names = "--from-end", description = "Leave out the events so far.")
@@ -80,13 +80,17 @@ public final class GroupCommand {
               .setRetryFor(retryFor)
               .setMessageTimeout(Formats.message(timeout));
       group.setStrategy(
-          Stream.of(Group.Strategy.ROUND_ROBIN, Group.Strategy.SINGLE, Group.Strategy.PINNED)
+          Stream.of(
+                  Group.Strategy.ROUND_ROBIN,
+                  Group.Strategy.SINGLE,
+                  Group.Strategy.PINNED,
+                  Group.Strategy.PINNED_BY_CORRELATION)
               .filter(known -> Formats.of(known).equals(strategy))
               .findAny()
               .orElseThrow(
                   () ->
                       usage(
-                          "--strategy takes round-robin, single or pinned, not '"
+                          "--strategy takes round-robin, single, pinned or pinned-by-correlation, not '"
                               + strategy
                               + "'")));
       Optional<Group> old =

@@ -34,10 +34,13 @@ public final class ImportCommand extends ClientCommand {
       names = "--from",
       paramLabel = "URL",
       description =
-          "Copy a running server instead: kurrentdb://[USER:PASSWORD@]HOST[:PORT][?tls=false].")
+          "Copy a running server instead, with its projections and groups: kurrentdb://[USER:PASSWORD@]HOST[:PORT][?tls=false].")
   @Nullable String from;
 
-  @Option(names = "--follow", description = "With --from: go on copying new events, until stopped.")
+  @Option(
+      names = "--follow",
+      description =
+          "With --from: go on copying new events, until stopped. Projections and groups come with a run without it.")
   boolean follow;
 
   @Option(names = "--restart", description = "With --from: read the source from its start again.")
@@ -69,9 +72,7 @@ public final class ImportCommand extends ClientCommand {
       throw usage("--from: " + malformed.getMessage());
     }
     var bookmark = new ImportBookmark(client, source);
-    if (!restart) {
-      bookmark.load();
-    }
+    bookmark.load(restart);
     var copy =
         new ServerImport(
             source, client, bookmark, terminal(), new ProgressBar(terminal(), quiet || json));
@@ -79,7 +80,7 @@ public final class ImportCommand extends ClientCommand {
       if (follow) {
         copy.follow();
       } else {
-        copy.copy(false);
+        copy.complete();
       }
     } catch (StatusRuntimeException e) {
       stop(
@@ -102,6 +103,8 @@ public final class ImportCommand extends ClientCommand {
           true,
           "the copy has reached the end, but %d of its events could not be kept as they were"
               .formatted(copy.losses()));
+    } else if (copy.definitions.problems() > 0) {
+      stop(copy, true, "the events are copied, but not all of the projections and groups");
     } else {
       print(copy.importer.json("done").put("losses", 0), copy.importer.text());
     }

@@ -6,6 +6,9 @@ import dev.tidemark.client.Read;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.kurrent.source.ConnectionString;
 import dev.tidemark.kurrent.source.SourceEvent;
+import dev.tidemark.kurrent.source.SourceGroup;
+import dev.tidemark.kurrent.source.SourceLog;
+import dev.tidemark.kurrent.source.SourceProjection;
 import dev.tidemark.kurrent.source.SourceReader;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.ImportRequest;
@@ -14,6 +17,7 @@ import dev.tidemark.v1.StreamInfo;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -33,7 +37,11 @@ final class ServerImport {
           Status.Code.INTERNAL,
           Status.Code.UNKNOWN);
 
+  /** How often to look for a moment in which the source writes nothing. */
+  private static final int QUIET_ATTEMPTS = 5;
+
   final Importer importer;
+  final DefinitionImport definitions;
   private final ConnectionString source;
   private final TidemarkClient target;
   private final ImportBookmark bookmark;
@@ -59,6 +67,7 @@ final class ServerImport {
     this.terminal = terminal;
     this.bar = bar;
     importer = new Importer(target, this::check);
+    definitions = new DefinitionImport(source, target, bookmark, terminal);
     losses = bookmark.losses();
   }
 
@@ -89,7 +98,39 @@ final class ServerImport {
     }
   }
 
-  void copy(boolean follow) throws InterruptedException {
+  /**
+   * Copies to the end, and then brings the projections and groups. A projection's position agrees
+   * with the copy of what it has emitted only if no event has come while that position was read.
+   */
+  void complete() throws InterruptedException {
+    copy(false);
+    try (var log = new SourceLog(source)) {
+      var problems = new ArrayList<String>();
+      List<SourceGroup> groups = SourceGroup.readAll(log, problems::add);
+      var positions = new CopiedPositions(log, target);
+      for (int attempt = 1; ; attempt++) {
+        var unusable = new ArrayList<String>();
+        List<SourceProjection> projections = SourceProjection.readAll(log, unusable::add);
+        long before = importer.events();
+        copy(false);
+        terminal.endProgress();
+        if (projections.isEmpty()
+            || (importer.events() == before
+                && projections.stream().noneMatch(SourceProjection::writing))) {
+          problems.addAll(unusable);
+          projections.forEach(projection -> definitions.bring(projection, positions));
+          break;
+        } else if (attempt == QUIET_ATTEMPTS) {
+          problems.add("the projections are left out, since the source is still being written to");
+          break;
+        }
+      }
+      groups.forEach(group -> definitions.bring(group, positions));
+      problems.forEach(definitions::report);
+    }
+  }
+
+  private void copy(boolean follow) throws InterruptedException {
     try (var reader = new SourceReader(source, bookmark.position(), follow)) {
       while (!reader.isDone()) {
         SourceEvent event = reader.poll(IDLE_FLUSH_DELAY);
@@ -114,6 +155,10 @@ final class ServerImport {
   }
 
   private void add(SourceEvent event) {
+    if (!event.warning().isEmpty()) {
+      terminal.printNote(event.warning());
+      unsaved = event.position();
+    }
     if (!event.loss().isEmpty()) {
       reportLoss(event.loss());
       unsaved = event.position();
@@ -121,6 +166,7 @@ final class ServerImport {
     for (ImportRequest.Entry entry : event.entries()) {
       // Bookmarks are not copied. Two servers that follow each other would copy them for ever.
       if (!entry.getStream().startsWith("$$" + ImportBookmark.STREAM_PREFIX)) {
+        definitions.withdrawProjections();
         importer.add(entry, event.position().commit());
         unsaved = event.position();
         if (entry.getStream().startsWith("$$") && entry.getRevision() > 0) {

@@ -248,12 +248,6 @@ class KurrentGroupsTest extends KurrentContract {
     assertThat(exception(failure(kurrent.groups.createToStream(stream, group))))
         .isEqualTo("persistent-subscription-exists");
     KurrentClients.done(kurrent.groups.createToStream(stream, "with space/é"));
-    status(
-        Status.Code.UNIMPLEMENTED,
-        kurrent.groups.createToStream(
-            stream,
-            "other",
-            fromStart().namedConsumerStrategy(NamedConsumerStrategy.PINNED_BY_CORRELATION)));
     assertThat(get(kurrent.groups.listToStream(stream)))
         .extracting(PersistentSubscriptionInfo::getGroupName)
         .containsExactlyInAnyOrder(group, "with space/é");

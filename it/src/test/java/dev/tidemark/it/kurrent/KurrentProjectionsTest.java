@@ -8,11 +8,14 @@ import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.it.fixture.Fixtures;
 import dev.tidemark.it.fixture.OnOneAndThreeNodes;
+import dev.tidemark.v1.Dialect;
 import io.grpc.Status;
 import io.kurrent.dbclient.DeleteProjectionOptions;
 import io.kurrent.dbclient.GetProjectionResultOptions;
 import io.kurrent.dbclient.GetProjectionStateOptions;
 import io.kurrent.dbclient.KurrentDBProjectionManagementClient;
+import io.kurrent.dbclient.ReadStreamOptions;
+import io.kurrent.dbclient.StreamNotFoundException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -83,15 +86,55 @@ class KurrentProjectionsTest extends KurrentContract {
   }
 
   @Test
+  void deletesOnlyTheStreamsThatHoldNothingButItsEvents() {
+    connect(1);
+    String own = unique("own");
+    String shared = unique("shared");
+    String others = unique("others");
+    String emitting =
+        "fromStream('%s').when({$any(s, e) { for (const to of %s) emit(to, 'Out', {}); }})";
+    kurrent.append(shared, "Mine");
+    kurrent.append(stream, "A");
+    KurrentClients.done(
+        kurrent.projections.create(
+            name, emitting.formatted(stream, "['" + own + "', '" + shared + "']")));
+    KurrentClients.done(
+        kurrent.projections.create(name + "b", emitting.formatted(own, "['" + others + "']")));
+    await()
+        .ignoreExceptions()
+        .until(() -> kurrent.read(others).size() == 1 && kurrent.read(shared).size() == 2);
+
+    KurrentClients.done(
+        kurrent.projections.delete(name, DeleteProjectionOptions.get().deleteEmittedStreams()));
+
+    assertThat(KurrentClients.failure(kurrent.streams.readStream(own, ReadStreamOptions.get())))
+        .isInstanceOf(StreamNotFoundException.class);
+    assertThat(KurrentClients.types(kurrent.read(shared))).containsExactly("Mine", "Out");
+    assertThat(kurrent.read(others)).hasSize(1);
+    status(Status.Code.NOT_FOUND, kurrent.projections.getStatus(name));
+  }
+
+  @Test
+  void takesAnEmptySourceAndALaterUpdate() {
+    connect(1);
+    kurrent.append(stream, "A");
+    KurrentClients.done(kurrent.projections.create(name, ""));
+    assertThat(state()).isEqualTo("Running");
+    assertThat(rig.client().admin().getProjection(name).getDialect()).isEqualTo(Dialect.KURRENTDB);
+    KurrentClients.done(kurrent.projections.update(name, source(1)));
+    awaitCount(1);
+  }
+
+  @Test
   void saysWhatItDoesNotSupport() {
     connect(1);
     KurrentDBProjectionManagementClient projections = kurrent.projections;
     KurrentClients.done(projections.enable("$by_category"));
     assertThat(get(projections.getStatus("$by_category")).getStatus()).isEqualTo("Running");
     status(Status.Code.UNIMPLEMENTED, projections.disable("$by_category"));
-    status(Status.Code.UNIMPLEMENTED, projections.enable("$by_correlation_id"));
+    status(Status.Code.UNIMPLEMENTED, projections.enable("$stream_by_category"));
     status(
-        Status.Code.UNIMPLEMENTED,
+        Status.Code.NOT_FOUND,
         projections.delete(name, DeleteProjectionOptions.get().deleteEmittedStreams()));
     status(Status.Code.FAILED_PRECONDITION, projections.create(name, "fromAll(.when("));
     status(Status.Code.NOT_FOUND, projections.delete(Fixtures.subscription(rig.client(), stream)));

@@ -206,7 +206,9 @@ class KurrentStreamsTest extends KurrentContract {
   @OnOneAndThreeNodes
   void appliesMetadataAndDeletions(int nodes) {
     connect(nodes);
-    assertWrong(kurrent.streams.deleteStream(stream), StreamState.noStream());
+    assertWrong(
+        kurrent.streams.deleteStream(stream, DeleteStreamOptions.get().streamRevision(0)),
+        StreamState.noStream());
     var metadata = new StreamMetadata();
     metadata.setMaxCount(9L);
     get(kurrent.streams.setStreamMetadata(stream, metadata));
@@ -389,7 +391,7 @@ class KurrentStreamsTest extends KurrentContract {
   @Test
   void saysWhatItDoesNotSupportOrCannotHold() {
     connect(1);
-    for (String system : List.of("$category-a", "$bc-1", "$settings", "$et-$deleted")) {
+    for (String system : List.of("$category-a", "$settings", "$et-$deleted")) {
       assertThat(
               status(
                   Status.Code.UNIMPLEMENTED,

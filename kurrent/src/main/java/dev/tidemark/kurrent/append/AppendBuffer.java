@@ -48,6 +48,16 @@ final class AppendBuffer {
             .setExpectation(ExpectedRevision.toNative(expected)));
   }
 
+  /** Sets what a stream must be. One that has no events here is only checked. */
+  synchronized void expect(String stream, long expected) {
+    writes.stream()
+        .filter(write -> write.getStream().equals(stream))
+        .findFirst()
+        .ifPresentOrElse(
+            write -> write.setExpectation(ExpectedRevision.toNative(expected)),
+            () -> begin(stream, expected));
+  }
+
   synchronized void add(NewEvent event) {
     if (writes.isEmpty()) {
       throw KurrentErrors.invalid("an append must begin with its options");

@@ -78,7 +78,7 @@ final class AppendRules {
           new WriteSummary(
               write.getStream(),
               ExpectedRevision.of(write.getExpectation()),
-              write.getEvents(0).getId()));
+              write.getEventsCount() == 0 ? "" : write.getEvents(0).getId()));
     }
     CompletableFuture<Receipt> sent =
         StreamNames.isMetadata(first.getStream())

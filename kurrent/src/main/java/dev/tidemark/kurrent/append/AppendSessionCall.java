@@ -1,37 +1,19 @@
 package dev.tidemark.kurrent.append;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.protobuf.Any;
-import com.google.protobuf.ByteString;
-import com.google.protobuf.Message;
-import dev.tidemark.kurrent.convert.EventConversion;
 import dev.tidemark.kurrent.convert.ExpectedRevision;
-import dev.tidemark.kurrent.convert.JsonConversion;
 import dev.tidemark.kurrent.convert.KurrentErrors;
 import dev.tidemark.kurrent.convert.NativeCallException;
 import dev.tidemark.kurrent.convert.StreamNames;
-import dev.tidemark.kurrent.convert.TooLargeException;
-import dev.tidemark.runtime.Futures;
 import dev.tidemark.v1.Conflict;
 import dev.tidemark.v1.Error;
-import dev.tidemark.v1.NewEvent;
 import dev.tidemark.v1.Receipt;
-import dev.tidemark.v1.StreamInfo;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
-import io.grpc.protobuf.StatusProto;
 import io.grpc.stub.StreamObserver;
-import io.kurrentdb.protocol.v2.streams.AppendRecord;
 import io.kurrentdb.protocol.v2.streams.AppendRequest;
 import io.kurrentdb.protocol.v2.streams.AppendResponse;
 import io.kurrentdb.protocol.v2.streams.AppendSessionResponse;
-import io.kurrentdb.protocol.v2.streams.SchemaFormat;
-import io.kurrentdb.protocol.v2.streams.errors.AppendRecordSizeExceededErrorDetails;
-import io.kurrentdb.protocol.v2.streams.errors.AppendTransactionSizeExceededErrorDetails;
 import io.kurrentdb.protocol.v2.streams.errors.StreamAlreadyInAppendSessionErrorDetails;
-import io.kurrentdb.protocol.v2.streams.errors.StreamDeletedErrorDetails;
 import io.kurrentdb.protocol.v2.streams.errors.StreamRevisionConflictErrorDetails;
-import io.kurrentdb.protocol.v2.streams.errors.StreamTombstonedErrorDetails;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -49,7 +31,7 @@ public final class AppendSessionCall
   void gather(AppendRequest message) {
     String stream = StreamNames.requireUserStream(StreamNames.checked(message.getStream()));
     if (!streams.add(stream)) {
-      throw detailed(
+      throw Records.detailed(
           Status.Code.ABORTED,
           "stream \"" + stream + "\" is in the session already",
           StreamAlreadyInAppendSessionErrorDetails.newBuilder().setStream(stream).build());
@@ -59,35 +41,7 @@ public final class AppendSessionCall
     buffer.begin(
         stream,
         message.hasExpectedRevision() ? message.getExpectedRevision() : ExpectedRevision.ANY);
-    message.getRecordsList().forEach(record -> buffer.add(event(record)));
-  }
-
-  private NewEvent event(AppendRecord record) {
-    SchemaFormat format = record.getSchema().getFormat();
-    ObjectNode properties =
-        JsonConversion.object(record.getPropertiesMap())
-            .put("$schema.name", record.getSchema().getName())
-            .put("$schema.format", name(format));
-    if (record.getSchema().hasId()) {
-      properties.put("$schema.id", record.getSchema().getId());
-    }
-    return EventConversion.proposed(
-        record.hasRecordId() ? EventConversion.uuid(record.getRecordId()) : caller.newId(),
-        record.getSchema().getName(),
-        format == SchemaFormat.SCHEMA_FORMAT_JSON,
-        ByteString.copyFromUtf8(properties.toString()),
-        record.getData());
-  }
-
-  private static String name(SchemaFormat format) {
-    return switch (format) {
-      case SCHEMA_FORMAT_JSON -> "Json";
-      case SCHEMA_FORMAT_PROTOBUF -> "Protobuf";
-      case SCHEMA_FORMAT_AVRO -> "Avro";
-      case SCHEMA_FORMAT_BYTES -> "Bytes";
-      case SCHEMA_FORMAT_UNSPECIFIED, UNRECOGNIZED ->
-          throw KurrentErrors.invalid("a record needs a schema format");
-    };
+    message.getRecordsList().forEach(record -> buffer.add(Records.event(caller, record)));
   }
 
   @Override
@@ -109,7 +63,7 @@ public final class AppendSessionCall
                   .describe(stream)
                   .thenApply(
                       info -> {
-                        throw deleted(stream, info);
+                        throw Records.deleted(stream, info);
                       });
             });
   }
@@ -128,7 +82,7 @@ public final class AppendSessionCall
     Error error = NativeCallException.errorOf(failure);
     if (error.hasConflict()) {
       Conflict conflict = error.getConflict();
-      return detailed(
+      return Records.detailed(
           Status.Code.FAILED_PRECONDITION,
           error.getMessage(),
           StreamRevisionConflictErrorDetails.newBuilder()
@@ -136,44 +90,7 @@ public final class AppendSessionCall
               .setExpectedRevision(ExpectedRevision.of(conflict.getExpected()))
               .setActualRevision(ExpectedRevision.actual(conflict))
               .build());
-    } else if (Futures.cause(failure) instanceof TooLargeException large) {
-      String text = String.valueOf(large.getMessage());
-      return large.isOneEvent()
-          ? detailed(
-              Status.Code.INVALID_ARGUMENT,
-              text,
-              AppendRecordSizeExceededErrorDetails.newBuilder()
-                  .setStream(large.stream)
-                  .setRecordId(large.eventId)
-                  .setSize(large.sizeBytes)
-                  .setMaxSize(large.limitBytes)
-                  .build())
-          : detailed(
-              Status.Code.ABORTED,
-              text,
-              AppendTransactionSizeExceededErrorDetails.newBuilder()
-                  .setSize(large.sizeBytes)
-                  .setMaxSize(large.limitBytes)
-                  .build());
     }
-    return failure;
-  }
-
-  private static StatusRuntimeException deleted(String stream, StreamInfo info) {
-    return detailed(
-        Status.Code.FAILED_PRECONDITION,
-        "Event stream '" + stream + "' is deleted.",
-        info.getState() == StreamInfo.State.TOMBSTONED
-            ? StreamTombstonedErrorDetails.newBuilder().setStream(stream).build()
-            : StreamDeletedErrorDetails.newBuilder().setStream(stream).build());
-  }
-
-  private static StatusRuntimeException detailed(Status.Code code, String text, Message detail) {
-    return StatusProto.toStatusRuntimeException(
-        com.google.rpc.Status.newBuilder()
-            .setCode(code.value())
-            .setMessage(text)
-            .addDetails(Any.pack(detail))
-            .build());
+    return Records.explainSize(failure);
   }
 }

@@ -2,7 +2,8 @@
  * KurrentDB's three ways to append: Append, BatchAppend and AppendSession. Each collects events in
  * a bounded buffer and commits them as one native append.
  *
- * <p>May use: {@code kurrent.call}, {@code kurrent.convert}, {@code runtime}, {@code v1}.
+ * <p>May use: {@code kurrent.call}, {@code kurrent.convert}, {@code kurrent.proto}, {@code
+ * runtime}, {@code v1}.
  */
 @NullMarked
 package dev.tidemark.kurrent.append;

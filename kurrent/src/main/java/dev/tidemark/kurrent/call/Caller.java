@@ -6,8 +6,12 @@ import dev.tidemark.kurrent.convert.NativeCallException;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.IdSource;
 import dev.tidemark.v1.DescribeStreamRequest;
+import dev.tidemark.v1.Event;
+import dev.tidemark.v1.ReadRequest;
+import dev.tidemark.v1.ReadResponse;
 import dev.tidemark.v1.RetentionGrpc;
 import dev.tidemark.v1.StreamInfo;
+import dev.tidemark.v1.StreamsGrpc;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -25,6 +29,7 @@ import java.time.Instant;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +40,7 @@ import org.jspecify.annotations.Nullable;
 public final class Caller {
   private static final Context.Key<Caller> CURRENT = Context.key("kurrent-caller");
   private static final Metadata.Key<String> AUTHORIZATION = KurrentErrors.key("authorization");
+  private static final Metadata.Key<String> USER_AGENT = KurrentErrors.key("user-agent");
   private static final Metadata.Key<String> POLICY = KurrentErrors.key("tidemark-policy");
   private static final Metadata.Key<String> CONNECTION_NAME = KurrentErrors.key("connection-name");
 
@@ -91,6 +97,10 @@ public final class Caller {
     return Objects.requireNonNullElse(headers.get(POLICY), "");
   }
 
+  public boolean isPython() {
+    return Objects.requireNonNullElse(headers.get(USER_AGENT), "").contains("grpc-python");
+  }
+
   public String connectionName() {
     return Objects.requireNonNullElse(headers.get(CONNECTION_NAME), "");
   }
@@ -122,6 +132,41 @@ public final class Caller {
     call.sendMessage(request);
     call.halfClose();
     return answer;
+  }
+
+  /**
+   * Shows the events of a read to the visitor, holding one page at a time. Gives false if the
+   * visitor has ended the read by returning false.
+   */
+  public CompletableFuture<Boolean> read(ReadRequest.Builder request, Predicate<Event> visitor) {
+    var whole = new CompletableFuture<Boolean>();
+    ClientCall<ReadRequest, ReadResponse> call = open(StreamsGrpc.getReadMethod());
+    call.start(
+        new ClientCall.Listener<>() {
+          @Override
+          public void onMessage(ReadResponse page) {
+            if (StreamRelay.parsed(page).getEventsList().stream().allMatch(visitor)) {
+              call.request(1);
+            } else {
+              whole.complete(false);
+              call.cancel("enough has been read", null);
+            }
+          }
+
+          @Override
+          public void onClose(Status status, Metadata trailers) {
+            if (status.isOk()) {
+              whole.complete(true);
+            } else {
+              whole.completeExceptionally(NativeCallException.from(status, trailers));
+            }
+          }
+        },
+        new Metadata());
+    call.request(1);
+    call.sendMessage(request.build());
+    call.halfClose();
+    return whole;
   }
 
   public CompletableFuture<StreamInfo> describe(String stream) {

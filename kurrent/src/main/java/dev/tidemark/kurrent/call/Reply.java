@@ -59,6 +59,16 @@ public final class Reply<T> {
     onCancel = action;
   }
 
+  /** Completes once the client can take more. It replaces the action of {@link #onReady}. */
+  public CompletableFuture<Boolean> whenReady() {
+    var ready = new CompletableFuture<Boolean>();
+    onReady(() -> ready.complete(true));
+    if (isReady()) {
+      ready.complete(true);
+    }
+    return ready;
+  }
+
   public boolean isReady() {
     return client.isReady();
   }

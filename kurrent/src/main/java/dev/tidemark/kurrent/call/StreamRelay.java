@@ -78,7 +78,7 @@ public abstract class StreamRelay<Q, A extends Message, T> extends ClientCall.Li
    * passes messages on without serializing them, so they have to be parsed here.
    */
   @SuppressWarnings("unchecked") // A message's parser gives its own type.
-  private A parsed(A message) {
+  static <A extends Message> A parsed(A message) {
     try {
       return message.getUnknownFields().asMap().isEmpty()
           ? message

@@ -10,6 +10,11 @@ public final class ExpectedRevision {
   public static final long ANY = -2;
   public static final long EXISTS = -4;
 
+  /** Only the checks of AppendRecords have these two. */
+  public static final long DELETED = -5;
+
+  public static final long TOMBSTONED = -6;
+
   private ExpectedRevision() {}
 
   /** Reads the {@code oneof} that the options of every kind of write have. */

@@ -11,7 +11,7 @@ public final class FilterConversion {
   private static final String BY_CATEGORY = "$idx-ce-";
   private static final String BY_TYPE = "$idx-et-";
 
-  /** Common patterns for "not a system name". They are rewritten, since RE2 has no look-ahead. */
+  /** Common patterns for "not a system name". They are rewritten as one that every node knows. */
   private static final Set<String> NOT_SYSTEM = Set.of("^(?!\\$)", "^(?!\\$).*", "^(?!\\$).+");
 
   private FilterConversion() {}

@@ -109,4 +109,13 @@ public final class JsonConversion {
       case NULL_VALUE, KIND_NOT_SET -> nodes.nullNode();
     };
   }
+
+  /** Gives a missing node for bytes that are not JSON. */
+  public static JsonNode tree(ByteString json) {
+    try {
+      return MAPPER.readTree(json.newInput());
+    } catch (IOException notJson) {
+      return MAPPER.missingNode();
+    }
+  }
 }

@@ -110,11 +110,11 @@ public final class KurrentErrors {
   /**
    * Uses UNAVAILABLE where KurrentDB uses NOT_FOUND. After NOT_FOUND from a persistent
    * subscription, the Java client stays with the follower for ever. After UNAVAILABLE it looks for
-   * the leader again.
+   * the leader again. The Python client knows the error only by NOT_FOUND.
    */
-  public static StatusRuntimeException notLeader(NodeAddress leader) {
+  public static StatusRuntimeException notLeader(NodeAddress leader, boolean python) {
     return withTrailers(
-        Status.UNAVAILABLE,
+        python ? Status.NOT_FOUND : Status.UNAVAILABLE,
         "Leader info available",
         "not-leader",
         "leader-endpoint-host",

@@ -13,7 +13,7 @@ public final class StreamNames {
 
   private static final Pattern READABLE =
       Pattern.compile(
-          "[^$].*|\\$(?:\\$[^$].*|ce-.+|et-(?!\\$deleted$).+|streams|projections-.+-result|clock|compaction)",
+          "[^$].*|\\$(?:\\$[^$].*|ce-.+|bc-.+|et-(?!\\$deleted$).+|streams|projections-.+-result|clock|compaction)",
           Pattern.DOTALL);
 
   private StreamNames() {}
@@ -59,6 +59,18 @@ public final class StreamNames {
       throw KurrentErrors.unsupported("changing the system stream " + name);
     }
     return name;
+  }
+
+  /** Whether a projection of a user's writes its results there. */
+  public static boolean holdsResults(String name) {
+    return name.startsWith("$projections-")
+        && !name.startsWith("$projections-$")
+        && name.endsWith("-result");
+  }
+
+  /** Whether it has the form of a persistent subscription's stream of parked events. */
+  public static boolean holdsParked(String name) {
+    return name.startsWith("$persistentsubscription-") && name.endsWith("-parked");
   }
 
   public static boolean isMetadata(String name) {

@@ -26,7 +26,7 @@ import java.util.regex.Pattern;
  *
  * @param stream empty for {@code $all}
  */
-record GroupKey(String stream, String group) {
+public record GroupKey(String stream, String group) {
   static final String LABEL = "kurrent.group";
 
   private static final int MAX_GROUP_CHARS = 255;
@@ -48,7 +48,7 @@ record GroupKey(String stream, String group) {
   }
 
   /** A group that was created through the native API has no label, and keeps its own name. */
-  static GroupKey of(Group group) {
+  public static GroupKey of(Group group) {
     return new GroupKey(group.getStream(), group.getLabelsOrDefault(LABEL, group.getName()));
   }
 
@@ -67,12 +67,17 @@ record GroupKey(String stream, String group) {
     return lookUp(caller).thenApply(found -> found.orElseThrow(this::doesNotExist));
   }
 
+  /** A copy of the group that has this key whatever it is named. */
+  public Group label(Group named) {
+    return named.toBuilder().clearName().putLabels(LABEL, group).build();
+  }
+
   /** The name to try first for the propagator. If it is taken, {@link #hashedName} is used. */
-  String preferredName() {
+  public String preferredName() {
     return PROPAGATOR_NAME.matcher(group).matches() ? group : hashedName();
   }
 
-  String hashedName() {
+  public String hashedName() {
     String stem = group.replaceAll("[^A-Za-z0-9._-]+", "-").replaceFirst("^[._-]+", "");
     UUID hash = UUID.nameUUIDFromBytes((stream + "\n" + group).getBytes(UTF_8));
     return (stem.isEmpty() ? "group" : stem.substring(0, Math.min(stem.length(), MAX_STEM_CHARS)))
@@ -82,6 +87,30 @@ record GroupKey(String stream, String group) {
 
   String source() {
     return stream.isEmpty() ? "$all" : stream;
+  }
+
+  /** The name of KurrentDB's stream of that kind for the group: "parked" or "checkpoint". */
+  public String systemStream(String kind) {
+    return "$persistentsubscription-" + this + "-" + kind;
+  }
+
+  @Override
+  public String toString() {
+    return source() + "::" + group;
+  }
+
+  /** How KurrentDB refuses a group's settings. */
+  StatusRuntimeException failed(String reason) {
+    return KurrentErrors.withTrailers(
+        Status.INTERNAL,
+        "Subscription group %s on stream %s failed: '%s'".formatted(group, source(), reason),
+        "persistent-subscription-failed",
+        "stream-name",
+        source(),
+        "group-name",
+        group,
+        "reason",
+        reason);
   }
 
   StatusRuntimeException doesNotExist() {

@@ -1,7 +1,6 @@
 package dev.tidemark.kurrent.group;
 
 import dev.tidemark.kurrent.convert.FilterConversion;
-import dev.tidemark.kurrent.convert.KurrentErrors;
 import dev.tidemark.kurrent.convert.StreamNames;
 import dev.tidemark.kurrent.read.ReadOptions;
 import dev.tidemark.v1.Filter;
@@ -11,7 +10,7 @@ import io.kurrent.dbclient.proto.persistentsubscriptions.Persistent.CreateReq;
 import io.kurrent.dbclient.proto.persistentsubscriptions.Persistent.SubscriptionInfo;
 
 /** Converts a persistent subscription's settings. Those without an effect are kept as labels. */
-final class GroupSettings {
+public final class GroupSettings {
   private static final String START = "kurrent.start-from";
   private static final String STATISTICS = "kurrent.extra-statistics";
   private static final String LIVE_BUFFER = "kurrent.live-buffer-size";
@@ -37,15 +36,22 @@ final class GroupSettings {
   }
 
   /** Returns the native group, without a name. */
-  static Group group(CreateReq.Options options) {
+  public static Group group(CreateReq.Options options) {
     GroupKey key = key(options);
     CreateReq.Settings settings = options.getSettings();
     long start = start(options);
+    CreateReq.Position position = options.getAll().getPosition();
+    if (settings.getReadBatchSize() >= settings.getHistoryBufferSize()) {
+      throw key.failed("the read batch size must be less than the history buffer size");
+    } else if (Long.compareUnsigned(position.getPreparePosition(), position.getCommitPosition())
+        > 0) {
+      throw key.failed("the start's prepare position must not be greater than its commit position");
+    }
     int timeoutMillis = millis(settings.getMessageTimeoutMs(), settings.getMessageTimeoutTicks());
     var group =
         Group.newBuilder()
             .setStream(key.stream().isEmpty() ? "" : StreamNames.requireReadable(key.stream()))
-            .setStrategy(strategy(settings))
+            .setStrategy(strategy(key, settings))
             .setMaxRetries(settings.getMaxRetryCount())
             .setMaxMembers(settings.getMaxSubscriberCount())
             .setResolveLinks(settings.getResolveLinks())
@@ -76,6 +82,14 @@ final class GroupSettings {
     return group.build();
   }
 
+  /** A copy that begins at this revision or, for the whole log, position. */
+  public static Group startingAt(Group group, long start) {
+    return group.toBuilder()
+        .setFrom(start)
+        .putLabels(START, formatPosition(GroupKey.of(group), start))
+        .build();
+  }
+
   @SuppressWarnings("deprecation") // Older clients send only the deprecated fields.
   private static long start(CreateReq.Options options) {
     if (options.getAll().hasEnd() || options.getStream().hasEnd()) {
@@ -99,7 +113,7 @@ final class GroupSettings {
   }
 
   @SuppressWarnings("deprecation") // An update has only the deprecated field.
-  private static Group.Strategy strategy(CreateReq.Settings settings) {
+  private static Group.Strategy strategy(GroupKey key, CreateReq.Settings settings) {
     String name =
         settings.getConsumerStrategy().isEmpty()
             ? settings.getNamedConsumerStrategy().name()
@@ -108,9 +122,10 @@ final class GroupSettings {
       case "RoundRobin" -> Group.Strategy.ROUND_ROBIN;
       case "DispatchToSingle" -> Group.Strategy.SINGLE;
       case "Pinned" -> Group.Strategy.PINNED;
+      case "PinnedByCorrelation" -> Group.Strategy.PINNED_BY_CORRELATION;
       default ->
-          throw KurrentErrors.unsupported(
-              "consumer strategies other than RoundRobin, DispatchToSingle and Pinned");
+          throw key.failed(
+              "the consumer strategy must be RoundRobin, DispatchToSingle, Pinned or PinnedByCorrelation");
     };
   }
 
@@ -141,12 +156,12 @@ final class GroupSettings {
                 millis(timeout.getNanos() / 1_000_000, timeout.getSeconds() * 10_000_000))
             .setExtraStatistics(Boolean.parseBoolean(group.getLabelsOrDefault(STATISTICS, "")))
             .setMaxRetryCount(group.getMaxRetries())
-            .setLiveBufferSize(number(group, LIVE_BUFFER))
-            .setBufferSize(number(group, HISTORY_BUFFER))
-            .setReadBatchSize(number(group, READ_BATCH))
-            .setCheckPointAfterMilliseconds(number(group, CHECKPOINT_AFTER))
-            .setMinCheckPointCount(number(group, CHECKPOINT_MIN))
-            .setMaxCheckPointCount(number(group, CHECKPOINT_MAX))
+            .setLiveBufferSize(number(group, LIVE_BUFFER, 500))
+            .setBufferSize(number(group, HISTORY_BUFFER, 500))
+            .setReadBatchSize(number(group, READ_BATCH, 20))
+            .setCheckPointAfterMilliseconds(number(group, CHECKPOINT_AFTER, 2000))
+            .setMinCheckPointCount(number(group, CHECKPOINT_MIN, 10))
+            .setMaxCheckPointCount(number(group, CHECKPOINT_MAX, 1000))
             .setReadBufferCount(info.getWaiting())
             .setTotalInFlightMessages(inFlight)
             .setOutstandingMessagesCount(inFlight)
@@ -154,6 +169,7 @@ final class GroupSettings {
                 switch (group.getStrategy()) {
                   case SINGLE -> "DispatchToSingle";
                   case PINNED -> "Pinned";
+                  case PINNED_BY_CORRELATION -> "PinnedByCorrelation";
                   case ROUND_ROBIN, UNRECOGNIZED -> "RoundRobin";
                 })
             .setMaxSubscriberCount(group.getMaxMembers())
@@ -181,12 +197,15 @@ final class GroupSettings {
     return key.stream().isEmpty() ? "C:" + number + "/P:" + number : Long.toString(number);
   }
 
-  /** A native caller may have put anything in a label. */
-  private static int number(Group group, String label) {
+  /**
+   * A native caller may have put anything in a label, or nothing. KurrentDB's default then stands
+   * in, since clients send these numbers back in an update.
+   */
+  private static int number(Group group, String label, int otherwise) {
     try {
-      return Integer.parseInt(group.getLabelsOrDefault(label, "0"));
+      return Integer.parseInt(group.getLabelsOrDefault(label, ""));
     } catch (NumberFormatException other) {
-      return 0;
+      return otherwise;
     }
   }
 }

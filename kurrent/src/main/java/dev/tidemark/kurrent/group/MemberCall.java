@@ -157,7 +157,7 @@ final class MemberCall implements StreamObserver<ReadReq> {
             ReadResp.newBuilder()
                 .setSubscriptionConfirmation(
                     ReadResp.SubscriptionConfirmation.newBuilder()
-                        .setSubscriptionId(key.source() + "::" + key.group()))
+                        .setSubscriptionId(key.toString()))
                 .build());
       }
       for (MemberResponse.Item item : message.getItemsList()) {
@@ -180,7 +180,8 @@ final class MemberCall implements StreamObserver<ReadReq> {
     public RuntimeException explain(RuntimeException failure) {
       Error error = NativeCallException.errorOf(failure);
       if (!error.getLeaderAddress().isEmpty()) {
-        return KurrentErrors.notLeader(NodeAddress.parse(error.getLeaderAddress()));
+        return KurrentErrors.notLeader(
+            NodeAddress.parse(error.getLeaderAddress()), caller.isPython());
       }
       return switch (error.getReason()) {
         case UNKNOWN_PROPAGATOR -> key.doesNotExist();

@@ -16,6 +16,7 @@ import dev.tidemark.v1.PoisonRequest;
 import dev.tidemark.v1.PropagatorRequest;
 import dev.tidemark.v1.PropagatorResponse;
 import dev.tidemark.v1.PropagatorsGrpc;
+import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import io.kurrent.dbclient.proto.persistentsubscriptions.Persistent.CreateReq;
 import io.kurrent.dbclient.proto.persistentsubscriptions.Persistent.CreateResp;
@@ -59,7 +60,7 @@ public final class PersistentSubscriptionsService
                   failure -> {
                     throw NativeCallException.is(failure, Error.Reason.WRONG_STATE)
                         ? key.exists()
-                        : KurrentErrors.passOn(failure);
+                        : refusal(key, failure);
                   });
         });
   }
@@ -153,8 +154,15 @@ public final class PersistentSubscriptionsService
               }
               throw NativeCallException.is(failure, Error.Reason.UNKNOWN_PROPAGATOR)
                   ? key.doesNotExist()
-                  : KurrentErrors.passOn(failure);
+                  : refusal(key, failure);
             });
+  }
+
+  /** KurrentDB counts a start past the log's head among the settings that it refuses. */
+  private static RuntimeException refusal(GroupKey key, Throwable failure) {
+    return KurrentErrors.of(failure).getStatus().getCode() == Status.Code.OUT_OF_RANGE
+        ? key.failed(NativeCallException.errorOf(failure).getMessage())
+        : KurrentErrors.passOn(failure);
   }
 
   @Override

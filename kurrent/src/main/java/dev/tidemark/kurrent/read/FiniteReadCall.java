@@ -11,6 +11,7 @@ import dev.tidemark.v1.Event;
 import dev.tidemark.v1.ReadRequest;
 import dev.tidemark.v1.ReadResponse;
 import dev.tidemark.v1.StreamInfo;
+import dev.tidemark.v1.StreamMetadata;
 import dev.tidemark.v1.StreamsGrpc;
 import io.kurrent.dbclient.proto.streams.StreamsOuterClass.ReadReq;
 import io.kurrent.dbclient.proto.streams.StreamsOuterClass.ReadResp;
@@ -98,10 +99,13 @@ public final class FiniteReadCall extends StreamRelay<ReadRequest, ReadResponse,
         || subject.getMetadataRevision() != event.getRevision()) {
       return event;
     }
-    boolean deleted = subject.getState() == StreamInfo.State.DELETED;
+    StreamMetadata.Builder metadata = subject.getMetadata().toBuilder();
+    if (subject.getState() == StreamInfo.State.DELETED) {
+      metadata.setTruncateBefore(MetadataJson.DELETED.getTruncateBefore());
+    }
     return event.toBuilder()
         .setType(EventConversion.METADATA)
-        .setData(MetadataJson.format(deleted ? MetadataJson.DELETED : subject.getMetadata()))
+        .setData(MetadataJson.format(metadata.build()))
         .build();
   }
 

@@ -33,9 +33,12 @@ public record ReadOptions(ReadReq.Options given, String stream, long at, Filter 
       throw KurrentErrors.invalid("only $all can be filtered");
     }
     ReadReq.Options.StreamOptions one = given.getStream();
+    String stream = StreamNames.of(one.getStreamIdentifier());
     return new ReadOptions(
         given,
-        StreamNames.requireReadable(StreamNames.of(one.getStreamIdentifier())),
+        given.hasCount() && StreamNames.holdsParked(stream)
+            ? stream
+            : StreamNames.requireReadable(stream),
         one.hasRevision() ? unsigned(one.getRevision()) : one.hasEnd() ? END : START,
         Filter.getDefaultInstance());
   }
@@ -63,7 +66,7 @@ public record ReadOptions(ReadReq.Options given, String stream, long at, Filter 
     return stream.isEmpty();
   }
 
-  ReadResp response(Event event) {
+  public ReadResp response(Event event) {
     return ReadResp.newBuilder()
         .setEvent(
             EventConversion.read(event, given.getResolveLinks(), given.getUuidOption().hasString()))

@@ -2,6 +2,7 @@ package dev.tidemark.kurrent.source;
 
 import com.google.protobuf.ByteString;
 import dev.tidemark.kurrent.convert.EventConversion;
+import dev.tidemark.kurrent.convert.JsonConversion;
 import dev.tidemark.kurrent.convert.MetadataJson;
 import dev.tidemark.kurrent.convert.StreamNames;
 import dev.tidemark.v1.ImportRequest;
@@ -15,8 +16,12 @@ import java.util.List;
  *
  * @param entries none for a system event that means nothing here
  * @param loss why it cannot be carried over although it should be, or empty
+ * @param warning what it will no longer do here, or empty
  */
-public record SourceEvent(Position position, List<ImportRequest.Entry> entries, String loss) {
+public record SourceEvent(
+    Position position, List<ImportRequest.Entry> entries, String loss, String warning) {
+  private static final String NOT_ENFORCED =
+      "which Tidemark does not enforce: restrict its users with roles";
   private static final ByteString NO_DATA = ByteString.copyFromUtf8("{}");
 
   /** A position in that server's log. */
@@ -25,18 +30,35 @@ public record SourceEvent(Position position, List<ImportRequest.Entry> entries, 
   static SourceEvent of(RecordedEvent event) {
     var position = new Position(event.getCommitPosition(), event.getPreparePosition());
     String stream = event.getStreamIdentifier().getStreamName().toStringUtf8();
-    if (StreamNames.subjectOf(stream).startsWith("$")) {
-      return new SourceEvent(position, List.of(), "");
+    if (!isCopied(stream)) {
+      return new SourceEvent(
+          position,
+          List.of(),
+          "",
+          stream.equals("$settings") ? "$settings has default ACLs, " + NOT_ENFORCED : "");
     }
     try {
-      return new SourceEvent(position, entries(stream, event), "");
+      boolean restricts =
+          StreamNames.isMetadata(stream) && JsonConversion.tree(event.getData()).hasNonNull("$acl");
+      return new SourceEvent(
+          position,
+          entries(stream, event),
+          "",
+          restricts ? StreamNames.subjectOf(stream) + " has an $acl, " + NOT_ENFORCED : "");
     } catch (StatusRuntimeException unusable) {
       return new SourceEvent(
           position,
           List.of(),
           "%s@%d is left out: %s"
-              .formatted(stream, event.getStreamRevision(), unusable.getStatus().getDescription()));
+              .formatted(stream, event.getStreamRevision(), unusable.getStatus().getDescription()),
+          "");
     }
+  }
+
+  /** Whether it is a user's stream, a projection's results, or the metadata of either. */
+  static boolean isCopied(String stream) {
+    String subject = StreamNames.subjectOf(stream);
+    return !subject.startsWith("$") || StreamNames.holdsResults(subject);
   }
 
   private static List<ImportRequest.Entry> entries(String stream, RecordedEvent event) {

@@ -3,6 +3,8 @@ package dev.tidemark.log.event;
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param erasures also selects the notices of erasures in the selected streams
  */
 public record FilterOptions(
-    @Nullable Pattern streamPattern,
-    @Nullable Pattern typePattern,
+    @Nullable NamePattern streamPattern,
+    @Nullable NamePattern typePattern,
     boolean firstOnly,
     @Nullable List<String> scope,
     @Nullable String correlationId,
@@ -49,7 +51,7 @@ public record FilterOptions(
         false);
   }
 
-  private static @Nullable Pattern compile(String field, String pattern) {
+  private static @Nullable NamePattern compile(String field, String pattern) {
     long size = pattern.length();
     for (Matcher count = COUNT.matcher(pattern); size <= MAX_WRITTEN_OUT_CHARS && count.find(); ) {
       size *= Math.max(1, Long.parseLong(count.group(1)));
@@ -60,10 +62,12 @@ public record FilterOptions(
           "the pattern is over " + MAX_PATTERN_CHARS + " characters long, or repeats too much");
     }
     try {
-      return pattern.isEmpty() ? null : Pattern.compile(pattern);
+      return pattern.isEmpty() ? null : NamePattern.of(pattern);
     } catch (PatternSyntaxException e) {
       throw InvalidInputException.invalid(
-          field, "the pattern is not in RE2's syntax, which has no look-around: " + e.getMessage());
+          field,
+          "the pattern is not in RE2's syntax, with no look-around but a leading ^(?!...): "
+              + e.getMessage());
     }
   }
 
@@ -81,11 +85,69 @@ public record FilterOptions(
   public boolean matches(String stream, String type, long revision) {
     return matchesStream(stream)
         && (!firstOnly || isFirst(stream, revision))
-        && (typePattern == null || typePattern.matcher(type).find());
+        && (typePattern == null || typePattern.matches(type));
   }
 
   boolean matchesStream(String stream) {
     return (scope == null || scope.stream().anyMatch(SystemEvents.subjectOf(stream)::startsWith))
-        && (streamPattern == null || streamPattern.matcher(stream).find());
+        && (streamPattern == null || streamPattern.matches(stream));
+  }
+
+  /**
+   * An RE2 pattern that may begin with {@code ^(?!X)}, once or more. RE2 has no look-ahead, but at
+   * the start of a name it is the same as matching X separately.
+   */
+  public record NamePattern(List<Pattern> excluded, Pattern required) {
+    private static final String EXCLUDES = "(?!";
+
+    /** An escape, a quotation or a character class, in which brackets and bars mean nothing. */
+    private static final Pattern LITERAL =
+        Pattern.compile(
+            "(?s)\\\\Q.*?(?:\\\\E|$)|\\\\.|\\[\\^?\\]?(?:\\[:\\^?[a-z]+:\\]|\\\\.|[^\\]])*(?:\\]|$)");
+
+    static NamePattern of(String pattern) {
+      if (!pattern.startsWith("^" + EXCLUDES)) {
+        return new NamePattern(List.of(), Pattern.compile(pattern));
+      }
+      String structure = withoutLiterals(pattern);
+      var excluded = new ArrayList<Pattern>();
+      int rest = 1;
+      int depth = 0;
+      for (int i = rest; i < structure.length(); i++) {
+        char next = structure.charAt(i);
+        depth += next == '(' ? 1 : next == ')' ? -1 : 0;
+        if (depth < 0) {
+          throw new PatternSyntaxException("unexpected )", pattern);
+        } else if (depth == 0 && next == '|') {
+          throw new PatternSyntaxException("a | after ^(?!...) needs parentheses", pattern);
+        } else if (depth == 0 && next == ')' && structure.startsWith(EXCLUDES, rest)) {
+          excluded.add(atStart(pattern.substring(rest + EXCLUDES.length(), i)));
+          rest = i + 1;
+        }
+      }
+      return new NamePattern(List.copyOf(excluded), atStart(pattern.substring(rest)));
+    }
+
+    /** Blanks the literals, and keeps every other character in its place. */
+    private static String withoutLiterals(String pattern) {
+      char[] structure = pattern.toCharArray();
+      for (var literal = LITERAL.matcher(pattern); literal.find(); ) {
+        Arrays.fill(structure, literal.start(), literal.end(), '_');
+      }
+      return new String(structure);
+    }
+
+    private static Pattern atStart(String pattern) {
+      return Pattern.compile("^(?:" + pattern + ")");
+    }
+
+    boolean matches(String name) {
+      for (Pattern pattern : excluded) {
+        if (pattern.matcher(name).find()) {
+          return false;
+        }
+      }
+      return required.matcher(name).find();
+    }
   }
 }

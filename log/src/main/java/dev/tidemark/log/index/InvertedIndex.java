@@ -77,6 +77,17 @@ public final class InvertedIndex {
     return count;
   }
 
+  /** How many positions any key has after one position and through another. It visits them all. */
+  public long countBetween(IndexKey indexKey, long after, long through) {
+    long count = 0;
+    for (long last = after; last < through; ) {
+      long[] found = positionsFrom(indexKey, last + 1, 1, (int) Math.min(MAX_RUN, through - last));
+      count += Arrays.stream(found).filter(position -> position <= through).count();
+      last = found.length == 0 ? through : found[found.length - 1];
+    }
+    return count;
+  }
+
   private long countStored(IndexKey indexKey, long through) {
     byte[] start = key(indexKey, through);
     return store.read(

@@ -26,6 +26,7 @@ public final class StreamSource {
 
   private static final String BY_CATEGORY = "$ce-";
   private static final String BY_TYPE = "$et-";
+  private static final String BY_CORRELATION = "$bc-";
   private static final String FIRSTS = "$streams";
 
   private final Index index;
@@ -34,6 +35,11 @@ public final class StreamSource {
   /** Null unless the stream is derived. */
   private final @Nullable IndexKey indexKey;
 
+  /** The index keeps no counts of correlation ids, so each count goes on from the one before. */
+  private volatile Counted counted = new Counted(0, 0);
+
+  private record Counted(long through, long events) {}
+
   public StreamSource(Index index, String name) {
     this.index = index;
     this.name = name;
@@ -41,13 +47,22 @@ public final class StreamSource {
       indexKey = IndexKey.category(name.substring(BY_CATEGORY.length()));
     } else if (name.startsWith(BY_TYPE)) {
       indexKey = IndexKey.type(name.substring(BY_TYPE.length()));
+    } else if (isByCorrelation(name)) {
+      indexKey = IndexKey.correlation(name.substring(BY_CORRELATION.length()));
     } else {
       indexKey = name.equals(FIRSTS) ? IndexKey.firstOfStream() : null;
     }
   }
 
   public static boolean isDerived(String name) {
-    return name.startsWith(BY_CATEGORY) || name.startsWith(BY_TYPE) || name.equals(FIRSTS);
+    return name.startsWith(BY_CATEGORY)
+        || name.startsWith(BY_TYPE)
+        || isByCorrelation(name)
+        || name.equals(FIRSTS);
+  }
+
+  public static boolean isByCorrelation(String name) {
+    return name.startsWith(BY_CORRELATION);
   }
 
   /**
@@ -65,6 +80,9 @@ public final class StreamSource {
           : new Filter(List.of(), List.of(category + "-"), List.of());
     } else if (name.startsWith(BY_TYPE)) {
       filter = new Filter(List.of(), List.of(), List.of(name.substring(BY_TYPE.length())));
+    } else if (isByCorrelation(name)) {
+      Limits.check(filter);
+      return Filter.ALL.correlatedBy(name.substring(BY_CORRELATION.length()));
     } else if (name.equals(FIRSTS)) {
       filter =
           new Filter(
@@ -80,9 +98,18 @@ public final class StreamSource {
 
   /** The stream's last revision at or before a published position, or -1. */
   public long revisionAt(long position) {
-    return indexKey == null
-        ? index.revisionAt(name, position)
-        : index.inverted().count(indexKey, position) - 1;
+    if (indexKey == null) {
+      return index.revisionAt(name, position);
+    } else if (!isByCorrelation(name)) {
+      return index.inverted().count(indexKey, position) - 1;
+    }
+    Counted before = counted;
+    long events =
+        position >= before.through
+            ? before.events + index.inverted().countBetween(indexKey, before.through, position)
+            : before.events - index.inverted().countBetween(indexKey, position, before.through);
+    counted = new Counted(position, events);
+    return events - 1;
   }
 
   /**
@@ -114,6 +141,11 @@ public final class StreamSource {
   public Event show(Event selected) {
     if (indexKey == null) {
       return selected;
+    } else if (isByCorrelation(name) && selected.position() <= index.correlatedAfter()) {
+      throw InvalidInputException.invalid(
+          "stream",
+          name
+              + " has events that were indexed without their correlation ids, so it has no revisions. Read the whole log by correlation id instead");
     }
     var link =
         new NewEvent(

@@ -97,7 +97,8 @@ public final class GroupDefinitions {
 
   private static dev.tidemark.policy.proto.Group.Builder rules(Group group) {
     if (group.getStrategy() == Group.Strategy.UNRECOGNIZED) {
-      throw Errors.invalid("strategy", "strategy must be ROUND_ROBIN, SINGLE or PINNED");
+      throw Errors.invalid(
+          "strategy", "strategy must be ROUND_ROBIN, SINGLE, PINNED or PINNED_BY_CORRELATION");
     }
     long timeoutNanos =
         ApiMessages.notNegative("message_timeout", ApiMessages.nanos(group.getMessageTimeout()));

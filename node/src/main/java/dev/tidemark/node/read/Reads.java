@@ -192,6 +192,8 @@ public final class Reads {
     String stream = request.getStream();
     if (StreamSource.isDerived(stream) && !filter.equals(Filter.ALL)) {
       throw Errors.invalid("filter", "a derived stream cannot be filtered");
+    } else if (StreamSource.isByCorrelation(stream) && !request.getCorrelationId().isEmpty()) {
+      throw Errors.invalid("correlation_id", "a $bc- stream names its correlation id already");
     }
     Filter narrowed =
         grants.narrow(stream, stream.isEmpty() ? filter : StreamSource.filterOf(stream));

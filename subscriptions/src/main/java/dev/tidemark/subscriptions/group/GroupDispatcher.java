@@ -1,8 +1,6 @@
 package dev.tidemark.subscriptions.group;
 
 import dev.tidemark.log.event.Event;
-import dev.tidemark.log.read.LinkTarget;
-import dev.tidemark.log.read.StreamSource;
 import dev.tidemark.policy.catalog.CatalogLimits;
 import dev.tidemark.policy.proto.Group;
 import dev.tidemark.policy.proto.Poison;
@@ -70,11 +68,8 @@ final class GroupDispatcher {
     final String type;
     final boolean replayed;
 
-    /**
-     * The stream that picks its member when the group is pinned. For a link, the stream of its
-     * target.
-     */
-    final String stream;
+    /** What picks its member when the group is pinned: a stream or a correlation id. */
+    final String pin;
 
     /** Those that {@link RetrySchedule} does not know of. */
     int retries;
@@ -83,13 +78,13 @@ final class GroupDispatcher {
     long sentNanos;
     boolean beingSetAside;
 
-    OpenEvent(Event event, boolean replayed, String stream) {
+    OpenEvent(Event event, boolean replayed, String pin) {
       this.position = event.position();
       this.sizeBytes = event.sizeBytes();
       this.ownStream = event.stream();
       this.type = event.body().type();
       this.replayed = replayed;
-      this.stream = stream;
+      this.pin = pin;
     }
   }
 
@@ -103,8 +98,8 @@ final class GroupDispatcher {
   /** The open events that could go out now. */
   private final NavigableMap<Long, OpenEvent> due = new TreeMap<>();
 
-  /** When pinned: each stream's open events, of which only the first is ever due. */
-  private final Map<String, Deque<OpenEvent>> streams = new HashMap<>();
+  /** When pinned: each pin's open events, of which only the first is ever due. */
+  private final Map<String, Deque<OpenEvent>> pins = new HashMap<>();
 
   /** By position, the retry counts of the events that were open when an epoch ended. */
   private final Map<Long, Integer> earlierRetries = new HashMap<>();
@@ -160,14 +155,14 @@ final class GroupDispatcher {
   }
 
   /** Events come in position order, apart from one that is replayed while no other is open. */
-  void add(Event event, boolean replayed) {
-    LinkTarget link = LinkTarget.of(event);
-    var work = new OpenEvent(event, replayed, link == null ? event.stream() : link.stream());
+  void add(Event event, boolean replayed, String pin) {
+    var work = new OpenEvent(event, replayed, pin);
     work.retries = Objects.requireNonNullElse(earlierRetries.remove(event.position()), 0);
     open.put(event.position(), work);
 
-    if (definition.getStrategy() == Group.Strategy.PINNED) {
-      Deque<OpenEvent> line = streams.computeIfAbsent(work.stream, first -> new ArrayDeque<>());
+    if (definition.getStrategy() == Group.Strategy.PINNED
+        || definition.getStrategy() == Group.Strategy.PINNED_BY_CORRELATION) {
+      Deque<OpenEvent> line = pins.computeIfAbsent(work.pin, first -> new ArrayDeque<>());
       line.add(work);
       if (line.size() > 1) {
         return;
@@ -177,13 +172,9 @@ final class GroupDispatcher {
   }
 
   /** About how much of the heap an open event takes here. */
-  static int keptBytes(Event event) {
-    int linkChars =
-        event.body().type().equals(StreamSource.LINK)
-            ? Math.min(event.body().data().length, 257)
-            : 0;
+  static int keptBytes(Event event, int pinChars) {
     return OPEN_EVENT_HEAP_BYTES
-        + 2 * (event.stream().length() + event.body().type().length() + linkChars);
+        + 2 * (event.stream().length() + event.body().type().length() + pinChars);
   }
 
   /** An open event has been removed from the log, so nobody is to get it. */
@@ -235,7 +226,7 @@ final class GroupDispatcher {
       }
       Member member =
           switch (definition.getStrategy()) {
-            case PINNED -> ownerOf(work.stream);
+            case PINNED, PINNED_BY_CORRELATION -> ownerOf(work.pin);
             case SINGLE -> free.get(0);
             case ROUND_ROBIN, UNRECOGNIZED -> free.get(Math.floorMod(turn++, free.size()));
           };
@@ -258,15 +249,13 @@ final class GroupDispatcher {
     return sent;
   }
 
-  /**
-   * Picks a stream's member by rendezvous hashing, so that a change of members moves few streams.
-   */
-  private Member ownerOf(String stream) {
+  /** Picks a pin's member by rendezvous hashing, so that a change of members moves few pins. */
+  private Member ownerOf(String pin) {
     return Collections.max(
         members,
         Comparator.comparingLong(
             member ->
-                new SplittableRandom(((long) stream.hashCode() << 32) + member.salt).nextLong()));
+                new SplittableRandom(((long) pin.hashCode() << 32) + member.salt).nextLong()));
   }
 
   /** An acknowledgement counts even after its time ran out, since the event has been handled. */
@@ -363,11 +352,11 @@ final class GroupDispatcher {
       finished.add(work.position);
     }
     due.remove(work.position);
-    Deque<OpenEvent> line = streams.get(work.stream);
+    Deque<OpenEvent> line = pins.get(work.pin);
     if (line != null) {
       line.remove(work);
       if (line.isEmpty()) {
-        streams.remove(work.stream);
+        pins.remove(work.pin);
       } else {
         due.put(line.element().position, line.element());
       }
@@ -389,7 +378,7 @@ final class GroupDispatcher {
     members.forEach(member -> member.out.clear());
     open.clear();
     due.clear();
-    streams.clear();
+    pins.clear();
     toSetAside.clear();
     delayed.clear();
     finished.clear();

@@ -21,12 +21,14 @@ import dev.tidemark.subscriptions.named.NamedConsumers;
 import dev.tidemark.subscriptions.retry.RetrySchedule;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +44,7 @@ final class RunningGroup extends SubscriberTask {
   private final SubscriberContext context;
   private final NamedConsumers consumers;
   private final GroupDispatcher dispatcher;
+  private final Pins pins;
   private final Map<GroupDispatcher.Member, MemberConnection> members = new LinkedHashMap<>();
   private final Set<GroupDispatcher.Member> ungreeted = new HashSet<>();
   private @Nullable GroupConsumer groupConsumer;
@@ -58,6 +61,7 @@ final class RunningGroup extends SubscriberTask {
     name = entry.getName();
     generation = entry.getGeneration();
     definition = entry.getSubscription().getGroup();
+    pins = new Pins(definition, context.log());
     dispatcher = new GroupDispatcher(definition, new RetrySchedule(0, List.of(), context.clock()));
   }
 
@@ -294,7 +298,7 @@ final class RunningGroup extends SubscriberTask {
 
     @Override
     public int keptBytes(Event event) {
-      return GroupDispatcher.keptBytes(event);
+      return GroupDispatcher.keptBytes(event, pins.maxChars(event));
     }
 
     private void ifCurrent(Runnable change) {
@@ -328,10 +332,20 @@ final class RunningGroup extends SubscriberTask {
 
     @Override
     public void deliver(Page page, long duplicatesThrough) {
-      ifCurrent(() -> page.events().forEach(this::take));
+      withPins(page.events(), this::take);
     }
 
-    private void take(Event event) {
+    /** Finds the pins outside the monitor, since that may read the targets of links. */
+    private void withPins(List<Event> events, BiConsumer<Event, String> taker) {
+      try {
+        Iterator<String> found = events.stream().map(pins::of).toList().iterator();
+        ifCurrent(() -> events.forEach(event -> taker.accept(event, found.next())));
+      } catch (DamagedRecordException e) {
+        consumer.stop(SubscriptionException.detached(name, "the target of a link is damaged"));
+      }
+    }
+
+    private void take(Event event, String pin) {
       String stream = definition.getStream();
       beforeStart =
           beforeStart
@@ -342,17 +356,18 @@ final class RunningGroup extends SubscriberTask {
       if (beforeStart) {
         dispatcher.pass(event.position());
       } else {
-        dispatcher.add(event, false);
+        dispatcher.add(event, false, pin);
       }
     }
 
     @Override
     public void replay(Event event) {
-      ifCurrent(
-          () -> {
+      withPins(
+          List.of(event),
+          (same, pin) -> {
             replaying = event.position();
             replayWasSetAside = false;
-            dispatcher.add(event, true);
+            dispatcher.add(event, true, pin);
           });
     }
 

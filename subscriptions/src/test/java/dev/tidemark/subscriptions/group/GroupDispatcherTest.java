@@ -28,7 +28,7 @@ class GroupDispatcherTest {
   void aMemberThatTheNodeCutsOffUsesUpNoRetry() {
     var dispatcher = dispatcherOf(Group.getDefaultInstance());
     var body = new NewEvent(UUID.randomUUID(), "T", new byte[0], new byte[0], List.of(), "a/b", 0);
-    dispatcher.add(new Event(1, "s", 0, 0, body), false);
+    dispatcher.add(new Event(1, "s", 0, 0, body), false, "s");
 
     GroupDispatcher.Member cutOff = dispatcher.join("", 1, () -> 1);
     assertThat(dispatcher.dispatch(0, 1, 1)).hasSize(1);
@@ -69,7 +69,7 @@ class GroupDispatcherTest {
         last += 1 + random.nextInt(2);
         unfinished.put(last, new Event(last, "s" + random.nextInt(4), 0, 0, body));
         unreported.add(last);
-        dispatcher.add(unfinished.get(last), false);
+        dispatcher.add(unfinished.get(last), false, unfinished.get(last).stream());
       } else if (choice < 30 && seats.size() < 3) {
         seats.add(dispatcher.join("", 1 + random.nextInt(4), () -> random.nextInt(4)));
       } else if (choice < 33 && !seats.isEmpty()) {
@@ -133,7 +133,7 @@ class GroupDispatcherTest {
     for (int death = 0; death < 3; death++) {
       dispatcher.clear();
       GroupDispatcher.Member seat = dispatcher.join("", 1, () -> 1);
-      dispatcher.add(new Event(7, "s", 0, 0, body), true);
+      dispatcher.add(new Event(7, "s", 0, 0, body), true, "s");
       assertThat(dispatcher.dispatch(0, 1, 1).get(seat).get(0).retries()).isEqualTo(death);
       dispatcher.leave(seat);
     }
