@@ -43,7 +43,12 @@ final class DefinitionImport {
   void withdrawProjections() {
     for (String name : bookmark.claimed()) {
       if (projection(name).filter(bookmark::owns).isPresent()) {
-        admin.deletePropagator(name);
+        try {
+          admin.deletePropagator(name);
+        } catch (RejectedException refused) {
+          report("projection " + name + " must be deleted here before more events are copied");
+          throw refused;
+        }
         terminal.printNote(
             "projection " + name + " is deleted here until the copy is complete again");
       }

@@ -10,13 +10,20 @@ import static dev.tidemark.it.kurrent.KurrentClients.trailer;
 import static dev.tidemark.it.kurrent.KurrentClients.types;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.google.protobuf.ByteString;
 import dev.tidemark.client.Read;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.Filter;
 import dev.tidemark.v1.PoisonEvent;
+import io.grpc.CallOptions;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
 import io.grpc.Status;
+import io.grpc.stub.ClientCalls;
 import io.kurrent.dbclient.CreatePersistentSubscriptionToAllOptions;
 import io.kurrent.dbclient.CreatePersistentSubscriptionToStreamOptions;
 import io.kurrent.dbclient.DeleteStreamOptions;
@@ -32,6 +39,8 @@ import io.kurrent.dbclient.StreamState;
 import io.kurrent.dbclient.SubscribeToAllOptions;
 import io.kurrent.dbclient.SubscribeToStreamOptions;
 import io.kurrent.dbclient.SubscriptionFilter;
+import io.kurrent.dbclient.proto.persistentsubscriptions.Persistent;
+import io.kurrent.dbclient.proto.persistentsubscriptions.PersistentSubscriptionsGrpc;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -220,6 +229,35 @@ class KurrentDefaultsTest extends KurrentContract {
     assertThat(rig.client().admin().listPoison(group))
         .allMatch(one -> one.getState() == PoisonEvent.State.SKIPPED)
         .hasSize(2);
+  }
+
+  @Test
+  void sendsPythonToTheLeaderWithTheStatusThatItKnows() {
+    connect(3);
+    done(kurrent.groups.createToStream(stream, group));
+    ManagedChannel python =
+        Grpc.newChannelBuilder(
+                rig.others(rig.leader()).get(0).address(), InsecureChannelCredentials.create())
+            .userAgent("grpc-python/1.70.0")
+            .build();
+    var join = Persistent.ReadReq.newBuilder();
+    join.getOptionsBuilder()
+        .setGroupName(group)
+        .getStreamIdentifierBuilder()
+        .setStreamName(ByteString.copyFromUtf8(stream));
+    try {
+      assertThatThrownBy(
+              () -> {
+                var call =
+                    ClientCalls.blockingBidiStreamingCall(
+                        python, PersistentSubscriptionsGrpc.getReadMethod(), CallOptions.DEFAULT);
+                call.write(join.build());
+                call.read();
+              })
+          .hasMessage("NOT_FOUND: Leader info available");
+    } finally {
+      python.shutdownNow();
+    }
   }
 
   @Test

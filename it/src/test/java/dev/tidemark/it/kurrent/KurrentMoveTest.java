@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.client.Read;
+import dev.tidemark.it.fixture.Fixtures;
 import dev.tidemark.it.fixture.Rigs;
 import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.Rig;
@@ -132,6 +133,7 @@ class KurrentMoveTest {
                 group("$all", "filtered", fromEnd + "," + filter),
                 group("$all", "exact", fromEnd),
                 group("$all", "unstarted", "\"startPosition\":\"" + second + "\""),
+                group(derived, "unstarted", "\"startPosition\":\"0\",\"resolveLinkTos\":true"),
                 group(order, "exact", "\"startPosition\":\"0\""),
                 group(derived, "linked", "\"startPosition\":\"0\",\"resolveLinkTos\":true"))
             + "]}");
@@ -154,6 +156,7 @@ class KurrentMoveTest {
       assertGoesOnWith(target, "", "unstarted", "B");
       assertGoesOnWith(target, order, "exact", "D");
       assertGoesOnWith(target, derived, "linked", "B");
+      assertGoesOnWith(target, derived, "unstarted", "A");
     }
     assertThat(typesOf(order)).containsExactly("A", "B", "Snapshot", "C", "D");
   }
@@ -190,6 +193,14 @@ class KurrentMoveTest {
         .contains(
             "is deleted here until", "after position " + placed, "projection no good is left out");
     assertThat(second.awaitExit()).isEqualTo(1);
+
+    Fixtures.put(to.client(), Fixtures.allOf(name));
+    place("C");
+    Child held = move();
+    assertThat(held.awaitExit()).isEqualTo(1);
+    assertThat(held.err())
+        .contains(name + " must be deleted here before more events are copied", "polic");
+    assertThat(typesOf(order)).containsExactly("A", "B");
   }
 
   @Test
@@ -225,7 +236,7 @@ class KurrentMoveTest {
       done(
           source.groups.createToStream(
               order, "one", CreatePersistentSubscriptionToStreamOptions.get().startFrom(1)));
-      done(source.projections.create(name, "fromAll().when({$init: () => ({})})"));
+      done(source.projections.create(name, "fromAll().when({$any() {}})"));
       source.append(order, "C", "D");
 
       succeed(to.cli("import", "--from", "kurrentdb://" + from.servers() + "?tls=false"));

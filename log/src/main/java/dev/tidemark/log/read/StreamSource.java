@@ -10,6 +10,7 @@ import dev.tidemark.log.event.InvalidInputException;
 import dev.tidemark.log.event.Limits;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.log.event.SystemEvents;
+import dev.tidemark.log.event.Utf8;
 import dev.tidemark.log.index.Index;
 import dev.tidemark.log.record.IndexKey;
 import java.util.List;
@@ -81,8 +82,9 @@ public final class StreamSource {
     } else if (name.startsWith(BY_TYPE)) {
       filter = new Filter(List.of(), List.of(), List.of(name.substring(BY_TYPE.length())));
     } else if (isByCorrelation(name)) {
-      Limits.check(filter);
-      return Filter.ALL.correlatedBy(name.substring(BY_CORRELATION.length()));
+      String id = name.substring(BY_CORRELATION.length());
+      Limits.checkAtMost("correlation id bytes", Utf8.length(id), Limits.MAX_NAME_BYTES, null);
+      return Filter.ALL.correlatedBy(id);
     } else if (name.equals(FIRSTS)) {
       filter =
           new Filter(
