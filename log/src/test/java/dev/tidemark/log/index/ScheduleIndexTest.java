@@ -9,6 +9,7 @@ import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.log.event.SideStreams;
 import dev.tidemark.log.index.ScheduleIndex.Due;
+import dev.tidemark.log.read.StreamSource;
 import dev.tidemark.log.record.AppendPlacement;
 import dev.tidemark.log.record.IndexedFields;
 import java.nio.ByteBuffer;
@@ -95,6 +96,27 @@ class ScheduleIndexTest {
           .containsExactly(1L, 2L, 4L, 4L, Candidates.END);
       assertThat(LongStream.rangeClosed(-5, -1).map(backwards::skip))
           .containsExactly(-4L, -4L, -2L, -2L, -1L);
+    }
+  }
+
+  @Test
+  void theRevisionsOfACorrelationIdAreCountedOverStoredAndRecentEvents() {
+    for (int opening = 0; opening < 2; opening++) {
+      try (Index index = open()) {
+        for (int i = 0; i < 1500; i++) {
+          add(
+              index,
+              "s",
+              event(index.through() + 1, i % 2 == 0 ? "" : "{\"$correlationId\":\"r\"}"));
+        }
+        var source = new StreamSource(index, "$bc-r");
+        long head = index.through();
+
+        for (long position : new long[] {head, 1, 1025, 1024, head - 1, 2, 0}) {
+          assertThat(source.revisionAt(position)).isEqualTo(position / 2 - 1);
+        }
+        assertThat(source.positionThrough(700, head)).isEqualTo(1402);
+      }
     }
   }
 
