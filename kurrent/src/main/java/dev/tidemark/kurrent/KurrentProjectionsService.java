@@ -75,7 +75,11 @@ final class KurrentProjectionsService
                     }
                     return put(
                         caller,
-                        Projection.newBuilder().setName(name).setSource(options.getQuery()));
+                        Projection.newBuilder()
+                            .setName(name)
+                            .setSource(options.getQuery())
+                            .setDialect(Dialect.KURRENTDB)
+                            .build());
                   })
               .thenApply(done -> CreateResp.getDefaultInstance());
         });
@@ -91,16 +95,32 @@ final class KurrentProjectionsService
                 .callUnary(
                     ProjectionsGrpc.getGetProjectionMethod(),
                     named(requireUserProjection(options.getName())))
-                .thenCompose(old -> put(caller, old.toBuilder().setSource(options.getQuery())))
+                .thenCompose(old -> put(caller, updated(old, options.getQuery())))
                 .thenApply(done -> UpdateResp.getDefaultInstance()));
   }
 
-  private static CompletableFuture<PropagatorResponse> put(
-      Caller caller, Projection.Builder projection) {
+  /** A projection keeps its dialect, except that a changed source leaves the first. */
+  private static Projection updated(Projection old, String source) {
+    boolean leavesFirst = old.getDialect() == Dialect.FIRST && !source.equals(old.getSource());
+    return old.toBuilder()
+        .setSource(source)
+        .setDialect(leavesFirst ? Dialect.KURRENTDB : old.getDialect())
+        .build();
+  }
+
+  /**
+   * While a cluster is being upgraded and has no dialects yet, the source runs as it did before.
+   */
+  private static CompletableFuture<PropagatorResponse> put(Caller caller, Projection projection) {
     return caller
-        .callUnary(
-            ProjectionsGrpc.getPutProjectionMethod(),
-            projection.setDialect(Dialect.KURRENTDB).build())
+        .callUnary(ProjectionsGrpc.getPutProjectionMethod(), projection)
+        .exceptionallyCompose(
+            failure ->
+                NativeCallException.is(failure, Error.Reason.WRONG_STATE)
+                    ? caller.callUnary(
+                        ProjectionsGrpc.getPutProjectionMethod(),
+                        projection.toBuilder().clearDialect().build())
+                    : CompletableFuture.failedFuture(failure))
         .exceptionally(
             failure -> {
               throw NativeCallException.is(failure, Error.Reason.BAD_SCRIPT)
@@ -242,6 +262,7 @@ final class KurrentProjectionsService
                         .getError())
                 .setPosition(place)
                 .setLastCheckpoint(place)
+                .setEventsProcessedAfterRestart(projection.getEventsProcessed())
                 .setProgress(head == 0 ? 100 : 100f * position / head))
         .build();
   }

@@ -61,6 +61,7 @@ class KurrentProjectionsTest extends KurrentContract {
     assertThat(get(projections.getState(name, Map.class)).size()).isZero();
     assertThat(get(projections.list())).anyMatch(one -> one.getName().equals(name));
     assertThat(get(projections.getStatistics(name)).getMode()).isEqualTo("Continuous");
+    assertThat(get(projections.getStatistics(name)).getEventsProcessedAfterRestart()).isPositive();
 
     KurrentClients.done(projections.disable(name));
     KurrentClients.done(projections.abort(name));

@@ -167,21 +167,14 @@ public final class CatalogAdmin implements AutoCloseable {
     return change(Change.newBuilder().setReplace(replace), deadlineNanos);
   }
 
+  /** Until every node has dialects, a source that names none gets the first. */
   public CompletableFuture<Catalog> putProjection(Projection request, long deadlineNanos) {
-    return putProjection(request, Dialect.TIDEMARK, deadlineNanos);
-  }
-
-  /**
-   * @param usual the dialect if neither the request nor the projection has one to go by. Until
-   *     every node has dialects, the first takes its place.
-   */
-  public CompletableFuture<Catalog> putProjection(
-      Projection request, Dialect usual, long deadlineNanos) {
     return levels
         .reaches(FeatureLevel.DIALECTS, deadlineNanos)
         .thenCompose(
             hasDialects ->
-                checkAndPut(request, hasDialects ? usual : Dialect.FIRST, deadlineNanos));
+                checkAndPut(
+                    request, hasDialects ? Dialect.TIDEMARK : Dialect.FIRST, deadlineNanos));
   }
 
   private CompletableFuture<Catalog> checkAndPut(
