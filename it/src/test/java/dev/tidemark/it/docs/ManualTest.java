@@ -24,7 +24,14 @@ class ManualTest {
   @Test
   void http() throws Exception {
     assertThat(run("http.md"))
-        .containsSubsequence("SATISFIED", "OrderPlaced", "SATISFIED", "{\\\"n\\\":1}");
+        .containsSubsequence(
+            "\"satisfied\"",
+            "\"data\":{\"total\":30}",
+            "\"state\":{\"n\":1}",
+            "billing event 1",
+            "\"satisfied\"",
+            "SATISFIED",
+            "{\\\"n\\\":2}");
   }
 
   private String run(String page) throws Exception {

@@ -1,6 +1,8 @@
 package dev.tidemark.server.http;
 
 import com.sun.net.httpserver.HttpExchange;
+import dev.tidemark.server.http.exchange.HttpFailure;
+import dev.tidemark.server.http.exchange.Responses;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;

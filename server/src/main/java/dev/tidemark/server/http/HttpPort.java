@@ -18,6 +18,11 @@ import dev.tidemark.runtime.memory.MemoryUse;
 import dev.tidemark.server.grpc.GrpcServer;
 import dev.tidemark.server.grpc.PortResources;
 import dev.tidemark.server.grpc.status.Statuses;
+import dev.tidemark.server.http.exchange.ApiCalls;
+import dev.tidemark.server.http.exchange.HttpFailure;
+import dev.tidemark.server.http.exchange.RequestBodies;
+import dev.tidemark.server.http.exchange.Responses;
+import dev.tidemark.server.http.resource.ResourceRoutes;
 import dev.tidemark.server.metrics.Metrics;
 import dev.tidemark.server.security.Tls;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -43,6 +48,7 @@ public final class HttpPort implements AutoCloseable {
   private final PrometheusMeterRegistry meters;
   private final OriginCheck origins;
   private final JsonGateway gateway;
+  private final ResourceRoutes routes;
 
   /** Takes requests from here on. {@code ownNames} are the host names that the node was given. */
   public HttpPort(
@@ -60,13 +66,10 @@ public final class HttpPort implements AutoCloseable {
     threads = resources.environment().scheduler().worker(NodeThread.HTTP);
     this.meters = meters;
     origins = new OriginCheck(ownNames, resources.authenticator().isOn());
-    gateway =
-        new JsonGateway(
-            grpc.channel(),
-            grpc.nativeMethods(),
-            NodeThread.HTTP.threads() / 2,
-            resources.environment().memory().pool(MemoryUse.REQUESTS),
-            resources.sendBuffers());
+    var calls = new ApiCalls(grpc.channel(), resources.sendBuffers(), NodeThread.HTTP.threads());
+    var bodies = new RequestBodies(resources.environment().memory().pool(MemoryUse.REQUESTS));
+    gateway = new JsonGateway(calls, bodies, grpc.nativeMethods());
+    routes = new ResourceRoutes(calls, bodies, resources.environment().ids(), gateway.describe());
     try {
       server = tls == null ? HttpServer.create() : secure(tls);
       server.bind(Addresses.resolve(address), 0);
@@ -107,7 +110,12 @@ public final class HttpPort implements AutoCloseable {
         Responses.message(exchange, e.status, String.valueOf(e.getMessage()));
       } catch (ApiException | CompletionException e) {
         headers.set("Connection", "close");
-        JsonGateway.fail(exchange, Statuses.of(e));
+        String path = exchange.getRequestURI().getPath();
+        if (isApi(path) && !JsonGateway.owns(path)) {
+          ResourceRoutes.fail(exchange, Statuses.of(e));
+        } else {
+          JsonGateway.fail(exchange, Statuses.of(e));
+        }
       }
     }
   }
@@ -130,13 +138,22 @@ public final class HttpPort implements AutoCloseable {
           200,
           "text/plain; version=0.0.4; charset=utf-8",
           meters.scrape().getBytes(UTF_8));
-    } else if (path.startsWith(JsonGateway.PATH)) {
+    } else if (isApi(path)) {
       origins.check(exchange.getRequestHeaders());
-      caller(exchange); // Authenticates before the body is read. The service checks the roles.
-      gateway.handle(exchange);
+      // Authenticates before the body is read. The service checks the roles.
+      Grants caller = caller(exchange);
+      if (JsonGateway.owns(path)) {
+        gateway.handle(exchange);
+      } else {
+        routes.handle(exchange, caller.user().getName());
+      }
     } else {
       Console.handle(exchange);
     }
+  }
+
+  private static boolean isApi(String path) {
+    return (path + "/").startsWith(JsonGateway.PATH);
   }
 
   private Grants caller(HttpExchange exchange) {

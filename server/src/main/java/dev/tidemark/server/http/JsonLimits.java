@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import dev.tidemark.node.api.Errors;
+import dev.tidemark.server.http.exchange.HttpFailure;
 import java.io.IOException;
 
 /** Refuses, without building it, JSON that is malformed or would take too much to build. */

@@ -1,6 +1,7 @@
 package dev.tidemark.server.http;
 
 import com.sun.net.httpserver.Headers;
+import dev.tidemark.server.http.exchange.HttpFailure;
 import java.util.Collection;
 import java.util.Locale;
 import java.util.Objects;
@@ -27,8 +28,12 @@ final class OriginCheck {
   void check(Headers request) {
     String host = Objects.requireNonNullElse(request.getFirst("Host"), "").toLowerCase(Locale.ROOT);
     String origin = request.getFirst("Origin");
-    if (origin != null
-        && !Set.of("http://" + host, "https://" + host).contains(origin.toLowerCase(Locale.ROOT))) {
+    // The GET for an image or a frame has no Origin, but may say in this header where it is from.
+    String site = Objects.requireNonNullElse(request.getFirst("Sec-Fetch-Site"), "none");
+    if (!Set.of("none", "same-origin").contains(site)
+        || (origin != null
+            && !Set.of("http://" + host, "https://" + host)
+                .contains(origin.toLowerCase(Locale.ROOT)))) {
       throw new HttpFailure(403, "a page of another origin may not use this server");
     }
     // Another site can point its own name at this address (DNS rebinding). With authentication on

@@ -1,17 +1,24 @@
-package dev.tidemark.server.http;
+package dev.tidemark.server.http.exchange;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
 import dev.tidemark.runtime.memory.MemoryClaim;
 import dev.tidemark.runtime.memory.MemoryPool;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
 
 /**
  * Bounds the request bodies in memory, since one takes many times its size while it is parsed. A
  * body counts for what has arrived of it, so a slow sender keeps no room that it does not use.
  */
-final class RequestBodies {
+public final class RequestBodies {
   private static final int MAX_BODY_BYTES = 5 << 20;
 
   /** A body this small is never refused here, so that a flood starves no other kind of call. */
@@ -22,17 +29,26 @@ final class RequestBodies {
 
   private final MemoryPool pool;
 
-  RequestBodies(MemoryPool pool) {
+  public RequestBodies(MemoryPool pool) {
     this.pool = pool;
   }
 
   /** Holds its room until it is closed. */
-  final class Body implements AutoCloseable {
+  public final class Body implements AutoCloseable {
     private final ByteArrayOutputStream received = new ByteArrayOutputStream();
     private final MemoryClaim memory = new MemoryClaim(pool);
 
     ByteBuffer bytes() {
       return ByteBuffer.wrap(received.toByteArray());
+    }
+
+    /** Without a byte order mark. */
+    public String text() {
+      try {
+        return UTF_8.newDecoder().decode(bytes()).toString().replaceFirst("^\ufeff", "");
+      } catch (CharacterCodingException e) {
+        throw new HttpFailure(400, "the request is not UTF-8");
+      }
     }
 
     private void add(byte[] piece, int length) {
@@ -51,7 +67,17 @@ final class RequestBodies {
     }
   }
 
-  Body receive(InputStream in) throws IOException {
+  /** Refuses a request whose body is of none of these media types. */
+  public static void requireType(HttpExchange exchange, String... types) {
+    String header =
+        Objects.requireNonNullElse(exchange.getRequestHeaders().getFirst("Content-Type"), "");
+    if (!List.of(types).contains(header.split(";", 2)[0].strip().toLowerCase(Locale.ROOT))) {
+      // A browser sends only forms and plain text to another origin without asking first.
+      throw new HttpFailure(415, "send the header Content-Type: " + types[0]);
+    }
+  }
+
+  public Body receive(InputStream in) throws IOException {
     var body = new Body();
     try {
       var piece = new byte[8192];

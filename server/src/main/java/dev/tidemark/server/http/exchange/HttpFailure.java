@@ -1,12 +1,12 @@
-package dev.tidemark.server.http;
+package dev.tidemark.server.http.exchange;
 
 /** Ends a request with a status, and a message for a person. */
-final class HttpFailure extends RuntimeException {
+public final class HttpFailure extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  final int status;
+  public final int status;
 
-  HttpFailure(int status, String message) {
+  public HttpFailure(int status, String message) {
     super(message, null, false, false);
     this.status = status;
   }

@@ -1,4 +1,4 @@
-package dev.tidemark.server.http;
+package dev.tidemark.server.http.exchange;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

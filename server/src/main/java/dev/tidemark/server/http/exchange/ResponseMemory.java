@@ -1,4 +1,4 @@
-package dev.tidemark.server.http;
+package dev.tidemark.server.http.exchange;
 
 import dev.tidemark.server.memory.SendBuffers;
 import java.io.IOException;
@@ -8,11 +8,6 @@ import java.io.IOException;
  * not read and memory is short, the thread is interrupted, which closes the connection.
  */
 final class ResponseMemory implements SendBuffers.Sender, AutoCloseable {
-  /** Writes to the client, and blocks while that does not read. */
-  interface Write {
-    void run() throws IOException;
-  }
-
   private final Thread thread = Thread.currentThread();
   private final SendBuffers.Buffer buffer;
   private boolean writing;
@@ -26,7 +21,7 @@ final class ResponseMemory implements SendBuffers.Sender, AutoCloseable {
     buffer.sent(bytes);
   }
 
-  void write(Write write) throws IOException {
+  void write(ApiCall.Write write) throws IOException {
     setWriting(true);
     try {
       write.run();

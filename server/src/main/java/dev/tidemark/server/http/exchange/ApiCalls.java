@@ -1,0 +1,88 @@
+package dev.tidemark.server.http.exchange;
+
+import com.sun.net.httpserver.HttpExchange;
+import dev.tidemark.server.memory.SendBuffers;
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptors;
+import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
+import java.util.Iterator;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Semaphore;
+
+/** Calls the gRPC services of this node for HTTP requests, with their callers' credentials. */
+public final class ApiCalls {
+  private static final Metadata.Key<String> AUTHORIZATION =
+      Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+  private static final Set<String> POLICY_WAITS =
+      Set.of("tidemark.v1.Streams/Append", "tidemark.v1.Policies/Await");
+
+  private final Channel channel;
+  private final SendBuffers sendBuffers;
+  private final RequestThreads threads;
+
+  /** Printing takes several times a message's size, so few large ones are printed at once. */
+  private final Semaphore printers = new Semaphore(2, true);
+
+  public ApiCalls(Channel channel, SendBuffers sendBuffers, int threads) {
+    this.channel = channel;
+    this.sendBuffers = sendBuffers;
+    this.threads = new RequestThreads(threads);
+  }
+
+  /** A call whose answers are passed on for as long as they come. */
+  public <Q, A> ApiCall<Q, A> start(
+      HttpExchange exchange, MethodDescriptor<Q, A> method, Q request) {
+    RequestThreads.Use use =
+        switch (method.getType()) {
+          case UNARY ->
+              POLICY_WAITS.contains(method.getFullMethodName())
+                  ? RequestThreads.Use.POLICY_WAIT
+                  : RequestThreads.Use.BRIEF;
+          case SERVER_STREAMING -> RequestThreads.Use.STREAM;
+          default -> RequestThreads.Use.CONSUMER;
+        };
+    return start(exchange, method, request, use);
+  }
+
+  /** A call of which only the first answers are taken, so that it does not count as a stream. */
+  public <Q, A> ApiCall<Q, A> startBrief(
+      HttpExchange exchange, MethodDescriptor<Q, A> method, Q request) {
+    return start(exchange, method, request, RequestThreads.Use.BRIEF);
+  }
+
+  private <Q, A> ApiCall<Q, A> start(
+      HttpExchange exchange, MethodDescriptor<Q, A> method, Q request, RequestThreads.Use use) {
+    var headers = new Metadata();
+    Optional.ofNullable(exchange.getRequestHeaders().getFirst("Authorization"))
+        .ifPresent(credentials -> headers.put(AUTHORIZATION, credentials));
+    ClientCall<Q, A> call =
+        ClientInterceptors.intercept(channel, MetadataUtils.newAttachHeadersInterceptor(headers))
+            .newCall(method, CallOptions.DEFAULT);
+    threads.take(use);
+    try {
+      Iterator<A> answers =
+          ClientCalls.blockingServerStreamingCall(
+              method.getType().clientSendsOneMessage() ? call : leftOpen(call), request);
+      return new ApiCall<>(
+          call, answers, new ResponseMemory(sendBuffers), printers, () -> threads.release(use));
+    } catch (RuntimeException e) {
+      threads.release(use);
+      throw e;
+    }
+  }
+
+  /** Keeps gRPC's blocking iterator from ending the requests after the first. */
+  private static <Q, A> ClientCall<Q, A> leftOpen(ClientCall<Q, A> call) {
+    return new SimpleForwardingClientCall<>(call) {
+      @Override
+      public void halfClose() {}
+    };
+  }
+}
