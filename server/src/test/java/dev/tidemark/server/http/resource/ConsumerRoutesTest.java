@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -14,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-@Timeout(120)
+@Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class ConsumerRoutesTest {
   private static final String EVENT = "{'type': 'T', 'data': {}}";
 
@@ -126,12 +127,12 @@ class ConsumerRoutesTest {
     try (var events = node.open("POST subscriptions/people/consume")) {
       events.next("attached");
       events.next("message");
-      var erased =
-          node.sendAsync("POST Retention/OrderErasure", "{'tag': 'person:ada', 'keepFacts': true}");
+      node.ok(
+          "POST Retention/OrderErasure",
+          "{'tag': 'person:ada', 'keepFacts': true, 'id': '%s'}".formatted(UUID.randomUUID()));
       HttpNode.Sent notice = events.next("message");
       assertThat(notice.data().get("type").asText()).isEqualTo("$erasure");
       node.ok("POST " + consumer(notice) + "/ack?position=" + notice.data().get("position"), "");
-      assertThat(erased.join().status()).isEqualTo(200);
     }
     assertThat(node.send("GET streams/people", "").text())
         .contains("\"redacted\":true")
