@@ -9,6 +9,7 @@ import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.TidemarkException;
 import dev.tidemark.client.UnsatisfiedException;
 import dev.tidemark.node.json.JsonObject;
+import dev.tidemark.node.json.OutcomeJson;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
@@ -147,7 +148,7 @@ public abstract class ClientCommand implements Callable<Integer> {
   public void report(TidemarkException failure) {
     String message = String.valueOf(failure.getMessage());
     if (failure instanceof UnsatisfiedException unsatisfied) {
-      fail(OutcomeOutput.json(unsatisfied.receipt()), message);
+      fail(OutcomeJson.of(unsatisfied.receipt()), message);
     } else if (failure instanceof RejectedException rejected) {
       fail(OutcomeOutput.json(rejected.error()), message);
     } else {

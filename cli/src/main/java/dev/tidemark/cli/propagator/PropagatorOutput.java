@@ -1,10 +1,10 @@
 package dev.tidemark.cli.propagator;
 
-import dev.tidemark.cli.command.OutcomeOutput;
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.cli.terminal.Table;
 import dev.tidemark.cli.terminal.Terminal;
 import dev.tidemark.node.json.JsonObject;
+import dev.tidemark.node.json.OutcomeJson;
 import dev.tidemark.v1.CatchUp;
 import dev.tidemark.v1.ConsumerOptions;
 import dev.tidemark.v1.HeldEvent;
@@ -74,7 +74,7 @@ public final class PropagatorOutput {
         .put("parallel", Math.max(1, options.getParallel()))
         .put("erasures", subscription.getFilter().getErasures())
         .put("filter_from", Math.max(1, subscription.getFilterFrom()))
-        .put("held", OutcomeOutput.json(subscription.getHeld()))
+        .put("held", OutcomeJson.of(subscription.getHeld()))
         .putOrNull("replacing", subscription.getReplacement().getOld());
   }
 

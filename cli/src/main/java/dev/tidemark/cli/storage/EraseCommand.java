@@ -2,10 +2,10 @@ package dev.tidemark.cli.storage;
 
 import dev.tidemark.cli.command.ClientCommand;
 import dev.tidemark.cli.command.CommandFailedException;
-import dev.tidemark.cli.command.OutcomeOutput;
 import dev.tidemark.cli.terminal.ExitCode;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.UnsatisfiedException;
+import dev.tidemark.node.json.OutcomeJson;
 import dev.tidemark.v1.EraseResponse;
 import dev.tidemark.v1.Erasure;
 import dev.tidemark.v1.ErasureRequest;
@@ -145,7 +145,7 @@ public final class EraseCommand extends ClientCommand {
       terminal()
           .print(
               ErasureOutput.json(erasure)
-                  .put("receipt", receipt == null ? null : OutcomeOutput.json(receipt))
+                  .put("receipt", receipt == null ? null : OutcomeJson.of(receipt))
                   .toString());
       return;
     }

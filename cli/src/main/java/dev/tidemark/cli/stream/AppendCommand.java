@@ -15,6 +15,7 @@ import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.TidemarkException;
 import dev.tidemark.client.UnknownOutcomeException;
 import dev.tidemark.node.json.JsonObject;
+import dev.tidemark.node.json.OutcomeJson;
 import dev.tidemark.v1.Receipt;
 import java.util.ArrayList;
 import java.util.List;
@@ -110,9 +111,9 @@ public final class AppendCommand extends ClientCommand {
             client,
             withCondition(wait.timeout == null ? append : append.withTimeout(wait.timeout)));
     exit = receipt.getOutcome() == Receipt.Outcome.ACCEPTED ? ExitCode.ACCEPTED : ExitCode.OK;
-    JsonObject outcome = OutcomeOutput.json(receipt).put("id", id);
+    JsonObject outcome = OutcomeJson.of(receipt).put("id", id);
     print(
-        returning.isEmpty() ? outcome : OutcomeOutput.withRows(outcome, receipt),
+        returning.isEmpty() ? outcome : OutcomeJson.withRows(outcome, receipt),
         OutcomeOutput.text(receipt));
     if (!json) {
       printRows(receipt);

@@ -5,6 +5,7 @@ import dev.tidemark.cli.command.OutcomeOutput;
 import dev.tidemark.cli.command.WaitOptions;
 import dev.tidemark.client.Await;
 import dev.tidemark.client.TidemarkClient;
+import dev.tidemark.node.json.OutcomeJson;
 import dev.tidemark.v1.Receipt;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -25,6 +26,6 @@ public final class AwaitCommand extends ClientCommand {
     Await await =
         Await.of(policy, atLeast(0, "POSITION", position)).withCausedBy(wait.causedBy(terminal()));
     Receipt receipt = client.await(wait.timeout == null ? await : await.withTimeout(wait.timeout));
-    print(OutcomeOutput.json(receipt), OutcomeOutput.text(receipt));
+    print(OutcomeJson.of(receipt), OutcomeOutput.text(receipt));
   }
 }

@@ -7,6 +7,7 @@ import dev.tidemark.cli.command.WriteOptions;
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.node.json.JsonObject;
+import dev.tidemark.node.json.OutcomeJson;
 import dev.tidemark.v1.DeleteStreamRequest;
 import dev.tidemark.v1.Receipt;
 import dev.tidemark.v1.StreamInfo;
@@ -111,7 +112,7 @@ public final class StreamCommand {
       }
       Receipt receipt =
           client.retention().setMetadata(stream, expectation(expect), metadata.build());
-      print(OutcomeOutput.json(receipt), "metadata " + OutcomeOutput.text(receipt));
+      print(OutcomeJson.of(receipt), "metadata " + OutcomeOutput.text(receipt));
     }
   }
 
@@ -144,7 +145,7 @@ public final class StreamCommand {
       Receipt receipt =
           client.retention().delete(request.build()).toBuilder().clearRevisions().build();
       print(
-          OutcomeOutput.json(receipt),
+          OutcomeJson.of(receipt),
           (tombstone ? "tombstone " : "deletion ") + OutcomeOutput.text(receipt));
     }
   }

@@ -1,5 +1,6 @@
 /**
- * Writes events and other objects as JSON, for webhooks, the HTTP port and the command line.
+ * Writes events and other objects as JSON, and reads typed times, for webhooks, the HTTP port and
+ * the command line.
  *
  * <p>May use: {@code v1}.
  */

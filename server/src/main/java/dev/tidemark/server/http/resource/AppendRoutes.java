@@ -65,7 +65,7 @@ final class AppendRoutes {
         calls,
         StreamsGrpc.getAppendMethod(),
         append.build(),
-        append.getReturningCount() > 0 ? OutcomeJson::withRows : OutcomeJson::of);
+        append.getReturningCount() > 0 ? Outcomes::withRows : Outcomes::of);
   }
 
   Reply await(Request request) {
@@ -74,7 +74,7 @@ final class AppendRoutes {
     query.duration("timeout").ifPresent(await::setTimeout);
     query.name("caused_by").ifPresent(await::setCausedBy);
     await.setPosition(query.number("position").orElseThrow(() -> Fields.missing("position")));
-    return Reply.of(calls, PoliciesGrpc.getAwaitMethod(), await.build(), OutcomeJson::of);
+    return Reply.of(calls, PoliciesGrpc.getAwaitMethod(), await.build(), Outcomes::of);
   }
 
   /** Stored ids come from this, so a change would have a repeated request written again. */

@@ -8,13 +8,12 @@ import com.google.protobuf.Timestamp;
 import dev.tidemark.node.api.ApiException;
 import dev.tidemark.node.api.ApiMessages;
 import dev.tidemark.node.api.Errors;
-import java.math.BigDecimal;
+import dev.tidemark.node.json.OutcomeJson;
+import dev.tidemark.node.json.TypedTimes;
 import java.net.URLDecoder;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,7 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Matcher;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,10 +33,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Fields {
   private static final Pattern NUMBER = Pattern.compile("[0-9]{1,18}");
-  private static final Pattern DURATION =
-      Pattern.compile("([0-9]{1,6}(?:\\.[0-9]{1,9})?)(ms|s|m|h|d)");
-  private static final Map<String, Long> UNIT_MILLIS =
-      Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
 
   /** Decoded text from a URL, or JSON text from an object. */
   private final Map<String, List<String>> values = new LinkedHashMap<>();
@@ -177,13 +172,12 @@ final class Fields {
   }
 
   static Duration duration(String name, String value) {
-    Matcher parts = DURATION.matcher(value);
-    if (!parts.matches()) {
+    try {
+      java.time.Duration typed = TypedTimes.parseDuration(value);
+      return ApiMessages.duration(TimeUnit.NANOSECONDS.convert(typed));
+    } catch (IllegalArgumentException malformed) {
       throw refusal(name, value, "a duration such as 500ms, 2s or 1m");
     }
-    long unitNanos = Objects.requireNonNull(UNIT_MILLIS.get(parts.group(2))) * 1_000_000;
-    BigDecimal nanos = new BigDecimal(parts.group(1)).multiply(BigDecimal.valueOf(unitNanos));
-    return ApiMessages.duration(nanos.min(BigDecimal.valueOf(Long.MAX_VALUE)).longValue());
   }
 
   Optional<Timestamp> time(String name) {
@@ -191,12 +185,12 @@ final class Fields {
         .map(
             value -> {
               try {
-                Instant time = OffsetDateTime.parse(value).toInstant();
+                Instant time = TypedTimes.parseTime(value);
                 return Timestamp.newBuilder()
                     .setSeconds(time.getEpochSecond())
                     .setNanos(time.getNano())
                     .build();
-              } catch (DateTimeParseException e) {
+              } catch (IllegalArgumentException malformed) {
                 throw refusal(
                     name,
                     value,

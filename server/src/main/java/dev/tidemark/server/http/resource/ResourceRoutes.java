@@ -84,7 +84,7 @@ public final class ResourceRoutes {
 
   public static void fail(HttpExchange exchange, StatusRuntimeException failure)
       throws IOException {
-    Responses.json(exchange, Responses.statusOf(failure), OutcomeJson.of(failure));
+    Responses.json(exchange, Responses.statusOf(failure), Outcomes.of(failure));
   }
 
   /** The body's memory is given back before the reply begins to wait. */

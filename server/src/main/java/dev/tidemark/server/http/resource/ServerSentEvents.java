@@ -26,8 +26,7 @@ final class ServerSentEvents {
           return events.text.isEmpty() ? HEARTBEAT : events.text.toString();
         },
         // Not "error", which a browser's EventSource fires by itself.
-        failure ->
-            new ServerSentEvents().named("failure", OutcomeJson.of(failure)).text.toString());
+        failure -> new ServerSentEvents().named("failure", Outcomes.of(failure)).text.toString());
   }
 
   /** The id of the next event: what a client that reconnects sends as {@code Last-Event-ID}. */
