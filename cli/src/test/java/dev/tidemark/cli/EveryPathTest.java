@@ -54,6 +54,7 @@ class EveryPathTest extends SecureNode {
           "Groups/ListGroups",
           "Policies/Await",
           "Schedules/ListSchedules",
+          "Streams/ListStreams",
           "PersistentSubscriptions/List",
           "PersistentSubscriptions/GetInfo",
           "PersistentSubscriptions/Read");

@@ -18,9 +18,12 @@ import dev.tidemark.server.security.Tls;
 import dev.tidemark.v1.ReadRequest;
 import dev.tidemark.v1.ReadResponse;
 import dev.tidemark.v1.StreamsGrpc;
+import io.grpc.CallOptions;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
+import io.grpc.stub.ClientCalls;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.net.InetSocketAddress;
@@ -127,6 +130,19 @@ public final class OneNode implements AutoCloseable {
             .build();
     try {
       return StreamsGrpc.newBlockingStub(channel).read(request).next();
+    } finally {
+      channel.shutdownNow();
+    }
+  }
+
+  /** One attempt at a call, with nothing of the client's around it. */
+  public <Q, A> A callRaw(MethodDescriptor<Q, A> method, Q request) {
+    ManagedChannel channel =
+        Grpc.newChannelBuilder(
+                Addresses.format(node.address()), InsecureChannelCredentials.create())
+            .build();
+    try {
+      return ClientCalls.blockingUnaryCall(channel, method, CallOptions.DEFAULT, request);
     } finally {
       channel.shutdownNow();
     }

@@ -23,6 +23,8 @@ import dev.tidemark.v1.AwaitRequest;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.ImportRequest;
 import dev.tidemark.v1.ImportResponse;
+import dev.tidemark.v1.ListStreamsRequest;
+import dev.tidemark.v1.ListStreamsResponse;
 import dev.tidemark.v1.QueryResponse;
 import dev.tidemark.v1.Receipt;
 import dev.tidemark.v1.StreamsGrpc;
@@ -41,12 +43,14 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -166,6 +170,29 @@ public final class TidemarkClient implements AutoCloseable {
   /** Begins a read of any length, and returns once the server has accepted it. */
   public EventReader scan(Read read) {
     return new EventReader(transport, read);
+  }
+
+  /**
+   * The streams that exist and whose names have this prefix, in the order of their UTF-8 bytes.
+   * They are fetched as they are consumed. The system's are listed only if the prefix starts with
+   * $.
+   */
+  public Stream<ListStreamsResponse.Stream> listStreams(String prefix) {
+    return Stream.iterate(
+            pageOfStreams(prefix, ""),
+            Objects::nonNull,
+            last ->
+                last.getNextPageToken().isEmpty()
+                    ? null
+                    : pageOfStreams(prefix, last.getNextPageToken()))
+        .flatMap(page -> page.getStreamsList().stream());
+  }
+
+  private ListStreamsResponse pageOfStreams(String prefix, String token) {
+    var request =
+        ListStreamsRequest.newBuilder().setPrefix(prefix).setPageSize(1000).setPageToken(token);
+    return UnaryOperation.call(transport, StreamsGrpc.getListStreamsMethod(), request.build())
+        .join();
   }
 
   /** A projection's state for one key, as JSON. It is short for {@link Query#key}. */

@@ -39,7 +39,9 @@ public final class FeatureLevel {
    */
   public static final int ERASURES = 5;
 
-  /** Projections have dialects, and groups can be pinned by correlation id. */
+  /**
+   * Projections have dialects, groups can be pinned by correlation id, and puts can be conditional.
+   */
   public static final int DIALECTS = 6;
 
   /** The highest that this release understands. */
@@ -59,6 +61,8 @@ public final class FeatureLevel {
     Change.PutPropagator put = change.getPutPropagator();
     if (put.getProjection().getDialect() != Projection.Dialect.FIRST) {
       return new Need(DIALECTS, "a projection's dialect");
+    } else if (change.hasExpected()) {
+      return new Need(DIALECTS, "a put that only creates, or that expects a definition");
     } else if (put.getEmitAfter() != 0) {
       return new Need(DIALECTS, "a projection that emits after a position");
     } else if (change.hasHoldForRepair() || change.hasFinishRepair() || put.hasNoPersonalData()) {

@@ -43,6 +43,7 @@ import dev.tidemark.log.segment.Segments;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
@@ -319,6 +320,11 @@ public final class EventLog implements AutoCloseable {
   /** The stream's last published revision, or -1 if it does not exist. */
   public long lastRevision(String stream) {
     return index.revisionAt(stream, head());
+  }
+
+  /** See {@link Index#streamNames}. {@link #stateOf} tells which of them exist. */
+  public List<String> streamNames(Collection<String> prefixes, String from, int most) {
+    return index.streamNames(prefixes, from, most);
   }
 
   public StreamState stateOf(String stream, long asOf) {

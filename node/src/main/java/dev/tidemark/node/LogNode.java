@@ -155,6 +155,11 @@ public final class LogNode implements AutoCloseable {
     return operations;
   }
 
+  /** Where others are told to find this node's console. Call it before {@link #start}. */
+  public void setConsoleUrl(String url) {
+    replica.parts().probe().setConsoleUrl(url);
+  }
+
   /** Joins the cluster. {@code clientAddress} is what this node tells others about reaching it. */
   public void start(String clientAddress) throws IOException {
     Catalog catalog = replica.parts().ledger().catalog();

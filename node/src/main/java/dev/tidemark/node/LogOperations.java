@@ -6,6 +6,7 @@ import dev.tidemark.node.admin.ClockControl;
 import dev.tidemark.node.admin.MembershipChanges;
 import dev.tidemark.node.admin.ModelSource;
 import dev.tidemark.node.admin.Rebuilds;
+import dev.tidemark.node.admin.Trials;
 import dev.tidemark.node.admin.UserAccounts;
 import dev.tidemark.node.admin.WebhookDefinitions;
 import dev.tidemark.node.append.Appends;
@@ -17,6 +18,7 @@ import dev.tidemark.node.group.ConsumerGroups;
 import dev.tidemark.node.query.Queries;
 import dev.tidemark.node.query.Watches;
 import dev.tidemark.node.read.Reads;
+import dev.tidemark.node.read.StreamListing;
 import dev.tidemark.node.read.SubscriptionStarter;
 import dev.tidemark.node.retention.Removals;
 import dev.tidemark.node.retention.StorageControl;
@@ -35,6 +37,7 @@ public record LogOperations(
     Merges merges,
     ScheduleCalls schedules,
     Reads reads,
+    StreamListing streams,
     SubscriptionStarter subscriptions,
     ConsumerGroups groups,
     Queries queries,
@@ -45,6 +48,7 @@ public record LogOperations(
     StorageControl storage,
     CatalogAdmin catalog,
     Rebuilds rebuilds,
+    Trials trials,
     WebhookDefinitions webhooks,
     UserAccounts users,
     MembershipChanges membership,

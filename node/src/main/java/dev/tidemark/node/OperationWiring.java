@@ -11,6 +11,7 @@ import dev.tidemark.node.admin.MembershipChanges;
 import dev.tidemark.node.admin.ModelSource;
 import dev.tidemark.node.admin.RebuildLosses;
 import dev.tidemark.node.admin.Rebuilds;
+import dev.tidemark.node.admin.Trials;
 import dev.tidemark.node.admin.UserAccounts;
 import dev.tidemark.node.admin.WebhookDefinitions;
 import dev.tidemark.node.api.LevelCheck;
@@ -34,6 +35,7 @@ import dev.tidemark.node.query.ReturnedRows;
 import dev.tidemark.node.query.Watches;
 import dev.tidemark.node.read.ReadPool;
 import dev.tidemark.node.read.Reads;
+import dev.tidemark.node.read.StreamListing;
 import dev.tidemark.node.read.SubscriptionStarter;
 import dev.tidemark.node.retention.Removals;
 import dev.tidemark.node.schedule.ScheduleCalls;
@@ -110,6 +112,7 @@ final class OperationWiring {
         merges,
         new ScheduleCalls(log, appends, reads, readPool),
         reads,
+        new StreamListing(log, reads, readPool),
         subscriptionStarter(reads),
         consumerGroups(catalog, discovery),
         queries,
@@ -126,6 +129,7 @@ final class OperationWiring {
             barrier,
             readPool,
             parts.scheduler()),
+        new Trials(parts.projections(), ledger, levels),
         new WebhookDefinitions(catalog, settings.webhookTargets(), settings.secretKey(), levels),
         afterReplica.add(userAccounts(catalog)),
         membershipChanges(),

@@ -38,6 +38,9 @@ import org.jspecify.annotations.Nullable;
  * it.
  */
 public final class ProjectionTrial implements AutoCloseable {
+  private static final long MEASURE_EVERY_CHARS = 128 << 10;
+  private static final long EMITTED_STREAM_BYTES = 400;
+
   private static final PendingChanges.Base NOTHING_STORED =
       new PendingChanges.Base() {
         @Override
@@ -60,30 +63,47 @@ public final class ProjectionTrial implements AutoCloseable {
    * What came of an event.
    *
    * @param error why it failed, in which case it has changed nothing
+   * @param local it failed for want of time, memory or stack
    */
-  public record Outcome(List<StreamWrite> emitted, @Nullable String error) {}
+  public record Outcome(List<StreamWrite> emitted, @Nullable String error, boolean local) {}
 
   private final String name;
   private final Projection definition;
   private final EventLookup lookup;
-  private final Watchdog watchdog;
+  private final Runnable onClose;
   private final WatchedThread thread;
   private final PendingChanges pending = new PendingChanges(NOTHING_STORED);
   private final Map<String, Long> emittedCounts = new HashMap<>();
   private Script script;
+  private long measuredAtChars;
+  private long measuredBytes;
 
   /** Throws {@link BadScriptException} for a source that a node would refuse. */
   public ProjectionTrial(
       String name, Projection definition, EventLookup lookup, Scheduler scheduler) {
-    watchdog = new Watchdog(ScriptBudget.standard(), scheduler);
-    thread = watchdog.watchCurrentThread(reason -> {});
+    this(name, definition, lookup, new Watchdog(ScriptBudget.standard(), scheduler));
+  }
+
+  private ProjectionTrial(String name, Projection definition, EventLookup lookup, Watchdog own) {
+    this(name, definition, lookup, own.watchCurrentThread(reason -> {}), own::close);
+  }
+
+  /** Runs under another's watchdog. {@code thread} must stand for the calling thread. */
+  ProjectionTrial(
+      String name,
+      Projection definition,
+      EventLookup lookup,
+      WatchedThread thread,
+      Runnable onClose) {
+    this.thread = thread;
+    this.onClose = onClose;
     this.name = name;
     this.definition = definition;
     this.lookup = lookup;
     try {
       script = load();
     } catch (BadScriptException e) {
-      watchdog.close();
+      onClose.run();
       throw e;
     }
   }
@@ -104,8 +124,7 @@ public final class ProjectionTrial implements AutoCloseable {
 
   public Outcome apply(Event event) {
     if (!script.isUsable()) {
-      script.close();
-      script = load();
+      reload();
     }
     try {
       DerivedEvents derivedEvents = new EventApplier(name, 0, script, lookup).apply(event, pending);
@@ -113,11 +132,28 @@ public final class ProjectionTrial implements AutoCloseable {
       pending.takeChanges();
       var emitted = new ArrayList<StreamWrite>();
       LinkToPrevious.writeAll(derivedEvents.appends(), append -> pretendToWrite(append, emitted));
-      return new Outcome(emitted, null);
+      return new Outcome(emitted, null, false);
     } catch (ScriptFailure failure) {
       pending.undo();
-      return new Outcome(List.of(), failure.getMessage());
+      return new Outcome(List.of(), failure.getMessage(), failure.isLocal());
     }
+  }
+
+  /** Frees whatever the script keeps in its globals, as a node may between any two events. */
+  void reload() {
+    script.close();
+    script = load();
+  }
+
+  /**
+   * About how much of the heap its states take. They are measured again once enough has changed.
+   */
+  long heapBytes() {
+    if (pending.chars() - measuredAtChars > MEASURE_EVERY_CHARS) {
+      measuredAtChars = pending.chars();
+      measuredBytes = pending.heapBytes();
+    }
+    return measuredBytes + EMITTED_STREAM_BYTES * emittedCounts.size();
   }
 
   private AppendResult pretendToWrite(Append append, List<StreamWrite> emitted) {
@@ -149,6 +185,6 @@ public final class ProjectionTrial implements AutoCloseable {
   @Override
   public void close() {
     script.close();
-    watchdog.close();
+    onClose.run();
   }
 }

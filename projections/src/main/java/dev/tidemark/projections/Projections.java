@@ -33,11 +33,13 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +47,7 @@ import org.jspecify.annotations.Nullable;
  * call.
  */
 public final class Projections implements AutoCloseable {
+  private final Supplier<LogTrial> newTrial;
   private final StateStore store;
   private final Watchdog watchdog;
   private final ProjectionRunners runners;
@@ -52,6 +55,7 @@ public final class Projections implements AutoCloseable {
   private final StoreMaintenance maintenance;
   private final Consumer<Throwable> onStorageFailure;
   private final AtomicBoolean closed = new AtomicBoolean();
+  private @Nullable LogTrial lastTrial;
 
   private Projections(
       Path dir,
@@ -79,6 +83,7 @@ public final class Projections implements AutoCloseable {
             watchdog,
             markerDir,
             onStorageFailure);
+    newTrial = () -> new LogTrial(log, watchdog, environment.scheduler());
     sourceChecker = new SourceChecker(watchdog, environment.scheduler());
     maintenance =
         new StoreMaintenance(
@@ -145,6 +150,24 @@ public final class Projections implements AutoCloseable {
     WindowRule windows = declaration.windows();
     LocalCalendar calendar = windows == null ? null : windows.calendar();
     return (calendar == null ? checked : checked.setZone(calendar.offsets())).build();
+  }
+
+  /**
+   * Runs a source on this node's log for a bounded time, and stores nothing. It fails with {@link
+   * BadScriptException} as {@link #check} does. Empty while another trial runs, and after closing.
+   */
+  public synchronized Optional<CompletableFuture<TrialReport>> tryOut(
+      String name, Projection definition, long deadlineNanos) {
+    if (closed.get() || (lastTrial != null && !lastTrial.hasEnded())) {
+      return Optional.empty();
+    }
+    LogTrial trial = newTrial.get();
+    lastTrial = trial;
+    return Optional.of(trial.start(name, definition, deadlineNanos));
+  }
+
+  private synchronized @Nullable LogTrial lastTrial() {
+    return lastTrial;
   }
 
   /**
@@ -403,6 +426,10 @@ public final class Projections implements AutoCloseable {
   @Override
   public void close() {
     if (closed.compareAndSet(false, true)) {
+      LogTrial trial = lastTrial();
+      if (trial != null) {
+        trial.close();
+      }
       maintenance.close();
       try (store;
           watchdog) {

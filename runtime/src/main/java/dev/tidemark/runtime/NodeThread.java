@@ -48,6 +48,7 @@ public enum NodeThread {
   // Projections.
   PROJECTION,
   PROJECTION_CHECK,
+  PROJECTION_TRIAL,
   PROJECTION_CANCEL,
   PROJECTION_WATCHDOG,
   PROJECTION_STORE,
@@ -96,6 +97,8 @@ public enum NodeThread {
 
   /** 0 is the JVM's default. */
   long stackBytes() {
-    return this == PROJECTION || this == PROJECTION_CHECK ? SCRIPT_STACK_BYTES : 0;
+    return this == PROJECTION || this == PROJECTION_CHECK || this == PROJECTION_TRIAL
+        ? SCRIPT_STACK_BYTES
+        : 0;
   }
 }

@@ -99,7 +99,13 @@ public final class ServerNode implements AutoCloseable {
                       metrics,
                       meters));
       address = InetSocketAddress.createUnresolved(config.listen().getHostString(), grpc.port());
-      log.start(Addresses.format(Objects.requireNonNullElse(config.advertise(), address)));
+      InetSocketAddress advertised = Objects.requireNonNullElse(config.advertise(), address);
+      if (http != null) {
+        String bound = Objects.requireNonNull(config.http()).getHostString();
+        log.setConsoleUrl(
+            ConsoleUrl.of(bound, advertised.getHostString(), http.port(), tls != null));
+      }
+      log.start(Addresses.format(advertised));
     } catch (IOException | RuntimeException e) {
       opened.close();
       throw e;

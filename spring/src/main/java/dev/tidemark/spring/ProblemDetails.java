@@ -88,7 +88,7 @@ final class ProblemDetails {
           HttpStatus.SERVICE_UNAVAILABLE;
       case INVALID, LIMIT_EXCEEDED -> HttpStatus.BAD_REQUEST;
       case STREAM_DELETED -> HttpStatus.GONE;
-      case CONFLICT, CONDITION_FAILED -> HttpStatus.CONFLICT;
+      case CONFLICT, CONDITION_FAILED, CHANGED -> HttpStatus.CONFLICT;
       default -> HttpStatus.INTERNAL_SERVER_ERROR;
     };
   }

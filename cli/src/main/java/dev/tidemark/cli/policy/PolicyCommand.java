@@ -71,6 +71,9 @@ public final class PolicyCommand {
             "Wait for all earlier events, or only those of the append's streams. Default: log.")
     String scope = "log";
 
+    @Option(names = "--create-only", description = "Fail if the name is in use.")
+    boolean createOnly;
+
     @Override
     public void run(TidemarkClient client) {
       Policy stored = client.admin().putPolicy(policy());
@@ -97,6 +100,7 @@ public final class PolicyCommand {
       var policy =
           Policy.newBuilder()
               .setName(name)
+              .setCreateOnly(createOnly)
               .addAllAll(items(all))
               .addAllStreamPrefixes(items(streams));
       if (any != null) {

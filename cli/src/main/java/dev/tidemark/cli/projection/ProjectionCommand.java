@@ -5,6 +5,7 @@ import dev.tidemark.cli.command.LossOptions;
 import dev.tidemark.cli.command.TextFile;
 import dev.tidemark.cli.propagator.PropagatorCommand;
 import dev.tidemark.cli.terminal.Formats;
+import dev.tidemark.client.Admin;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.node.json.JsonObject;
 import dev.tidemark.v1.Dialect;
@@ -54,6 +55,9 @@ public final class ProjectionCommand {
             "With no, erasures leave its rows and emitted events alone. Default: as it is, or yes.")
     @Nullable String personalData;
 
+    @Option(names = "--create-only", description = "Fail if the name is in use.")
+    boolean createOnly;
+
     @Mixin DialectOption dialect = new DialectOption();
 
     @Mixin LossOptions losses = new LossOptions();
@@ -64,6 +68,7 @@ public final class ProjectionCommand {
           Projection.newBuilder()
               .setName(name)
               .setOnError(onError())
+              .setCreateOnly(createOnly)
               .setDialect(dialect.forPut())
               .setSource(TextFile.source(this, file));
       if (personalData != null && !personalData.matches("yes|no")) {
@@ -71,15 +76,13 @@ public final class ProjectionCommand {
       } else if (personalData != null) {
         projection.setNoPersonalData(personalData.equals("no"));
       }
-      losses
-          .confirm(
-              client,
-              terminal(),
-              PreviewRebuildRequest.newBuilder()
-                  .setName(name)
-                  .setSource(projection.getSource())
-                  .setDialect(projection.getDialect()))
-          .putProjection(projection.build());
+      var about =
+          PreviewRebuildRequest.newBuilder()
+              .setName(name)
+              .setSource(projection.getSource())
+              .setDialect(projection.getDialect());
+      Admin admin = createOnly ? client.admin() : losses.confirm(client, terminal(), about);
+      admin.putProjection(projection.build());
       if (waits) {
         new BuildWait(client.admin(), name, "the source is stored").await(terminal());
       }

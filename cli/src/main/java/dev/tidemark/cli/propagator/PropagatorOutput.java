@@ -26,6 +26,7 @@ public final class PropagatorOutput {
             .put("name", propagator.getName())
             .put("kind", Formats.of(propagator.getKind()))
             .put("state", Formats.of(propagator.getState()))
+            .put("paused", isPaused(propagator))
             .put("position", propagator.getPosition())
             .put("lag", propagator.getLag())
             .putOrNull("error", propagator.getFault().getError())
@@ -172,13 +173,23 @@ public final class PropagatorOutput {
         .put("new_version", event.getNewVersion());
   }
 
+  /** A node of release 0.1.0 says so only in the state. */
+  private static boolean isPaused(Propagator propagator) {
+    return propagator.getPaused() || propagator.getState() == PropagatorState.PAUSED;
+  }
+
+  private static String stateOf(Propagator propagator) {
+    boolean alsoPaused = propagator.getPaused() && propagator.getState() != PropagatorState.PAUSED;
+    return Formats.of(propagator.getState()) + (alsoPaused ? ",paused" : "");
+  }
+
   public static Table table(List<Propagator> propagators) {
     var table = new Table("PROPAGATOR", "KIND", "STATE", "POSITION", "LAG", "PARKED", "POLICIES");
     for (Propagator propagator : propagators) {
       table.row(
           propagator.getName(),
           Formats.of(propagator.getKind()),
-          Formats.of(propagator.getState()),
+          stateOf(propagator),
           propagator.getPosition(),
           propagator.getLag(),
           propagator.getParked(),

@@ -23,8 +23,9 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "stream",
-    description = "Describe, limit or delete a stream.",
+    description = "List streams, or describe, limit or delete one.",
     subcommands = {
+      StreamCommand.Listing.class,
       StreamCommand.Info.class,
       StreamCommand.Metadata.class,
       StreamCommand.Delete.class
@@ -35,6 +36,29 @@ public final class StreamCommand {
   abstract static class OnStream extends ClientCommand {
     @Parameters(paramLabel = "STREAM", description = "Its name.")
     String stream = "";
+  }
+
+  @Command(name = "list", description = "List the streams that exist, with their last revisions.")
+  static final class Listing extends ClientCommand {
+    @Option(
+        names = "--prefix",
+        paramLabel = "PREFIX",
+        description =
+            "Only names that start so. The system's streams need one that starts with $$.")
+    String prefix = "";
+
+    @Override
+    public void run(TidemarkClient client) {
+      client
+          .listStreams(prefix)
+          .forEach(
+              stream ->
+                  print(
+                      new JsonObject()
+                          .put("stream", stream.getName())
+                          .put("last_revision", stream.getLastRevision()),
+                      stream.getName() + "  " + stream.getLastRevision()));
+    }
   }
 
   @Command(name = "info", description = "Show its state, last revision and metadata.")

@@ -138,6 +138,9 @@ final class OutputFacts {
       read booking-1
       erase --tag person:0
       erasures --tag person:9
+      stream list --prefix order-
+      policy put checkout --all counts --create-only
+      projection put counts DIR/counts.js --create-only
       """;
 
   /** Paused first, so that their states do not depend on timing. */

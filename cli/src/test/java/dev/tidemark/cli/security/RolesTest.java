@@ -25,6 +25,7 @@ import dev.tidemark.cluster.peer.TcpPeers;
 import dev.tidemark.runtime.Environment;
 import dev.tidemark.server.security.Tls;
 import dev.tidemark.v1.Event;
+import dev.tidemark.v1.ListStreamsResponse;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.ScheduledEvent;
 import dev.tidemark.v1.User;
@@ -79,6 +80,23 @@ class RolesTest extends SecureNode {
       assertThat(ada.schedules().cancel("own")).isTrue();
     }
     node.ok("schedule cancel theirs");
+  }
+
+  @Test
+  void aListOfStreamsHasOnlyThoseThatTheUserMayRead() {
+    node.ok("schedule put listed mine-listed T 1 --in 1d");
+    node.ok("schedule put unlisted secret-3 T 1 --in 1d");
+    node.ok("schedule cancel listed");
+    node.ok("schedule cancel unlisted");
+    try (TidemarkClient ada = connect().token(token).build()) {
+      assertThat(ada.listStreams("").map(ListStreamsResponse.Stream::getName))
+          .contains("mine-1", "mine-links")
+          .allMatch(name -> name.startsWith("mine-"));
+      assertThat(ada.listStreams("$").map(ListStreamsResponse.Stream::getName))
+          .contains("$schedules-mine-listed")
+          .allMatch(name -> name.contains("mine-"));
+      assertThat(ada.listStreams("secret")).isEmpty();
+    }
   }
 
   @Test

@@ -28,6 +28,7 @@ public final class NodeStatusProbe {
   private final ClusterTime time;
   private final boolean lacksPeers;
   private volatile String clientAddress = "";
+  private volatile String consoleUrl = "";
 
   public NodeStatusProbe(
       ClusterConfig config, ConsensusStatus status, Peers peers, EventLog log, ClusterTime time) {
@@ -47,6 +48,10 @@ public final class NodeStatusProbe {
         request -> CompletableFuture.completedFuture(describeSelf()));
   }
 
+  public void setConsoleUrl(String url) {
+    consoleUrl = url;
+  }
+
   public Description describeSelf() {
     Description.Builder description =
         status.describe().toBuilder()
@@ -56,7 +61,8 @@ public final class NodeStatusProbe {
                 "Java " + Runtime.version().feature() + " on " + System.getProperty("os.arch"))
             .setSupportedLevel(FeatureLevel.SUPPORTED)
             .setClockMicros(time.wallMicros())
-            .setClientAddress(clientAddress);
+            .setClientAddress(clientAddress)
+            .setConsoleUrl(consoleUrl);
     time.skewMicros().ifPresent(description::setClockSkewMicros);
     return description.build();
   }

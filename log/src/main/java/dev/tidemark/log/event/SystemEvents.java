@@ -65,6 +65,16 @@ public final class SystemEvents {
     return stream.startsWith(METADATA_PREFIX) ? stream.substring(METADATA_PREFIX.length()) : stream;
   }
 
+  /** The prefixes of all streams whose {@link #subjectOf subject} has this prefix. */
+  public static List<String> prefixesAbout(String prefix) {
+    return List.of(
+        prefix,
+        METADATA_PREFIX + prefix,
+        SideStreams.SCHEDULES_PREFIX + prefix,
+        SideStreams.SNAPSHOTS_PREFIX + prefix,
+        ErasureEvents.NOTICES_PREFIX + prefix);
+  }
+
   /**
    * Whether this is a metadata event that deletes its stream in such a way that a later append
    * brings the stream back.

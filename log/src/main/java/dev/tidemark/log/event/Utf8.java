@@ -15,4 +15,15 @@ public final class Utf8 {
     }
     return bytes;
   }
+
+  /** Compares texts as their bytes compare, which is by code point and not by char. */
+  public static int compare(String a, String b) {
+    int shared = Math.min(a.length(), b.length());
+    for (int i = 0; i < shared; i++) {
+      if (a.charAt(i) != b.charAt(i)) {
+        return Integer.compare(a.codePointAt(i), b.codePointAt(i));
+      }
+    }
+    return Integer.compare(a.length(), b.length());
+  }
 }

@@ -4,6 +4,7 @@ import dev.tidemark.log.disk.StorageException;
 import dev.tidemark.log.event.ClockChange;
 import dev.tidemark.log.event.SideStreams;
 import dev.tidemark.log.event.SystemEvents;
+import dev.tidemark.log.event.Utf8;
 import dev.tidemark.log.record.AppendPlacement;
 import dev.tidemark.log.record.IndexedFields;
 import dev.tidemark.log.rocks.RocksBatch;
@@ -12,6 +13,9 @@ import dev.tidemark.log.rocks.RocksReader;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -228,6 +232,36 @@ public final class Index implements AutoCloseable {
       }
     }
     return streams.headAt(stream, position);
+  }
+
+  /**
+   * The first names of streams that have one of the prefixes and are not below {@code from}, in the
+   * order of their bytes. Every stream that was ever written counts, even by a staged event.
+   */
+  public List<String> streamNames(Collection<String> prefixes, String from, int most) {
+    var ranges = new TreeSet<String>(Utf8::compare);
+    for (String prefix : prefixes.stream().sorted(Utf8::compare).toList()) {
+      if (ranges.isEmpty() || !prefix.startsWith(ranges.last())) {
+        ranges.add(prefix);
+      }
+    }
+    // Taken first, so that a part which leaves memory meanwhile is not missed.
+    List<MemoryPart> parts = memory.newestFirst();
+    var names = new TreeSet<String>(Utf8::compare);
+    for (String prefix : ranges) {
+      if (names.size() < most) {
+        streams.visitNames(prefix, from, name -> names.add(name) && names.size() < most);
+      }
+    }
+    for (MemoryPart part : parts) {
+      for (String name : part.newStreams()) {
+        String range = Utf8.compare(name, from) < 0 ? null : ranges.floor(name);
+        if (range != null && name.startsWith(range) && names.add(name) && names.size() > most) {
+          names.pollLast();
+        }
+      }
+    }
+    return List.copyOf(names);
   }
 
   /** The positions of consecutive revisions, all of which must exist. */

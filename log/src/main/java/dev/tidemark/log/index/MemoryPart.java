@@ -6,7 +6,9 @@ import dev.tidemark.log.record.AppendPlacement;
 import dev.tidemark.log.record.EventHeader;
 import dev.tidemark.log.record.IndexKey;
 import dev.tidemark.log.record.IndexedFields;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.LongConsumer;
@@ -56,6 +58,10 @@ final class MemoryPart {
   private final Map<String, PositionList> byType = new HashMap<>();
 
   private final Map<String, PositionList> byCategory = new HashMap<>();
+
+  /** The streams whose first event is here. The store has the names of all others. */
+  private final List<String> newStreams = new ArrayList<>();
+
   private long heapBytes;
   private long through;
 
@@ -100,6 +106,9 @@ final class MemoryPart {
           byCategory.computeIfAbsent(category, name -> namedList(IndexKey.category(name), name));
     }
     streams.put(stream, tail);
+    if (before.revision() < 0) {
+      newStreams.add(stream);
+    }
     heapBytes += STREAM_BYTES + 2L * stream.length();
     return tail;
   }
@@ -149,6 +158,10 @@ final class MemoryPart {
       heapBytes += KEY_BYTES;
     }
     return list;
+  }
+
+  synchronized List<String> newStreams() {
+    return new ArrayList<>(newStreams);
   }
 
   /** As {@link Index#headAt}. Null if this part cannot tell. */

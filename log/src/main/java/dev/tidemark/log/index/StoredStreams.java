@@ -3,6 +3,7 @@ package dev.tidemark.log.index;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.log.disk.StorageException;
+import dev.tidemark.log.event.Utf8;
 import dev.tidemark.log.record.AppendPlacement;
 import dev.tidemark.log.rocks.RocksBatch;
 import dev.tidemark.log.rocks.RocksCursor;
@@ -56,6 +57,17 @@ final class StoredStreams {
     for (int from = 0; from < run.size(); from += MAX_RUN) {
       int to = Math.min(run.size(), from + MAX_RUN);
       batch.put(runKey(stream, run.firstRevision() + to - 1), run.encode(from, to));
+    }
+  }
+
+  /** Visits the names with a prefix in order, from one on, until the visitor returns false. */
+  void visitNames(String prefix, String from, Predicate<String> visitor) {
+    String first = Utf8.compare(from, prefix) > 0 ? from : prefix;
+    if (first.startsWith(prefix)) {
+      store.scan(
+          headKey(first),
+          1 + Utf8.length(prefix),
+          (key, value) -> visitor.test(new String(key, 1, key.length - 2, UTF_8)));
     }
   }
 

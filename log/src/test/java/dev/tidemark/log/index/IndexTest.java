@@ -21,6 +21,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
+import java.util.TreeSet;
 import java.util.UUID;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -36,6 +37,30 @@ class IndexTest {
 
   private final List<Added> added = new ArrayList<>();
   private final Queue<Runnable> background = new ArrayDeque<>();
+
+  @Test
+  void namesAreMergedFromMemoryAndStore(@TempDir Path dir) {
+    var random = new Random(3);
+    var written = new TreeSet<String>();
+    try (var index = new Index(dir.resolve("index"), 4000, background::add)) {
+      for (int step = 0; step < 400; step++) {
+        String stream = Integer.toString(random.nextInt(300));
+        add(index, stream, new UUID(step, step));
+        written.add(stream);
+        if (step % 30 == 0 && !background.isEmpty()) {
+          background.remove().run();
+        }
+        List<String> prefixes = step % 3 == 0 ? List.of("") : List.of("27", "1", "12", "5");
+        String from = Integer.toString(random.nextInt(300));
+        assertThat(index.streamNames(prefixes, from, 20))
+            .isEqualTo(
+                written.tailSet(from).stream()
+                    .filter(name -> prefixes.stream().anyMatch(name::startsWith))
+                    .limit(20)
+                    .toList());
+      }
+    }
+  }
 
   @Property(tries = 12, seed = "7", shrinking = ShrinkingMode.OFF)
   void answersAlikeFromMemoryAndStoreThroughDropsAndRestarts(@ForAll long seed) throws IOException {

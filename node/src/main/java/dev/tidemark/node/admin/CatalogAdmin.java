@@ -104,13 +104,18 @@ public final class CatalogAdmin implements AutoCloseable {
         .propose(change, deadlineNanos, attempts::incrementAndGet)
         .thenApply(
             refusal -> {
+              boolean changed = refusal.isPresent() && refusal.get().kind() == Refusal.Kind.CHANGED;
               if (refusal.isPresent() && attempts.get() > 1) {
+                Catalog catalog = ledger.catalog();
+                if (changed && PutConditions.isInEffect(change, catalog, log.head())) {
+                  return catalog;
+                }
                 // The first attempt may have made the change, and so caused this refusal.
                 throw new NodeUnavailableException(
                     "the leader changed, so the change may or may not have been made: "
                         + refusal.get().message());
               } else if (refusal.isPresent()) {
-                throw new ApiException(Errors.of(refusal.get()));
+                throw new ApiException(Errors.of(refusal.get()).setProvisional(changed));
               }
               return ledger.catalog();
             });
@@ -119,10 +124,9 @@ public final class CatalogAdmin implements AutoCloseable {
   public CompletableFuture<dev.tidemark.v1.Policy> putPolicy(
       dev.tidemark.v1.Policy request, long deadlineNanos) {
     Policy policy = CatalogMessages.policy(request);
-    return change(
-            CatalogMessages.declared(request.hasDeclaration(), request.getDeclaration())
-                .setPutPolicy(policy),
-            deadlineNanos)
+    var change = CatalogMessages.declared(request.hasDeclaration(), request.getDeclaration());
+    PutConditions.addTo(change, request);
+    return change(change.setPutPolicy(policy), deadlineNanos)
         .thenApply(
             catalog ->
                 CatalogMessages.policy(catalog.getPoliciesOrDefault(policy.getName(), policy)));
@@ -193,18 +197,24 @@ public final class CatalogAdmin implements AutoCloseable {
     var change =
         CatalogMessages.declared(request.hasDeclaration(), request.getDeclaration())
             .setPutPropagator(put);
-    // Applying the change to an empty catalog checks only its name and size. That comes first, so
-    // that no script is run for a request that is malformed.
-    Refusal malformed =
-        CatalogChanges.apply(Catalog.getDefaultInstance(), change.build(), 0, 0).refusal();
-    if (malformed != null) {
-      throw new ApiException(Errors.of(malformed));
-    }
+    requireWellFormed(change.build());
+    PutConditions.addTo(change, request);
     put.setEmitAfter(ApiMessages.notNegative("emit_after", request.getEmitAfter()));
     return compiler
         .supply(() -> projections.check(name, put.getProjection()))
         .thenCompose(
             checked -> change(change.setPutPropagator(put.setProjection(checked)), deadlineNanos));
+  }
+
+  /**
+   * Applying a put to an empty catalog checks only its name and size. That comes first, so that no
+   * script is run for a request that is malformed.
+   */
+  static void requireWellFormed(Change put) {
+    Refusal malformed = CatalogChanges.apply(Catalog.getDefaultInstance(), put, 0, 0).refusal();
+    if (malformed != null) {
+      throw new ApiException(Errors.of(malformed));
+    }
   }
 
   public CompletableFuture<Projection> getProjection(String name, long deadlineNanos) {

@@ -126,6 +126,7 @@ public final class CatalogMessages {
             .setPosition(progress.position())
             .setLag(Math.max(0, head - progress.position()))
             .setOnError(onError(propagator))
+            .setPaused(propagator.getPaused())
             .setParked(
                 (int)
                     propagator.getUnappliedList().stream()

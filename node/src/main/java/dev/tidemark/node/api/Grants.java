@@ -28,6 +28,17 @@ public record Grants(User user) {
     return user.getAdmin() || covers(user.getReadList(), SystemEvents.subjectOf(stream));
   }
 
+  /** Narrows a prefix to those under which the caller may find streams to read. */
+  public List<String> readableUnder(String prefix) {
+    return readsAll()
+        ? List.of(prefix)
+        : user.getReadList().stream()
+            .flatMap(granted -> SystemEvents.prefixesAbout(granted).stream())
+            .filter(granted -> granted.startsWith(prefix) || prefix.startsWith(granted))
+            .map(granted -> granted.startsWith(prefix) ? granted : prefix)
+            .toList();
+  }
+
   private boolean mayWrite(String stream) {
     return user.getAdmin() || covers(user.getWriteList(), SystemEvents.subjectOf(stream));
   }

@@ -21,7 +21,6 @@ import dev.tidemark.node.leader.LeaderTerm;
 import dev.tidemark.node.leader.Leadership;
 import dev.tidemark.node.proto.CommitReply;
 import dev.tidemark.node.read.ReadPool;
-import dev.tidemark.policy.catalog.Refusal;
 import dev.tidemark.policy.proto.Policy;
 import dev.tidemark.policy.tracker.WaitScope;
 import dev.tidemark.runtime.Clock;
@@ -120,11 +119,14 @@ public final class Commits {
 
   private CompletableFuture<CommittedAppend> commitAsLeader(
       CheckedAppend append, long deadlineNanos) {
-    Error.Builder refusal = refusalOf(append, leadership.require());
-    if (refusal != null) {
-      // A repeat must be answered, not refused. This node catches up first, since it may have been
-      // deposed, and its successor may have committed the original.
-      return barrier.catchUp(deadlineNanos).thenApply(applied -> repeatOrThrow(append, refusal));
+    LeaderTerm term = leadership.require();
+    if (disk.isBelowReserve() && !freesSpace(append.append())) {
+      return refuseUnlessRepeat(append, diskFull(), () -> {}, deadlineNanos);
+    }
+    LeaderTerm.Refused refused = refusalOf(append, term);
+    if (refused != null) {
+      return refuseUnlessRepeat(
+          append, Errors.of(refused.why()), () -> term.count(refused), deadlineNanos);
     }
     try {
       return committer
@@ -137,22 +139,36 @@ public final class Commits {
     }
   }
 
-  /** Why the leader takes no such append at the moment, or null if it does. */
-  private Error.@Nullable Builder refusalOf(CheckedAppend append, LeaderTerm term) {
-    if (disk.isBelowReserve() && !freesSpace(append.append())) {
-      return diskFull();
-    }
+  /**
+   * A repeat must be answered, not refused. This node catches up first, since it may have been
+   * deposed, and its successor may have committed the original.
+   */
+  private CompletableFuture<CommittedAppend> refuseUnlessRepeat(
+      CheckedAppend append, Error.Builder refusal, Runnable onRefused, long deadlineNanos) {
+    return barrier
+        .catchUp(deadlineNanos)
+        .thenApply(
+            applied -> {
+              try {
+                return repeatOrThrow(append, refusal);
+              } catch (ApiException refused) {
+                onRefused.run();
+                throw refused;
+              }
+            });
+  }
+
+  /** Why its policies take no such append at the moment, or null if they do. */
+  private LeaderTerm.@Nullable Refused refusalOf(CheckedAppend append, LeaderTerm term) {
     List<Policy> policies = ledger.policiesFor(append.policy(), append.append());
     AppendRequest request = append.request();
     if (policies == null || (policies.isEmpty() && request.getReturningCount() == 0)) {
       return null;
     }
-    Refusal refusal =
-        term.refusalUnder(
-            ReturnPolicies.addTo(policies, WaitRequest.returningOf(request)),
-            request.getCausedBy(),
-            new WaitScope(append.streamsUnder(policies), ApiMessages.nanos(request.getTimeout())));
-    return refusal == null ? null : Errors.of(refusal);
+    return term.refusalUnder(
+        ReturnPolicies.addTo(policies, WaitRequest.returningOf(request)),
+        request.getCausedBy(),
+        new WaitScope(append.streamsUnder(policies), ApiMessages.nanos(request.getTimeout())));
   }
 
   static Error.Builder diskFull() {

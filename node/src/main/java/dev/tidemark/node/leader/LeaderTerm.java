@@ -38,6 +38,9 @@ public final class LeaderTerm {
   /** One policy may hold up to this many times the free memory, so some is left for the others. */
   private static final int FREE_MEMORY_RATIO = 8;
 
+  /** A refusal, and the policies that reject the append because a propagator is down. */
+  public record Refused(Refusal why, List<Policy> rejecting) {}
+
   private final MemoryPool heldMemory;
   private final AnswerBatching answers;
   private final Clock clock;
@@ -95,10 +98,19 @@ public final class LeaderTerm {
   }
 
   /** Why an append under these policies must be refused, if it must. */
-  public synchronized @Nullable Refusal refusalUnder(
+  public synchronized @Nullable Refused refusalUnder(
       List<Policy> policies, String causedBy, WaitScope scope) {
-    Refusal refusal = tracker.checkAppend(policies, causedBy, scope, clock.nanoTime());
-    return refusal != null ? refusal : lackOfMemory(policies);
+    long now = clock.nanoTime();
+    Refusal refusal = tracker.checkAppend(policies, causedBy, scope, now);
+    refusal = refusal != null ? refusal : lackOfMemory(policies);
+    return refusal == null
+        ? null
+        : new Refused(refusal, tracker.rejecting(policies, causedBy, scope, now));
+  }
+
+  /** The append has turned out to be no repeat, so the refusal stands. */
+  public synchronized void count(Refused refused) {
+    refused.rejecting().forEach(tracker::countRefusal);
   }
 
   private @Nullable Refusal lackOfMemory(List<Policy> policies) {

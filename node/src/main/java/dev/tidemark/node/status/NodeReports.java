@@ -108,6 +108,7 @@ public final class NodeReports {
     return node.setRole(role(member, description, leader))
         .setSupportedLevel(FeatureLevel.of(description))
         .setAddress(description.getClientAddress())
+        .setConsoleUrl(description.getConsoleUrl())
         .setHead(description.getHead())
         .build();
   }

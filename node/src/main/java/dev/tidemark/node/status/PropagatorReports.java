@@ -92,7 +92,8 @@ public final class PropagatorReports {
                 .setNanos(totals.waited().toNanosPart()))
         .putAllPassedLast(totals.passedLast())
         .putAllMissed(totals.missed())
-        .setReplicasLast(totals.replicasLast());
+        .setReplicasLast(totals.replicasLast())
+        .setRefused(totals.refused());
     return entry.setHeld(tracker.held(policy.getName())).addAllDown(tracker.down(policy, now));
   }
 

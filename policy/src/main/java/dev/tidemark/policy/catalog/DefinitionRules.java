@@ -167,7 +167,7 @@ record DefinitionRules(PropagatorRules rules, Catalog catalog, long head) {
     return next;
   }
 
-  private static String kindOf(Propagator propagator) {
+  static String kindOf(Propagator propagator) {
     Subscription subscription = propagator.getSubscription();
     return propagator.hasProjection()
         ? "projection"

@@ -15,6 +15,7 @@ public record Refusal(Kind kind, String name, String message, long limit) {
     UNKNOWN_PROPAGATOR,
     UNKNOWN_USER,
     WRONG_STATE,
+    CHANGED,
     PROPAGATOR_DOWN,
     OVERLOADED
   }

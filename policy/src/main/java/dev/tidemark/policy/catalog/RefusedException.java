@@ -27,6 +27,11 @@ final class RefusedException extends RuntimeException {
     return new RefusedException(new Refusal(Kind.WRONG_STATE, name, message, 0));
   }
 
+  static RefusedException changed(String kind, String name, String how) {
+    String message = "%s \"%s\" %s".formatted(kind, shown(name), how);
+    return new RefusedException(new Refusal(Kind.CHANGED, shown(name), message, 0));
+  }
+
   static RefusedException unknownPolicy(String name) {
     String shown = shown(name);
     return new RefusedException(

@@ -245,6 +245,24 @@ public final class Tracker<T> {
     return new Refusal(Refusal.Kind.OVERLOADED, fullPolicy, message, maxHeldPerPolicy);
   }
 
+  /** Those of the policies that refuse such an append because a propagator is down. */
+  public List<Policy> rejecting(
+      List<Policy> policies, String causedBy, WaitScope scope, long nowNanos) {
+    long now = nowNanos - originNanos;
+    return policies.stream()
+        .filter(
+            policy -> policy.getRejectWhenDown() && blocker(policy, causedBy, scope, now) != null)
+        .toList();
+  }
+
+  /** Apart from {@link #checkAppend}, since a repeat is answered even if that refuses it. */
+  public void countRefusal(Policy policy) {
+    WaitCounter counter = counters.get(policy.getName());
+    if (counter != null) {
+      counter.countRefusal();
+    }
+  }
+
   /** The version of the catalog that it has been given last. */
   public long catalogVersion() {
     return catalogVersion;

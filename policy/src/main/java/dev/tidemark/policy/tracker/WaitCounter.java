@@ -23,6 +23,7 @@ final class WaitCounter {
   private long satisfied;
   private long unsatisfied;
   private long replicasLast;
+  private long refused;
 
   /** As nanoseconds, the waits of a fullPolicy queue would overflow within a day. */
   private long waitedMicros;
@@ -59,6 +60,10 @@ final class WaitCounter {
     }
   }
 
+  void countRefusal() {
+    refused++;
+  }
+
   WaitTotals totals() {
     var passedLast = new TreeMap<String, Long>();
     var missed = new TreeMap<String, Long>();
@@ -73,6 +78,7 @@ final class WaitCounter {
         Duration.of(waitedMicros, ChronoUnit.MICROS),
         passedLast,
         missed,
-        replicasLast);
+        replicasLast,
+        refused);
   }
 }

@@ -9,6 +9,7 @@ import java.util.Map;
  * @param passedLast by propagator, the satisfied waits that its report ended
  * @param missed by propagator, the unsatisfied waits that it had not passed
  * @param replicasLast the satisfied waits that a replica ended
+ * @param refused the appends that were not written, since the policy rejects them while one is down
  */
 public record WaitTotals(
     long satisfied,
@@ -16,4 +17,5 @@ public record WaitTotals(
     Duration waited,
     Map<String, Long> passedLast,
     Map<String, Long> missed,
-    long replicasLast) {}
+    long replicasLast,
+    long refused) {}

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Looks events up in a way that depends only on the log and the projection's horizon. */
-record LogEventLookup(EventLog log, Supplier<Horizon> horizon) implements EventLookup {
+public record LogEventLookup(EventLog log, Supplier<Horizon> horizon) implements EventLookup {
   @Override
   public @Nullable Event at(long position, Event handled) {
     Horizon floor = horizon.get();

@@ -59,6 +59,7 @@ public final class PendingChanges {
   }
 
   private static final int ENTRY_OVERHEAD_CHARS = 16;
+  private static final long ENTRY_HEAP_BYTES = 160;
 
   private final Base base;
   private final Map<String, Edit> edits = new HashMap<>();
@@ -201,6 +202,27 @@ public final class PendingChanges {
   /** The approximate size of the changes that have been kept. */
   public long chars() {
     return chars;
+  }
+
+  /** About how much of the heap the kept changes take. It looks at each of them. */
+  public long heapBytes() {
+    long bytes = 0;
+    for (Edit edit : edits.values()) {
+      bytes += ENTRY_HEAP_BYTES + 2L * edit.update().sizeChars();
+      Reindexing reindexing = edit.reindexing();
+      if (reindexing != null) {
+        bytes +=
+            IndexEntries.sizeBytes(reindexing.after())
+                + ENTRY_HEAP_BYTES * reindexing.after().size();
+      }
+    }
+    for (Map.Entry<byte[], Optional<byte[]>> entry : windowEntries.entrySet()) {
+      bytes +=
+          ENTRY_HEAP_BYTES
+              + entry.getKey().length
+              + entry.getValue().map(value -> value.length).orElse(0);
+    }
+    return bytes;
   }
 
   public boolean changesWindowEntry(byte[] key) {

@@ -123,6 +123,7 @@ public final class Metrics implements AutoCloseable {
         "policy",
         name);
     values.put(StateMetric.POLICY_DOWN, tracker.down(policy, now).size(), "policy", name);
+    values.put(StateMetric.POLICY_REFUSED, (double) totals.refused(), "policy", name);
     values.put(StateMetric.POLICY_REPLICAS_LAST, (double) totals.replicasLast(), "policy", name);
     totals
         .passedLast()

@@ -25,6 +25,7 @@ enum StateMetric {
   POLICY_PASSED_LAST("Satisfied waits that this propagator was the last to pass"),
   POLICY_REPLICAS_LAST("Satisfied waits that a replica was the last to pass"),
   POLICY_MISSED("Unsatisfied waits that this propagator had not passed"),
+  POLICY_REFUSED("Appends that were refused because a propagator was down"),
   PROPAGATOR_LAG("The head, less the propagator's progress"),
   PROPAGATOR_STATE("1 for the state that the propagator is in"),
   PROPAGATOR_PARKED("Events that are parked"),
@@ -45,6 +46,9 @@ enum StateMetric {
   }
 
   boolean isCounter() {
-    return this == POLICY_PASSED_LAST || this == POLICY_REPLICAS_LAST || this == POLICY_MISSED;
+    return this == POLICY_PASSED_LAST
+        || this == POLICY_REPLICAS_LAST
+        || this == POLICY_MISSED
+        || this == POLICY_REFUSED;
   }
 }

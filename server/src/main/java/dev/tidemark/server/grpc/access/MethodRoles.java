@@ -25,7 +25,13 @@ final class MethodRoles {
    */
   private static final Set<String> ANY_USER =
       Stream.of(
-              methods(NATIVE + "Streams", "Append", "AppendPipeline", "Read", "ReadPipeline"),
+              methods(
+                  NATIVE + "Streams",
+                  "Append",
+                  "AppendPipeline",
+                  "Read",
+                  "ReadPipeline",
+                  "ListStreams"),
               methods(NATIVE + "Subscriptions", "Subscribe", "Consume"),
               methods(NATIVE + "Groups", "ListGroups", "Join"),
               methods(NATIVE + "Projections", "Query", "Watch"),

@@ -14,7 +14,8 @@ public final class ApiServices {
     return List.of(
         new StreamsService(log, unary),
         new SubscriptionsService(log.subscriptions(), log.catalog(), log.webhooks(), unary),
-        new ProjectionsService(log.catalog(), log.rebuilds(), log.queries(), log.watches(), unary),
+        new ProjectionsService(
+            log.catalog(), log.rebuilds(), log.trials(), log.queries(), log.watches(), unary),
         new PoliciesService(log.catalog(), log.waits(), unary),
         new PropagatorsService(log.status(), log.catalog(), log.rebuilds(), unary),
         new ClusterService(

@@ -2,6 +2,7 @@ package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.admin.CatalogAdmin;
 import dev.tidemark.node.admin.Rebuilds;
+import dev.tidemark.node.admin.Trials;
 import dev.tidemark.node.query.Queries;
 import dev.tidemark.node.query.Watches;
 import dev.tidemark.server.grpc.access.AccessCheck;
@@ -12,6 +13,8 @@ import dev.tidemark.v1.PropagatorRequest;
 import dev.tidemark.v1.PropagatorResponse;
 import dev.tidemark.v1.QueryRequest;
 import dev.tidemark.v1.QueryResponse;
+import dev.tidemark.v1.TryProjectionRequest;
+import dev.tidemark.v1.TryProjectionResponse;
 import dev.tidemark.v1.WatchRequest;
 import dev.tidemark.v1.WatchResponse;
 import io.grpc.stub.StreamObserver;
@@ -20,6 +23,7 @@ import io.grpc.stub.StreamObserver;
 final class ProjectionsService extends ProjectionsGrpc.ProjectionsImplBase {
   private final CatalogAdmin catalogAdmin;
   private final Rebuilds rebuilds;
+  private final Trials trials;
   private final Queries queries;
   private final Watches watches;
   private final UnaryCalls unary;
@@ -27,11 +31,13 @@ final class ProjectionsService extends ProjectionsGrpc.ProjectionsImplBase {
   ProjectionsService(
       CatalogAdmin catalogAdmin,
       Rebuilds rebuilds,
+      Trials trials,
       Queries queries,
       Watches watches,
       UnaryCalls unary) {
     this.catalogAdmin = catalogAdmin;
     this.rebuilds = rebuilds;
+    this.trials = trials;
     this.queries = queries;
     this.watches = watches;
     this.unary = unary;
@@ -52,6 +58,12 @@ final class ProjectionsService extends ProjectionsGrpc.ProjectionsImplBase {
   public void previewRebuild(
       PreviewRebuildRequest request, StreamObserver<PropagatorResponse> caller) {
     unary.answer(caller, deadline -> rebuilds.preview(request, deadline));
+  }
+
+  @Override
+  public void tryProjection(
+      TryProjectionRequest request, StreamObserver<TryProjectionResponse> caller) {
+    unary.answer(caller, deadline -> trials.run(request, deadline));
   }
 
   @Override

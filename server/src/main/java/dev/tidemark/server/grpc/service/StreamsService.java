@@ -7,6 +7,8 @@ import dev.tidemark.server.grpc.status.Statuses;
 import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.ImportRequest;
 import dev.tidemark.v1.ImportResponse;
+import dev.tidemark.v1.ListStreamsRequest;
+import dev.tidemark.v1.ListStreamsResponse;
 import dev.tidemark.v1.PipelineRequest;
 import dev.tidemark.v1.PipelineResponse;
 import dev.tidemark.v1.ReadPipelineRequest;
@@ -40,6 +42,11 @@ final class StreamsService extends StreamsGrpc.StreamsImplBase {
   @Override
   public StreamObserver<PipelineRequest> appendPipeline(StreamObserver<PipelineResponse> caller) {
     return new AppendPipelineCall(log.appends(), log.discovery(), unary, caller);
+  }
+
+  @Override
+  public void listStreams(ListStreamsRequest request, StreamObserver<ListStreamsResponse> caller) {
+    unary.answer(caller, deadline -> log.streams().list(request, AccessCheck.grants(), deadline));
   }
 
   @Override

@@ -95,7 +95,13 @@ public final class Statuses {
   static Status.Code code(Reason reason) {
     return switch (reason) {
       case INVALID, LIMIT_EXCEEDED, DUPLICATE_ID, BAD_SCRIPT -> Status.Code.INVALID_ARGUMENT;
-      case CONFLICT, PROPAGATOR_DOWN, DETACHED, CONDITION_FAILED, READ_OVERTAKEN, NOT_INTACT ->
+      case CONFLICT,
+          PROPAGATOR_DOWN,
+          DETACHED,
+          CONDITION_FAILED,
+          READ_OVERTAKEN,
+          NOT_INTACT,
+          CHANGED ->
           Status.Code.ABORTED;
       case PARTIAL_REPEAT -> Status.Code.ALREADY_EXISTS;
       case UNKNOWN_POLICY, UNKNOWN_PROPAGATOR, UNKNOWN_NODE, STREAM_DELETED, UNKNOWN_USER ->
