@@ -204,6 +204,17 @@
         <artifactId>micrometer-registry-prometheus</artifactId>
         <version>1.18.0</version>
       </dependency>
+      <!-- The console's libraries. Console.java has their versions too, in their paths. -->
+      <dependency>
+        <groupId>org.webjars.npm</groupId>
+        <artifactId>codemirror</artifactId>
+        <version>5.65.19</version>
+      </dependency>
+      <dependency>
+        <groupId>org.webjars.npm</groupId>
+        <artifactId>uplot</artifactId>
+        <version>1.6.30</version>
+      </dependency>
       <dependency>
         <groupId>org.postgresql</groupId>
         <artifactId>postgresql</artifactId>

@@ -1,5 +1,7 @@
 package dev.tidemark.server.http;
 
+import org.jspecify.annotations.Nullable;
+
 import com.sun.net.httpserver.HttpExchange;
 import dev.tidemark.server.http.exchange.HttpFailure;
 import dev.tidemark.server.http.exchange.Responses;
@@ -11,7 +13,13 @@ import java.util.regex.Pattern;
 
 /** Serves the web console's files, which hold no data, from the jar. */
 final class Console {
-  private static final Pattern FILE = Pattern.compile("/([a-z][a-z-]*\\.(html|js|css|svg))");
+  private static final Pattern FILE = Pattern.compile("/((?:[a-z]+/)?[a-z][a-z-]*\\.(html|js|css|svg))");
+private static final String EDITOR = "/META-INF/resources/webjars/codemirror/5.65.19/";
+private static final String PLOTS = "/META-INF/resources/webjars/uplot/1.6.30/";
+private static final Map<String, String> LIBRARIES = Map.of(
+"lib/codemirror.js", EDITOR + "lib/codemirror.js", "lib/codemirror.css", EDITOR + "lib/codemirror.css",
+"lib/codemirror-javascript.js", EDITOR + "mode/javascript/javascript.js", "lib/codemirror-brackets.js", EDITOR + "addon/edit/matchbrackets.js",
+"lib/uplot.js", PLOTS + "dist/uPlot.esm.js", "lib/uplot.css", PLOTS + "dist/uPlot.min.css");
   private static final Map<String, String> TYPES =
       Map.of(
           "html", "text/html", "js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
@@ -22,7 +30,7 @@ final class Console {
     String path = exchange.getRequestURI().getPath();
     Matcher file = FILE.matcher(path.equals("/") ? "/index.html" : path);
     try (InputStream in =
-        file.matches() ? Console.class.getResourceAsStream("console/" + file.group(1)) : null) {
+        file.matches() ? open(file.group(1)) : null) {
       if (in == null) {
         throw new HttpFailure(404, "there is no such page");
       }
@@ -30,4 +38,7 @@ final class Console {
           exchange, 200, TYPES.get(file.group(2)) + "; charset=utf-8", in.readAllBytes());
     }
   }
+
+private static @Nullable InputStream open(String file) {
+return Console.class.getResourceAsStream(LIBRARIES.getOrDefault(file, "console/" + file)); }
 }

@@ -1,47 +1,91 @@
-// Shows the screen that the address names: #/SCREEN or #/SCREEN/NAME.
+// Shows the screen that the address names, once it is known what the user may see.
 
-import { isSignedIn, whenUnauthenticated } from './api.js';
-import { cluster } from './cluster.js';
-import { fill, h } from './dom.js';
-import { overview } from './overview.js';
-import { policies } from './policies.js';
-import { projections } from './projections.js';
-import { propagators } from './propagators.js';
-import { query } from './query.js';
-import { signInForm } from './sign-in.js';
-import { streams } from './streams.js';
-import { route } from './widgets.js';
+import { addressOf, currentAddress } from './core/address.js';
+import { call, isSignedIn, whenUnauthenticated } from './core/api.js';
+import { fill, h, update } from './core/dom.js';
+import { draftKeys, dropDraft } from './core/drafts.js';
+import { focusOn } from './core/focus.js';
+import { watchHealth } from './core/health.js';
+import { PERIOD_MILLIS } from './core/resource.js';
+import { verdict } from './parts/widgets.js';
+import { append } from './screens/append.js';
+import { cluster } from './screens/cluster.js';
+import { erasures } from './screens/erasures.js';
+import { event } from './screens/event.js';
+import { overview } from './screens/overview.js';
+import { policies } from './screens/policies.js';
+import { projections } from './screens/projections.js';
+import { propagators } from './screens/propagators.js';
+import { query } from './screens/query.js';
+import { schedules } from './screens/schedules.js';
+import { signInForm } from './screens/sign-in.js';
+import { streams } from './screens/streams.js';
 
-/** A screen fills its root, and stops its own work when the signal says so. */
-const SCREENS = new Map(Object.entries({ overview, streams, query, policies, projections, propagators, cluster }));
+/** A screen gets `{name, parameters, signal, mayMonitor}` and returns its elements. It stops when the signal says so. */
+const SCREENS = new Map(Object.entries({ overview, streams, event, append, query, policies, projections, propagators, schedules, erasures, cluster }));
+const FOR_EVERY_USER = ['streams', 'event', 'append', 'query', 'schedules'];
 
-const signOut = document.querySelector('#sign-out');
-let current = new AbortController();
+const [root, nav, banner, signOut] = ['#screen', 'nav', '#health', '#sign-out'].map((selector) => document.querySelector(selector));
+const titleOf = (screen) => screen[0].toUpperCase() + screen.slice(1);
 
-/** Each screen has a root of its own, so that a late answer cannot draw over the next. */
-function freshRoot() {
-  current.abort();
-  current = new AbortController();
+/** Null while nobody is signed in, on a node that asks for that. */
+let session = null;
+let shown = { screen: null, work: new AbortController() };
+
+function replaceScreen(screen, title, build) {
+  const previous = shown.screen;
+  shown.work.abort();
+  shown = { screen, work: new AbortController() };
+  document.title = `${title} · Tidemark`;
   signOut.hidden = !isSignedIn();
-  const root = h('div');
-  fill(document.querySelector('main'), root);
-  return root;
-}
-
-async function show() {
-  const [, asked, name = ''] = location.hash.split('/');
-  const screen = SCREENS.has(asked) ? asked : 'overview';
-  fill(document.querySelector('nav'), [...SCREENS.keys()].map((one) =>
-    h('a', { href: route(one), 'aria-current': one === screen && 'page' }, one[0].toUpperCase() + one.slice(1))));
-  const root = freshRoot();
-  try {
-    await SCREENS.get(screen)(root, decodeURIComponent(name), current.signal);
-  } catch (error) {
-    fill(root, h('p', { class: 'notice bad', role: 'alert' }, error.message));
+  fill(root, build(shown.work.signal));
+  if (previous !== null && previous !== screen) {
+    focusOn(root.querySelector('h1') ?? root);
+    scrollTo(0, 0);
   }
 }
 
-whenUnauthenticated(() => document.querySelector('.sign-in') ?? signInForm(freshRoot(), show));
-signOut.addEventListener('click', () => location.reload());
+function show() {
+  if (session === null) return;
+  const { mayMonitor } = session;
+  const allowed = [...SCREENS.keys()].filter((one) => mayMonitor || FOR_EVERY_USER.includes(one));
+  try {
+    const { screen: asked, name, parameters } = currentAddress();
+    const screen = allowed.includes(asked) ? asked : allowed[0];
+    update(nav, allowed.filter((one) => one !== 'event').map((one) => h('a', { href: addressOf(one), 'aria-current': one === screen && 'page' }, titleOf(one))));
+    const own = screen === asked ? { name, parameters } : { name: '', parameters: {} };
+    replaceScreen(screen, [own.name, titleOf(screen)].filter(Boolean).join(' · '), (signal) => [
+      screen !== asked && SCREENS.has(asked) && verdict('idle', `${titleOf(asked)} needs the monitor role, which you do not have.`),
+      SCREENS.get(screen)({ ...own, signal, mayMonitor }),
+    ]);
+  } catch (error) {
+    replaceScreen('', 'Error', () => verdict('bad', `This address cannot be shown: ${error.message}`));
+  }
+}
+
+/** A node that is slow to say which roles the user has is taken to allow all, and refuses each screen itself. */
+async function begin() {
+  const refusal = await call('Policies/ListPolicies', {}, PERIOD_MILLIS).then(() => null, (error) => error.status);
+  if (refusal === 401) return;
+  session = { mayMonitor: refusal !== 403, work: new AbortController() };
+  watchHealth(banner, session.work.signal);
+  show();
+}
+
+whenUnauthenticated(() => {
+  if (shown.screen === 'sign-in') return;
+  session?.work.abort();
+  session = null;
+  update(nav);
+  replaceScreen('sign-in', 'Sign in', () => signInForm(begin));
+  root.querySelector('input').focus();
+});
+
+signOut.addEventListener('click', () => {
+  if (draftKeys().length === 0 || confirm('Sign out, and discard your unsaved edits?')) {
+    draftKeys().forEach(dropDraft);
+    location.reload();
+  }
+});
 addEventListener('hashchange', show);
-show();
+begin();

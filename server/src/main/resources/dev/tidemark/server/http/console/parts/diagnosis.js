@@ -1,6 +1,6 @@
 // Says in a sentence who is holding a policy up.
 
-import { count, plural, seconds, time, word } from './format.js';
+import { count, plural, seconds, time, word } from '../core/format.js';
 
 /** A wait shorter than this is not worth blaming anyone for. */
 const SLOW_SECONDS = 0.05;
@@ -9,8 +9,8 @@ const greatest = (counts) => [...counts].reduce((best, next) => (next[1] > best[
 
 /** Gives `{tone, culprit, text}`. The text follows the culprit's name, if there is one. */
 export function diagnose(entry, waits, propagators) {
-  if (!waits) {
-    return { tone: 'bad', text: 'There is no leader, so no write can commit.' };
+  if (!entry.totals) {
+    return { tone: 'bad', text: 'There is no leader, so no write can commit, and who would hold one up is not known.' };
   }
   const blame = (tone, culprit, text) => ({ tone, culprit, text });
   const needed = [...entry.down.filter((name) => entry.policy.all.includes(name)), ...lackingVotes(entry)];
@@ -18,6 +18,12 @@ export function diagnose(entry, waits, propagators) {
     const { state, fault } = propagators.get(needed[0]);
     const fate = entry.policy.whenDown === 'REJECT' ? 'refused' : 'stored but answered unsatisfied';
     return blame('bad', needed[0], `is ${word(state)}${fault ? ` at position ${fault.position}` : ''}, so writes are ${fate}.`);
+  }
+  if (!waits) {
+    return { tone: 'idle', text: 'Measuring…' };
+  }
+  if (waits.refused > 0) {
+    return { tone: 'bad', text: `It has just refused ${plural(waits.refused, 'write')}, while a propagator was down.` };
   }
   if (waits.unsatisfied > 0) {
     const [name, missed] = greatest(waits.missed);
@@ -42,7 +48,7 @@ export function diagnose(entry, waits, propagators) {
   }
   return waits.ended > 0
     ? { tone: 'good', text: `Nothing is holding writes up. They wait ${time(waits.mean)} on average.` }
-    : { tone: 'idle', text: 'No write has waited on this policy lately.' };
+    : { tone: 'idle', text: `No wait has ended in the last ${time(Math.max(1, Math.round(waits.span)))}.` };
 }
 
 /** Those of `anyOf` that are down, if too few remain. */

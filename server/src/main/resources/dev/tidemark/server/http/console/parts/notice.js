@@ -1,0 +1,48 @@
+// Runs what the user asks for, and shows how it ended next to where it was asked.
+
+import { fill, h } from '../core/dom.js';
+
+export class Notice {
+  element = h('div', { class: 'notice', role: 'status' });
+  #busy = false;
+
+  /** `news` is `{text, tone}`, or null for nothing. The text may hold elements. */
+  show(news) {
+    this.element.className = `notice ${news?.tone ?? ''}`;
+    fill(this.element, news?.text);
+  }
+
+  /** The action may return news. One runs at a time, and its `control` keeps the focus meanwhile. */
+  async run(action, control) {
+    if (this.#busy) return;
+    this.#busy = true;
+    this.show(null);
+    control?.setAttribute('aria-disabled', 'true');
+    try {
+      this.show(await action());
+    } catch (error) {
+      this.show(error.isInDoubt
+        ? { tone: 'warn', text: `It is not known whether this took effect. ${error.message}` }
+        : { tone: 'bad', text: error.message });
+    } finally {
+      this.#busy = false;
+      control?.removeAttribute('aria-disabled');
+    }
+  }
+
+  /** With a `question`, it asks before it acts. */
+  button(label, action, question) {
+    const onclick = (event) => {
+      if (!question || confirm(question)) this.run(action, event.currentTarget);
+    };
+    return h('button', { type: 'button', class: question && 'danger', onclick }, label);
+  }
+
+  form(action, ...children) {
+    const onsubmit = (event) => {
+      event.preventDefault();
+      this.run(() => action(new FormData(event.target)), event.submitter);
+    };
+    return h('form', { onsubmit }, children);
+  }
+}
