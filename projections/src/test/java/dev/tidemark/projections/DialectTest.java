@@ -52,14 +52,28 @@ class DialectTest extends NodeFixture {
         FIRST,
         "date",
         "fromAll().when({ A: (s, e) => new Date('2026-03-01T20:00:00Z').toLocaleDateString('en-CA', { timeZone: 'Asia/Tokyo' }) })");
-    put(FIRST, "numbers", "fromAll().partitionBy(e => e.data.account)" + POSITIONS);
-    node.append("cat-1", "A", "{\"account\":1500000000000000001}");
+    put(
+        FIRST,
+        "numbers",
+        "fromStreams('cat-1', 'dog-1').partitionBy(e => e.data.account)" + POSITIONS);
+    put(
+        FIRST,
+        "emits",
+        "fromCategory('cat').when({ A(s, e) { e.redacted = 'mine'; emit('out', 'B', e.redacted); } })");
+    node.append(
+        "cat-1",
+        event(
+            "A", NewEvent.JSON, "{\"account\":1500000000000000001}", "{\"$correlationId\":\"c\"}"));
+    node.rows("emits");
+    assertThat(node.told("out")).containsExactly("B \"mine\"");
+    assertThat(Correlation.idIn(node.read("out").get(0).body().metadata(), Correlation.ID))
+        .isNull();
     node.append("dog-1", "A", "{\"account\":1500000000000000002}");
 
     assertThat(state("categories")).isEqualTo("[1]");
 
     assertThat(state("date")).isEqualTo("\"2026-03-01\"");
-    assertThat(node.rows("numbers")).containsExactly(entry("1500000000000000000", "[1,2]"));
+    assertThat(node.rows("numbers")).containsExactly(entry("1500000000000000000", "[1,3]"));
   }
 
   @ParameterizedTest
@@ -185,7 +199,7 @@ class DialectTest extends NodeFixture {
     put(
         KURRENTDB,
         "empty",
-        "fromStream('b').when({ $any: (s, e) => ({ ...e, absent: e.body === undefined }) })");
+        "fromStream('b').when({ $any: (s, e) => { for (const k in e) s[k] = e[k]; s.absent = e.body === undefined; } })");
     node.append("a-1", event("A", NewEvent.JSON, "{\"x\":1}", "{\"m\":2}"));
     node.append("b", event("B", "application/octet-stream", "", ""));
     node.append("a-2", event("Blank", NewEvent.DECLARED_JSON, " ", ""));
@@ -214,6 +228,8 @@ class DialectTest extends NodeFixture {
         "fromStream('$et-A').foreachStream().when({ A() {}, $deleted(s, ...rest) { s.rest = rest; return 7; } })");
     node.append("a-1", "A", "{}");
     node.append("$$a-1", "$metadata", "{\"$tb\":" + Long.MAX_VALUE + "}");
+    node.append("b-1", "B", "{}");
+    node.append("b-1", "$streamDeleted", "{}");
 
     assertThat(node.rows("p")).containsExactly(entry("a-1", "{\"rest\":[null,\"a-1\",false]}"));
   }

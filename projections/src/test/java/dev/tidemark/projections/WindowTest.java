@@ -198,6 +198,18 @@ class WindowTest extends NodeFixture {
     assertThat(node.rows("p")).containsOnlyKeys("ada/2023-11-13");
   }
 
+  @Test
+  void aSelectionByTypeHeedsNoStreamsWatermark() {
+    node.put(
+        "p",
+        "fromStream('$et-Placed').window({ tumbling: '1d' }).when({ $init: () => 0, Placed: n => n + 1 })");
+    placeAt("2023-11-13T01:00:00Z");
+    node.append("other", "$watermark", "{}");
+    placeAt("2023-11-13T02:00:00Z");
+
+    assertThat(node.rows("p").values()).singleElement().asString().endsWith("\"state\":2}");
+  }
+
   private void placeAt(String... times) {
     for (String time : times) {
       node.append(

@@ -17,7 +17,7 @@ final class DialectOption {
       names = "--dialect",
       paramLabel = "tidemark|kurrentdb|first",
       description =
-          "The rules to run the source by. Default: tidemark, or those that the projection has.")
+          "The rules to run the source by. Default: tidemark, but a put keeps those that the projection has.")
   @Nullable Name name;
 
   Dialect forPut() {

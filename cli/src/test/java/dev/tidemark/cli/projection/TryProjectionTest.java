@@ -70,16 +70,18 @@ class TryProjectionTest {
 
     assertThat(result.getEvents()).isEqualTo(ORDERS);
     assertThat(result.getPosition()).isEqualTo(ORDERS + 1);
-    assertThat(List.of(result.getRowCount(), result.getEmittedCount4(), result.getFailureCount()))
+    assertThat(List.of(result.getRowCount(), result.getEmittedCount(), result.getFailureCount()))
         .containsExactly(120L, 120L, 30L);
     assertThat(
             List.of(
-                result.getRowsCount(), result.getEmitted3List().size(), result.getFailuresCount()))
+                result.getRowsCount(),
+                result.getEmittedEventsList().size(),
+                result.getFailuresCount()))
         .containsExactly(100, 100, 20);
     assertThat(result.getRows(0).getKey()).isEqualTo("order-1001");
     assertThat(result.getRows(0).getState()).isEqualTo("{\"n\":1}");
-    assertThat(result.getEmitted3(0).getPosition()).isEqualTo(2);
-    assertThat(result.getEmitted3(0).getData()).isEqualTo("{\"n\":1}");
+    assertThat(result.getEmittedEvents(0).getPosition()).isEqualTo(2);
+    assertThat(result.getEmittedEvents(0).getData()).isEqualTo("{\"n\":1}");
     assertThat(result.getFailures(1).getStream()).isEqualTo("order-1005");
     assertThat(result.getFailures(1).getError()).contains("fifth", "line 2");
     StatusResponse status = node.client.admin().status();
@@ -103,7 +105,7 @@ class TryProjectionTest {
                 "const text = 'x'.repeat(900000); emit('audit', 'Seen', {text}); return {text};"));
     assertThat(result.getRowCount()).isGreaterThan(1);
     assertThat(result.getRowsList()).hasSize(1);
-    assertThat(result.getEmitted3List()).hasSize(1);
+    assertThat(result.getEmittedEventsList()).hasSize(1);
   }
 
   @Test

@@ -1,11 +1,8 @@
 package dev.tidemark.it.operations;
 
-import org.junit.jupiter.api.BeforeEach;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.tidemark.it.fixture.Fixtures;
 import dev.tidemark.it.fixture.Rigs;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
@@ -14,6 +11,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.UUID;
 import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -32,7 +30,8 @@ class ConsoleTest {
   void needsABrowser() {
     Assumptions.assumeTrue(
         Boolean.getBoolean("node.required")
-            || (Files.isDirectory(TESTS.resolveSibling("node_modules/axe-core")) && Files.isExecutable(CHROMIUM)),
+            || (Files.isDirectory(TESTS.resolveSibling("node_modules/axe-core"))
+                && Files.isExecutable(CHROMIUM)),
         "install chromium, and run npm ci in it/node");
   }
 
@@ -48,17 +47,24 @@ class ConsoleTest {
     String password = UUID.randomUUID().toString();
     Path passwordFile = Files.writeString(directory.resolve("password"), password);
     Path certs = directory.resolve("certs");
-    try (Rig locked = Rig.of(1).flags("--admin-password-file", passwordFile.toString(), "--tls", certs.toString()).build()) {
+    try (Rig locked =
+        Rig.of(1)
+            .flags("--admin-password-file", passwordFile.toString(), "--tls", certs.toString())
+            .build()) {
       NodeProcess node = locked.nodes().get(0);
       assertThat(locked.run("certs", certs.toString(), node.id()).awaitExit()).isZero();
       node.launch();
 
       run(
           Map.of(
-              "OPEN_URL", "http://" + rigs.single().leader().httpAddress(),
-              "LOCKED_URL", "https://" + node.httpAddress(),
-              "PASSWORD", password,
-              "NODE_EXTRA_CA_CERTS", certs.resolve("ca.pem").toString()),
+              "OPEN_URL",
+              "http://" + rigs.single().leader().httpAddress(),
+              "LOCKED_URL",
+              "https://" + node.httpAddress(),
+              "PASSWORD",
+              password,
+              "NODE_EXTRA_CA_CERTS",
+              certs.resolve("ca.pem").toString()),
           "access");
     }
   }
@@ -67,7 +73,10 @@ class ConsoleTest {
   void showsNodesThatHangOrDieAndALostQuorum() throws Exception {
     String nodes =
         rigs.start(Rig.of(3)).nodes().stream()
-            .map(node -> "{\"id\":\"%s\",\"url\":\"http://%s\",\"pid\":%d}".formatted(node.id(), node.httpAddress(), node.process().pid()))
+            .map(
+                node ->
+                    "{\"id\":\"%s\",\"url\":\"http://%s\",\"pid\":%d}"
+                        .formatted(node.id(), node.httpAddress(), node.process().pid()))
             .collect(Collectors.joining(",", "[", "]"));
 
     run(Map.of("CLUSTER", nodes), "trouble");

@@ -65,23 +65,26 @@ public final class SourceLog implements AutoCloseable {
                     event.getCommitPosition() == mark.number()
                             && event.getPreparePosition() == mark.prepare()
                         ? positionOf(event, copies)
-                        : null)
+                        : Optional.<Long>empty())
             : Optional.empty();
     options.setReadDirection(ReadReq.Options.ReadDirection.Backwards).setCount(Long.MAX_VALUE);
     return there.or(() -> first(options, event -> positionOf(event, copies))).orElse(0L);
   }
 
-  private static @Nullable Long positionOf(RecordedEvent event, Copies copies) {
+  private static Optional<Long> positionOf(RecordedEvent event, Copies copies) {
     String stream = event.getStreamIdentifier().getStreamName().toStringUtf8();
     return SourceEvent.isCopied(stream)
-        ? copies.positionOf(
-            new EventKey(
-                stream, event.getStreamRevision(), EventConversion.uuid(event.getId()).toString()))
-        : null;
+        ? Optional.ofNullable(
+            copies.positionOf(
+                new EventKey(
+                    stream,
+                    event.getStreamRevision(),
+                    EventConversion.uuid(event.getId()).toString())))
+        : Optional.empty();
   }
 
   Optional<RecordedEvent> last(String stream) {
-    return first(backwards(stream).setCount(1), event -> event);
+    return first(backwards(stream).setCount(1), Optional::of);
   }
 
   private static ReadReq.Options.Builder backwards(String stream) {
@@ -98,7 +101,7 @@ public final class SourceLog implements AutoCloseable {
 
   /** Reads until the function gives something. A tombstoned stream has no events. */
   private <T> Optional<T> first(
-      ReadReq.Options.Builder options, Function<RecordedEvent, @Nullable T> chosen) {
+      ReadReq.Options.Builder options, Function<RecordedEvent, Optional<T>> chosen) {
     options
         .setNoFilter(EventConversion.EMPTY)
         .getUuidOptionBuilder()
@@ -107,9 +110,9 @@ public final class SourceLog implements AutoCloseable {
       Iterator<ReadResp> answers = open(reading, ReadReq.newBuilder().setOptions(options).build());
       while (answers.hasNext()) {
         ReadResp.ReadEvent read = answers.next().getEvent();
-        T found = read.hasEvent() ? chosen.apply(read.getEvent()) : null;
-        if (found != null) {
-          return Optional.of(found);
+        Optional<T> found = read.hasEvent() ? chosen.apply(read.getEvent()) : Optional.empty();
+        if (found.isPresent()) {
+          return found;
         }
       }
     } catch (StatusRuntimeException failure) {

@@ -55,7 +55,7 @@ public record Trials(Projections projections, Ledger ledger, LevelCheck levels) 
     var response =
         TryProjectionResponse.newBuilder()
             .setRowCount(report.rows.count())
-            .setEmittedCount4(report.emitted.count())
+            .setEmittedCount(report.emitted.count())
             .setFailureCount(report.failures.count())
             .setEvents(report.events())
             .setPosition(report.position())
@@ -65,7 +65,7 @@ public record Trials(Projections projections, Ledger ledger, LevelCheck levels) 
     }
     for (TrialReport.Emitted event : report.emitted.first()) {
       response
-          .addEmitted3Builder()
+          .addEmittedEventsBuilder()
           .setPosition(event.position())
           .setStream(event.stream())
           .setType(event.type())

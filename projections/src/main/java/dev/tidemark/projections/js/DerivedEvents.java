@@ -186,7 +186,7 @@ public final class DerivedEvents {
     lineage.forEach(metadata.putArray(FROM)::add);
     metadata.withArrayProperty(FROM).add(name);
     metadata.put(CAUSED_BY, source.body().id().toString());
-    for (String key : Correlation.INHERITED) {
+    for (String key : isFirst() ? List.<String>of() : Correlation.INHERITED) {
       String id = Correlation.idIn(source.body().metadata(), key);
       if (id != null) {
         metadata.put(key, id);
@@ -194,6 +194,10 @@ public final class DerivedEvents {
     }
     given.remove(List.of(FROM, CAUSED_BY));
     return metadata.setAll(given).toString();
+  }
+
+  private boolean isFirst() {
+    return declaration.dialect() == Projection.Dialect.FIRST;
   }
 
   private UUID nextId() {
@@ -213,9 +217,7 @@ public final class DerivedEvents {
             data.getBytes(UTF_8),
             metadata.getBytes(UTF_8),
             List.of(),
-            type.equals(HandlerInput.LINK)
-                    || (type.equals(STREAM_LINK)
-                        && declaration.dialect() != Projection.Dialect.FIRST)
+            type.equals(HandlerInput.LINK) || (type.equals(STREAM_LINK) && !isFirst())
                 ? "text/plain"
                 : NewEvent.JSON,
             timeMicros);

@@ -31,7 +31,7 @@ public record ResultStreams(String stream, @Nullable String keyPattern) {
       Limits.checkUserStream(stream);
       return stream;
     } catch (InvalidInputException e) {
-      throw ScriptFailure.everywhere("outputTo(): " + e.getMessage(), 0);
+      throw ScriptFailure.everywhere("results cannot go there: " + e.getMessage(), 0);
     }
   }
 

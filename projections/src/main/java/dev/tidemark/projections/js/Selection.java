@@ -77,15 +77,19 @@ public record Selection(boolean all, @Nullable Filter named, Set<String> types, 
     return names(stream) || !types.isEmpty() || ((all || firsts) && !stream.startsWith("$"));
   }
 
+  /** Whether it takes the stream as a whole, and not just some events that happen to be in it. */
+  public boolean takesAllOf(String stream) {
+    return names(stream) || (all && !stream.startsWith("$"));
+  }
+
   boolean names(String stream) {
     return named != null && named.matchesStream(stream);
   }
 
   /** A stream's deletion is taken if any of its events may have been. */
   boolean takes(String stream, String type, long revision) {
-    return names(stream)
+    return takesAllOf(stream)
         || types.contains(type)
-        || (all && !stream.startsWith("$"))
         || (firsts && FilterOptions.isFirst(stream, revision))
         || (type.equals(SystemEvents.STREAM_DELETED) && mayTakeFrom(stream));
   }

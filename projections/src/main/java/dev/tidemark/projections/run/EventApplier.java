@@ -128,6 +128,9 @@ public record EventApplier(String name, long origin, Script script, EventLookup 
             0);
       }
       KeyState before = pending.get(key);
+      if (before.state() == null && isDeletionOfAStranger(input)) {
+        continue;
+      }
       Script.Folded folded =
           script.fold(input, key, before.state(), shared == null ? null : shared.state());
       pending.put(before, folded.update(), script.declaration().indexes());
@@ -138,12 +141,19 @@ public record EventApplier(String name, long origin, Script script, EventLookup 
     }
   }
 
+  /** A selection by type gets every deletion, also of streams that it has had nothing from. */
+  private boolean isDeletionOfAStranger(HandlerInput input) {
+    return !input.isLink()
+        && input.event().body().type().equals(SystemEvents.STREAM_DELETED)
+        && !script.declaration().selection().takesAllOf(input.event().stream());
+  }
+
   private void foldWindows(Event source, WindowUpdater windows, Predicate<String> wanted)
       throws ScriptFailure {
     if (source.stream().equals(WindowRule.CLOCK_STREAM)) {
       windows.tick(new HandlerInput(source, source));
     } else if (source.body().type().equals(WindowRule.WATERMARK_TYPE)
-        && script.declaration().selects(source.stream())) {
+        && script.declaration().selection().takesAllOf(source.stream())) {
       windows.mark(new HandlerInput(source, source));
     } else {
       HandlerInput input = handled(source);

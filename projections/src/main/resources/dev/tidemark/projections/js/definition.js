@@ -79,6 +79,7 @@
 
   const SPECIAL = new Map([['$init', 'init'], ['$any', 'any'], ['$initShared', 'initShared'],
     ['$created', 'onCreated'], ['$redacted', 'onRedacted'], ['$deleted', 'onDeleted']]);
+  if (dialect === 'FIRST') SPECIAL.delete('$redacted');
 
   function addHandler(type, handler) {
     callback(handler, `when(): ${type}`);

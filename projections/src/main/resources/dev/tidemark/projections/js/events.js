@@ -1,5 +1,5 @@
 // The event that handlers get: Tidemark's, and a view of it in KurrentDB's shape.
-(function () {
+(function (dialect) {
   'use strict';
 
   const { parse } = JSON;
@@ -58,14 +58,21 @@
     }
   }
 
+  if (dialect === 'FIRST') delete Event.prototype.redacted;
+
+  const INNER = Symbol('event');
+  const OTHER_FIELDS = Object.defineProperties({}, Object.fromEntries(
+    ['position', 'contentType', 'tags', 'eventTime', 'redacted', '_field']
+      .map((name) => [name, { get() { return this[INNER][name]; } }])));
+
   // KurrentDB's fields are the event's own, in its order, and are null where they are absent.
   // Tidemark's other fields are inherited, so they can be read and are not copied.
   function asInKurrentDb(event, category) {
     const isJson = event._field('declaredJson');
     let body;
-    event.toJSON = undefined;
     return {
-      __proto__: event,
+      __proto__: OTHER_FIELDS,
+      [INNER]: event,
       partition: '',
       get created() { return event._field('createdTicks'); },
       bodyRaw: event.bodyRaw || null,

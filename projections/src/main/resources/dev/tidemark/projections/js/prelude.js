@@ -8,7 +8,7 @@
   const kurrentDb = dialect === 'KURRENTDB';
   const tools = checks(dialect);
   const { toJson } = tools;
-  const { Event, asInKurrentDb } = events();
+  const { Event, asInKurrentDb } = events(dialect);
   const it = definition(dialect, tools, window(tools));
   const { handlers, transforms } = it;
   const turn = { handling: false, deleted: false };

@@ -4,7 +4,7 @@ import { h } from '../core/dom.js';
 import { count, plural } from '../core/format.js';
 import { card, expandable, link, table, verdict } from './widgets.js';
 
-export function trialCard({ rows, rowCount, emitted, emittedCount, failures, failureCount, events, position, complete }) {
+export function trialCard({ rows, rowCount, emittedEvents: emitted, emittedCount, failures, failureCount, events, position, complete }) {
   const part = (title, shown, total, content) => shown.length > 0
     && [h('h3', {}, shown.length < total ? `${title}: the first ${count(shown.length)} of ${count(total)}` : title), content];
   const at = (one) => link('event', one.position, count(one.position));

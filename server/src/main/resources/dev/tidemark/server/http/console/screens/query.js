@@ -7,7 +7,7 @@ import { count, plural } from '../core/format.js';
 import { Resource } from '../core/resource.js';
 import { watchStatus } from '../core/status.js';
 import { verdicts } from '../parts/condition.js';
-import { bar, card, empty, expandable, field, fields, heading, input, link, muted, searchForm, select, stack, submit, table, tag } from '../parts/widgets.js';
+import { bar, card, checkbox, empty, expandable, field, fields, heading, input, link, muted, searchForm, select, stack, submit, table, tag } from '../parts/widgets.js';
 
 const PAGE = 50;
 
@@ -49,8 +49,14 @@ export function query({ name, parameters, signal, mayMonitor }) {
   const projectionsIn = ({ propagators }) => propagators.filter((one) => one.kind === 'PROJECTION');
   if (status) status.onChange((isNew) => isNew && update(known, projectionsIn(status.value).map((one) => h('option', { value: one.name }))));
 
-  const run = async () => call('Projections/Query',
-    { projection: name, pageSize: PAGE, pageToken: parameters.page, descending: parameters.order === 'down', ...selector(parameters) });
+  const run = async () => call('Projections/Query', {
+    projection: name,
+    pageSize: PAGE,
+    pageToken: parameters.page,
+    descending: parameters.order === 'down',
+    freshness: parameters.stale ? { allowStale: true } : {},
+    ...selector(parameters),
+  });
   return [
     heading('Query', 'Read a projection’s rows by key, or by a field that it indexes.'),
     stack(
@@ -60,7 +66,8 @@ export function query({ name, parameters, signal, mayMonitor }) {
         field('Match', select('match', MATCHES, parameters.match)),
         field('Value', input('value', { placeholder: 'anything', value: parameters.value })),
         field('Order', select('order', { up: 'ascending', down: 'descending' }, parameters.order)),
-        submit('Run'))), known),
+        submit('Run')),
+      bar(checkbox('stale', 'yes', 'Take the rows as they are, even if it is behind', parameters.stale === 'yes'))), known),
       name && status && status.view((value) => projectionsIn(value).filter((one) => one.name === name).map(verdicts)),
       name && card(new Resource(run, signal).view((page) => results(page, name, parameters)))),
   ];

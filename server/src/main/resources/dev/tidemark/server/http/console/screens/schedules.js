@@ -20,7 +20,7 @@ export function schedules({ parameters: { prefix = '', page }, signal }) {
     return cancelled ? { text: `Cancelled “${name}”.` } : { tone: 'warn', text: `“${name}” was no longer pending, so its event may have been appended.` };
   }
 
-  const row = (one) => [one.at, one.name, link('streams', one.stream), one.event.type,
+  const row = (one) => [one.at.replace(/\.\d+/, ''), one.name, link('streams', one.stream), one.event.type,
     dataPreview({ ...one.event, contentType: one.event.contentType || 'application/json' }),
     notice.button('Cancel', () => cancel(one), `Cancel “${one.name}”? Its event will never be appended.`)];
   return [
@@ -29,7 +29,7 @@ export function schedules({ parameters: { prefix = '', page }, signal }) {
       searchForm((values) => addressOf('schedules', '', values), fields(field('Names that start with', input('prefix', { value: prefix })), submit('Show'))),
       notice.element,
       list.view(({ schedules: found, nextPageToken }) => [
-        found.length > 0 ? table(['Due', 'Name', 'Stream', 'Type', '*Data', 'Action'], found, row, (one) => one.name)
+        found.length > 0 ? table(['#Due', 'Name', 'Stream', 'Type', '*Data', 'Action'], found, row, (one) => one.name)
           : empty(page || nextPageToken ? 'None is on this page.' : 'None is pending.'),
         bar(page && link('schedules', '', 'First page', { prefix }), nextPageToken && link('schedules', '', 'Next page', { prefix, page: nextPageToken })),
       ])),

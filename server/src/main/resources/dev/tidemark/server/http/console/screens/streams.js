@@ -24,7 +24,7 @@ function listing(name, parameters, signal) {
       field('Names that start with', input('prefix', { type: 'search', value: prefix }))),
     link('streams', '', 'All events', { prefix, page }),
     list.view(({ streams: found, nextPageToken }) => [
-      found.length > 0 ? picker('streams', found.map((one) => one.name), name, undefined, { prefix, page }) : empty('No stream on this page.'),
+      found.length > 0 ? picker('streams', found.map((one) => one.name), name, undefined, { prefix, page }) : empty(page || nextPageToken ? 'No stream is on this page.' : 'There is no such stream.'),
       bar(page && link('streams', name, 'First names', { ...parameters, page: null }),
         nextPageToken && link('streams', name, 'More names', { ...parameters, page: nextPageToken })),
     ]));
