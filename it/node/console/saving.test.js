@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { api, follow, labelled, open, page, policyNamed, press, see, source, typeSource, unique, write } from './browser.js';
+import { api, follow, labelled, open, page, policyNamed, press, see, source, typeSource, unique, until, write } from './browser.js';
 
 const COUNTING = "fromStream('nothing').when({ $init: () => 0, $any: (n) => n + 1 })";
 
@@ -77,6 +77,48 @@ test('a form that was left open undoes no change, and brings nothing back', asyn
   await press('Save');
   await see('.notice.bad', 'has been deleted since');
   assert.equal(await policyNamed(name), undefined);
+});
+
+test('edits to one list are merged, and a draft does not hide a change from a delete', async () => {
+  const [mine, theirs] = [unique('mine'), unique('theirs')];
+  await Promise.all([mine, theirs].map((name) => api('Subscriptions/PutSubscription', { name })));
+  const name = await putPolicy();
+  await open('policies', name);
+  await page.getByRole('group', { name: 'All of these' }).getByLabel(mine).check();
+  await api('Policies/PutPolicy', { name, replicas: 1, all: [theirs] });
+  await page.reload();
+  await see('.notice.bad', theirs);
+  await press('Delete');
+  await see('.notice.bad', 'has been changed since');
+
+  await page.getByLabel('Timeout').fill('8');
+  await press('Put my edits on top of that');
+  await see('.notice', 'Nothing is saved yet');
+  await press('Save');
+  await see('.notice.good', 'Saved');
+  assert.deepEqual(await policyNamed(name).then(({ all, timeout }) => [all, timeout]), [[mine, theirs], '8s']);
+  await api('Policies/DeletePolicy', { name });
+});
+
+test('a save that ends after its screen was left is reported, and keeps what was typed since', async () => {
+  const name = unique('projection');
+  await api('Projections/PutProjection', { name, source: COUNTING });
+  let held;
+  await page.route('**/PutProjection', (route) => { held = route; }, { times: 1 });
+  await open('projections', name);
+  await typeSource(`${COUNTING};`);
+  await press('Save');
+  await until(() => held);
+  await follow('Cluster');
+  await page.goBack();
+  await typeSource('// the next thought');
+  await follow('Cluster');
+  await held.continue();
+
+  await see('#late', 'is stored');
+  await page.goBack();
+  await see('.badge', 'unsaved');
+  assert.equal(await source(), '// the next thought');
 });
 
 test('unsaved source outlasts navigation and a reload, until it is discarded', async () => {

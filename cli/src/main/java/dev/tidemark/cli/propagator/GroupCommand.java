@@ -38,7 +38,7 @@ public final class GroupCommand {
 
     @Option(
         names = "--strategy",
-        paramLabel = "STRATEGY",
+        paramLabel = "round-robin|single|pinned|pinned-by-correlation",
         description =
             "Who gets which event: round-robin (the default), single, pinned, which keeps each stream in order, or pinned-by-correlation.")
     String strategy = "round-robin";

@@ -23,9 +23,12 @@ import dev.tidemark.it.fixture.Rigs;
 import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
+import dev.tidemark.v1.Dialect;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.Node;
+import dev.tidemark.v1.OnError;
+import dev.tidemark.v1.Projection;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -40,6 +43,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Nodes of the first release beside nodes of this one. */
 @Tag("long")
 class RollingUpgradeTest {
+  private static final String PETS = "fromCategory('cat', 'dog').when({ $any() {} })";
+
   @RegisterExtension final Rigs rigs = new Rigs();
 
   @Test
@@ -73,6 +78,18 @@ class RollingUpgradeTest {
             .contains("upgrade it");
       }
 
+      n1.client().admin().putProjection("pets", PETS, OnError.STOP);
+      Projection inADialect =
+          Projection.newBuilder()
+              .setName("other")
+              .setSource(PETS)
+              .setDialect(Dialect.KURRENTDB)
+              .build();
+      assertThat(
+              rejected(Reason.WRONG_STATE, () -> n1.client().admin().putProjection(inADialect))
+                  .getMessage())
+          .contains("needs feature level 6");
+
       // Each release catches up from the other's snapshot.
       restart(n3.kill().wipe(), admin);
       load.awaitMore();
@@ -95,6 +112,10 @@ class RollingUpgradeTest {
       upgrade(n3, admin);
       await().until(() -> admin.status().getFeatureLevel() == FeatureLevel.SUPPORTED);
       assertThat(admin.resetClock().getChanged()).isFalse();
+      admin.putProjection("pets", PETS, OnError.STOP);
+      assertThat(admin.getProjection("pets").getDialect()).isEqualTo(Dialect.FIRST);
+      admin.putProjection("pets", PETS + ";", OnError.STOP);
+      assertThat(admin.getProjection("pets").getDialect()).isEqualTo(Dialect.TIDEMARK);
       load.awaitMore();
     }
 

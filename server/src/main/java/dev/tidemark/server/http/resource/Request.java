@@ -60,6 +60,14 @@ final class Request {
 
   /** Refuses whatever the route has not asked for. */
   void refuseUnknown() {
+    for (String condition : List.of("If-Match", "If-None-Match", "If-Unmodified-Since")) {
+      if (!exchange.getRequestMethod().equals("GET") && header(condition).isPresent()) {
+        throw Errors.invalid(
+            condition,
+            condition
+                + " is not supported. An append takes the parameter expect, and the methods PutPolicy and PutProjection take create_only and expected");
+      }
+    }
     query.refuseUnknown();
     objects.forEach(Fields::refuseUnknown);
     if (!bodyTaken && !body.isBlank()) {

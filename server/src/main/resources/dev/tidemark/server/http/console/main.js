@@ -77,6 +77,7 @@ whenUnauthenticated(() => {
   session?.work.abort();
   session = null;
   update(nav);
+  fill(document.querySelector('#late'));
   replaceScreen('sign-in', 'Sign in', () => signInForm(begin));
   root.querySelector('input').focus();
 });

@@ -205,6 +205,8 @@ class EventRoutesTest {
     node.refused(400, "POST streams/bad", "[" + (EVENT + ",").repeat(5000) + EVENT + "]");
     node.refused(400, "POST streams/bad", "[".repeat(100_000));
     node.refused(400, "POST streams/bad", EVENT, "Idempotency-Key", "k".repeat(256));
+    node.refused(400, "POST streams/bad", EVENT, "If-Match", "99");
+    node.refused(400, "PUT policies/p", "{'replicas': 1}", "If-None-Match", "*");
     node.refused(415, "POST streams/bad", EVENT, "Content-Type", "text/plain");
     node.refused(404, "POST streams/bad?policy=absent", EVENT);
     node.refused(404, "GET streams/", "");

@@ -1,8 +1,8 @@
 // The one way in which a named definition is edited and saved. A save changes only the fields that
 // were edited, and only if the definition is still as it was read. Edits are kept until then.
 
-import { addressOf, go, takeNews } from '../core/address.js';
-import { draftOf, dropDraft, keepDraft } from '../core/drafts.js';
+import { addressOf, currentAddress, go, takeNews } from '../core/address.js';
+import { draftKeys, draftOf, dropDraft, keepDraft } from '../core/drafts.js';
 import { fill, h } from '../core/dom.js';
 import { Notice } from './notice.js';
 import { bar, submit, tag } from './widgets.js';
@@ -11,6 +11,23 @@ const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 const differing = (from, to) => Object.fromEntries(Object.entries(to).filter(([name, value]) => !same(value, from[name])));
 
 export const draftKey = (screen, name) => `${screen}/${name}`;
+
+/** The stored names, and after them those that have been deleted and still have edits here. */
+export function namesWithDrafts(screen, stored) {
+  const edited = draftKeys().filter((key) => key.startsWith(draftKey(screen, ''))).map((key) => key.slice(draftKey(screen, '').length));
+  return [...new Set([...stored, ...edited.filter(Boolean)])];
+}
+
+/** Makes the same edits to other values. Of a list, what was added is added and what was taken out is taken out. */
+function rebased(edits, from, onto) {
+  return Object.fromEntries(Object.entries(edits).map(([name, mine]) => [name, !Array.isArray(mine) ? mine : [
+    ...onto[name].filter((item) => mine.includes(item) || !from[name].includes(item)),
+    ...mine.filter((item) => !from[name].includes(item) && !onto[name].includes(item)),
+  ]]));
+}
+
+const shown = (values, verb) => Object.entries(values).map(([field, value]) =>
+  h('pre', {}, `Its ${field} ${verb}: ${typeof value === 'string' ? value : JSON.stringify(value)}`));
 
 /**
  * `kind` says what is particular to the definition:
@@ -31,18 +48,25 @@ export class DefinitionForm {
   #form;
   #unsaved = h('span');
 
+  /** Someone else's values that the edits would replace. They stay in view until the save. */
+  #overruled;
+
   /** `stored` is null for a new one, and for one that has been deleted since it was edited. */
   constructor(kind, name, stored, ...moreButtons) {
     [this.#kind, this.#name, this.#stored, this.#key] = [kind, name, stored, draftKey(kind.screen, name)];
     const draft = draftOf(this.#key);
     this.#base = draft ? draft.base : stored;
+    this.#overruled = draft?.overruled ?? {};
     const values = { ...this.#valuesOfBase(), ...draft?.edits };
     this.#form = this.notice.form(() => this.#save(), kind.controls(values, name === ''), this.notice.element,
+      Object.keys(this.#overruled).length > 0 && h('div', { class: 'notice warn' },
+        h('p', {}, 'Saving replaces what someone else has put. Take over what you need of it.'), shown(this.#overruled, 'is stored as')),
       bar(submit('Save'), moreButtons, this.#unsaved, h('span', { class: 'grow' }),
         stored && this.notice.button('Delete', () => this.#remove(), `Delete ${kind.noun} “${name}”?`)));
     this.#form.addEventListener('input', () => this.#keep());
     this.#showUnsaved(draft !== null);
-    this.notice.show(takeNews());
+    const news = takeNews();
+    this.notice.show(name !== '' && !this.#isBase(stored) ? this.#conflict(name, stored) : news);
   }
 
   get element() {
@@ -61,10 +85,14 @@ export class DefinitionForm {
     return this.#kind.valuesOf(this.#base ?? this.#kind.blank);
   }
 
+  #isBase(definition) {
+    return definition && this.#base ? same(this.#kind.valuesOf(definition), this.#valuesOfBase()) : definition === this.#base;
+  }
+
   #keep() {
     const { edits } = this;
     const isEdited = Object.keys(edits).length > 0;
-    if (isEdited) keepDraft(this.#key, { base: this.#base, edits });
+    if (isEdited) keepDraft(this.#key, { base: this.#base, edits, overruled: this.#overruled });
     else dropDraft(this.#key);
     this.#showUnsaved(isEdited);
   }
@@ -97,13 +125,20 @@ export class DefinitionForm {
 
   /** What was typed while the save was under way stays a draft, on top of what has been saved. */
   async #saved(wanted, values, news) {
-    const isShown = this.#form.isConnected;
     const stored = await this.#kind.read(wanted.name).catch(() => null);
-    const later = differing(values, this.values);
+    const draft = draftOf(this.#key);
+    const later = draft ? differing(values, { ...this.#kind.valuesOf(draft.base ?? this.#kind.blank), ...draft.edits }) : {};
     dropDraft(this.#key);
     if (Object.keys(later).length > 0) keepDraft(draftKey(this.#kind.screen, wanted.name), { base: stored ?? wanted, edits: later });
-    if (isShown && this.#form.isConnected) go(addressOf(this.#kind.screen, wanted.name), news);
-    return news;
+    return this.#goOn(wanted.name, news);
+  }
+
+  /** Shows the definition afresh, unless the user is elsewhere by now. Then it returns the news. */
+  #goOn(name, news) {
+    const here = currentAddress();
+    if (here.screen !== this.#kind.screen || here.name !== this.#name) return news;
+    go(addressOf(this.#kind.screen, name), news);
+    return null;
   }
 
   #conflict(name, now) {
@@ -111,26 +146,27 @@ export class DefinitionForm {
     if (this.#name === '') {
       return { tone: 'bad', text: `Not saved: there is a ${noun} “${name}” already. Choose another name, or open that one to change it.` };
     }
-    const edits = now ? this.edits : differing(valuesOf(blank), this.values);
-    const goOn = () => {
-      keepDraft(this.#key, { base: now, edits });
+    const theirs = now ? differing(this.#valuesOfBase(), valuesOf(now)) : {};
+    const takeOver = () => {
+      const edits = now ? rebased(this.edits, this.#valuesOfBase(), valuesOf(now)) : differing(valuesOf(blank), this.values);
+      const overruled = Object.fromEntries(Object.entries(theirs).filter(([field, value]) => field in edits && !Array.isArray(value)));
+      keepDraft(this.#key, { base: now, edits, overruled });
       go(addressOf(screen, name), { text: 'Nothing is saved yet. Check the form, and save it.' });
     };
-    const theirs = now ? differing(this.#valuesOfBase(), valuesOf(now)) : {};
+    const summary = `“${name}” has been ${now ? 'changed' : 'deleted'} since you opened it, so nothing was stored. Your edits are kept.`;
     return {
       tone: 'bad',
-      text: [
-        h('p', {}, `Not saved: “${name}” has been ${now ? 'changed' : 'deleted'} since you opened it. Your edits are kept.`),
-        Object.entries(theirs).map(([field, value]) => h('pre', {}, `Its ${field} is now: ${typeof value === 'string' ? value : JSON.stringify(value)}`)),
-        this.notice.button(now ? 'Put my edits on top of that' : 'Start a new one from my edits', goOn),
-      ],
+      summary,
+      text: [h('p', {}, summary), shown(theirs, 'is now'), this.notice.button(now ? 'Put my edits on top of that' : 'Start a new one from my edits', takeOver)],
     };
   }
 
   async #remove() {
+    const now = await this.#kind.read(this.#name);
+    if (!this.#isBase(now)) return this.#conflict(this.#name, now);
     await this.#kind.remove(this.#name);
     dropDraft(this.#key);
-    go(addressOf(this.#kind.screen), { text: `Deleted “${this.#name}”.` });
+    return this.#goOn('', { text: `Deleted “${this.#name}”.` });
   }
 }
 

@@ -6,7 +6,7 @@ export class Notice {
   element = h('div', { class: 'notice', role: 'status' });
   #busy = false;
 
-  /** `news` is `{text, tone}`, or null for nothing. The text may hold elements. */
+  /** `news` is `{text, tone}`, or null for nothing. The text may hold elements, if a plain `summary` stands beside it. */
   show(news) {
     this.element.className = `notice ${news?.tone ?? ''}`;
     fill(this.element, news?.text);
@@ -18,16 +18,19 @@ export class Notice {
     this.#busy = true;
     this.show(null);
     control?.setAttribute('aria-disabled', 'true');
+    const origin = { title: document.title.replace(/ · Tidemark$/, ''), address: location.hash };
+    let news;
     try {
-      this.show(await action());
+      news = await action();
     } catch (error) {
-      this.show(error.isInDoubt
+      news = error.isInDoubt
         ? { tone: 'warn', text: `It is not known whether this took effect. ${error.message}` }
-        : { tone: 'bad', text: error.message });
-    } finally {
-      this.#busy = false;
-      control?.removeAttribute('aria-disabled');
+        : { tone: 'bad', text: error.message };
     }
+    this.#busy = false;
+    control?.removeAttribute('aria-disabled');
+    if (this.element.isConnected) this.show(news);
+    else if (news) showLate(news, origin);
   }
 
   /** With a `question`, it asks before it acts. */
@@ -45,4 +48,11 @@ export class Notice {
     };
     return h('form', { onsubmit }, children);
   }
+}
+
+/** For an action that ends after the user has left its screen. */
+function showLate({ tone = '', text, summary = text }, { title, address }) {
+  const late = h('p', { class: `notice ${tone}`, role: 'alert' }, h('a', { href: address }, title), ': ', summary, ' ',
+    h('button', { type: 'button', onclick: () => late.remove() }, 'Dismiss'));
+  document.querySelector('#late').append(late);
 }

@@ -10,7 +10,7 @@ export function receiptCard(receipt) {
   const when = (one) => (one.passed ? seconds(one.passedAfter) : Infinity);
   const written = [replayed ? 'It had been written already, at ' : 'Written at ', link('event', position, `position ${count(position)}`), '. '];
   return card(h('h2', {}, 'Receipt'),
-    outcome === 'UNSATISFIED' ? verdict('bad', written, receipt.message)
+    outcome === 'UNSATISFIED' ? [verdict('bad', written, `But ${policies.join(' and ')} was not met.`), muted(receipt.message)]
       : verdict('good', written, outcome === 'SATISFIED' ? `${policies.join(' and ')} was met after ${duration(receipt.waited)}.` : 'No policy applied.'),
     propagators.length > 0 && table(['Propagator', 'Result', '*Time from the commit'], propagators.toSorted((a, b) => when(a) - when(b)), (one) => [
       link('propagators', one.name),

@@ -38,18 +38,18 @@ export function append({ parameters, signal, mayMonitor }) {
     const sent = values();
     keepDraft(DRAFT, sent);
     fill(receipt);
+    let answer;
     try {
-      fill(receipt, receiptCard(await call('Streams/Append', requestOf(sent), PATIENCE_MILLIS).catch((error) => error.receipt ?? Promise.reject(error))));
+      answer = await call('Streams/Append', requestOf(sent), PATIENCE_MILLIS).catch((error) => error.receipt ?? Promise.reject(error));
     } catch (error) {
       if (!error.isInDoubt) throw error;
       return { tone: 'warn', text: `It is not known whether the event was written. ${error.message} Append it again unchanged: it is written only once.` };
     }
-    if (id === sent.id) {
-      id = newId();
-      dropDraft(DRAFT);
-    }
+    if (id === sent.id) id = newId();
+    if (draftOf(DRAFT)?.id === sent.id) dropDraft(DRAFT);
+    fill(receipt, receiptCard(answer));
     receipt.scrollIntoView({ block: 'nearest' });
-    return null;
+    return form.isConnected ? null : { tone: answer.message ? 'bad' : 'good', text: answer.message || `Written at position ${answer.position}.` };
   }
 
   const text = (name, rows) => h('textarea', { name, rows, class: 'code', spellcheck: 'false' }, start[name]);

@@ -5,7 +5,7 @@ import { draftOf } from '../core/drafts.js';
 import { h } from '../core/dom.js';
 import { seconds } from '../core/format.js';
 import { Resource } from '../core/resource.js';
-import { DefinitionForm, draftKey } from '../parts/definition-form.js';
+import { DefinitionForm, draftKey, namesWithDrafts } from '../parts/definition-form.js';
 import { card, checkbox, empty, field, fields, heading, input, link, picker, select, tag } from '../parts/widgets.js';
 
 const listPolicies = async () => (await call('Policies/ListPolicies')).policies;
@@ -86,7 +86,8 @@ export function policies({ name, signal }) {
       const stored = all.find((policy) => policy.name === name) ?? null;
       const kind = { ...POLICY, controls: (values, isNew) => controls(values, isNew, propagators.map((one) => one.name)) };
       return h('div', { class: 'split' },
-        card(link('policies', '', '+ New policy'), picker('policies', all.map((policy) => policy.name), name, (one) => one !== name && unsaved(one) && tag('unsaved', 'warn'))),
+        card(link('policies', '', '+ New policy'), picker('policies', namesWithDrafts('policies', all.map((policy) => policy.name)), name,
+          (one) => one !== name && unsaved(one) && tag('unsaved', 'warn'))),
         card(name && !stored && !unsaved(name) ? empty(`There is no policy “${name}”.`)
           : [h('h2', {}, name || 'New policy'), new DefinitionForm(kind, name, stored).element]));
     }),

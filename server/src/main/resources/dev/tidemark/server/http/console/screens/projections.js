@@ -7,7 +7,7 @@ import { count } from '../core/format.js';
 import { PERIOD_MILLIS, Resource } from '../core/resource.js';
 import { fetchStatus } from '../core/status.js';
 import { badges, findings, verdicts } from '../parts/condition.js';
-import { DefinitionForm, draftKey } from '../parts/definition-form.js';
+import { DefinitionForm, draftKey, namesWithDrafts } from '../parts/definition-form.js';
 import { Editor, lineOf } from '../parts/editor.js';
 import { listPoison } from '../parts/poison.js';
 import { trialCard } from '../parts/trial.js';
@@ -48,9 +48,9 @@ export function projections({ name, signal }) {
   }, signal, PERIOD_MILLIS);
   const stored = new Resource(async () => (name === '' ? null : PROJECTION.read(name)), signal);
 
-  const list = ({ all }) => picker('projections', all.map((one) => one.name), name, (listed) => {
+  const list = ({ all }) => picker('projections', namesWithDrafts('projections', all.map((one) => one.name)), name, (listed) => {
     const one = all.find((each) => each.name === listed);
-    return [(one.state !== 'LIVE' || findings(one).length > 0) && badges(one), listed !== name && unsaved(listed) && tag('unsaved', 'warn')];
+    return [one && (one.state !== 'LIVE' || findings(one).length > 0) && badges(one), listed !== name && unsaved(listed) && tag('unsaved', 'warn')];
   });
   return [
     heading('Projections', 'A changed source builds beside the old one, and takes over once it has caught up.'),
@@ -98,14 +98,17 @@ function workbench(name, stored, health) {
     const { source, dialect } = form.values;
     fill(trial);
     const result = await marking(() => call('Projections/TryProjection', { name: form.values.name || 'trial', source, dialect }));
+    if (source !== form.values.source) return;
     const [failure] = result.failures;
-    if (failure && source === form.values.source) editor.mark(lineOf(failure.error), failure.error);
+    if (failure) editor.mark(lineOf(failure.error), failure.error);
     fill(trial, trialCard(result));
     trial.scrollIntoView({ block: 'nearest' });
   }
 
   const tryButton = h('button', { type: 'button', onclick: () => form.notice.run(tryIt, tryButton) }, 'Try on the live log');
   const form = new DefinitionForm({ ...PROJECTION, controls, put }, name, stored, tryButton);
+
+  form.element.addEventListener('input', ({ target }) => ['source', 'dialect'].includes(target.name) && fill(trial));
 
   let shownError = '';
   health.onChange((isNew) => {

@@ -64,7 +64,7 @@ export function query({ name, parameters, signal, mayMonitor }) {
         field('Projection', input('projection', { list: known.id, required: true, value: name })),
         field('Indexed field', input('index', { placeholder: 'the key', value: parameters.index })),
         field('Match', select('match', MATCHES, parameters.match)),
-        field('Value', input('value', { placeholder: 'anything', value: parameters.value })),
+        field('Value', input('value', { value: parameters.value })),
         field('Order', select('order', { up: 'ascending', down: 'descending' }, parameters.order)),
         submit('Run')),
       bar(checkbox('stale', 'yes', 'Take the rows as they are, even if it is behind', parameters.stale === 'yes'))), known),
@@ -74,9 +74,10 @@ export function query({ name, parameters, signal, mayMonitor }) {
 }
 
 function results({ rows, position, nextPageToken }, name, parameters) {
+  const findsOnlyStrings = parameters.index && parameters.value && (parameters.match ?? 'prefix') === 'prefix';
   return [
     muted(`${plural(rows.length, 'row')}${nextPageToken || parameters.page ? ' on this page' : ''}, as of position ${count(position)}`),
-    rows.length > 0 ? table(['Key', '*State'], rows, (row) => [row.key || tag('no key'), expandable(row.state)]) : empty('No row matches.'),
+    rows.length > 0 ? table(['Key', '*State'], rows, (row) => [row.key || tag('no key'), expandable(row.state)]) : empty('No row matches.', findsOnlyStrings && ' “Starts with” finds only strings; for a number, choose “equals”.'),
     bar(parameters.page && link('query', name, 'First page', { ...parameters, page: null }),
       nextPageToken && link('query', name, 'Next page', { ...parameters, page: nextPageToken })),
   ];

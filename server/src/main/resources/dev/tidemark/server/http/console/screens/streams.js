@@ -63,7 +63,7 @@ function browser(name, parameters, signal) {
   const pageAt = (text, event) => event && here(text, { from: `${placeOf(event)}` });
   return card(
     bar(h('h2', { class: 'grow' }, name || 'All events'),
-      live ? [tag('following', 'good'), here('Stop following')] : here('Follow live', { live: 'yes', order: null, from: null }),
+      live ? here('Stop following') : here('Follow live', { live: 'yes', order: null, from: null }),
       name && !name.startsWith('$') && link('append', '', 'Append', { stream: name })),
     searchForm(({ stream, ...values }) => addressOf('streams', stream, { ...values, prefix, page }), fields(
       field('Stream', input('stream', { value: name, placeholder: 'the whole log' })),
@@ -74,6 +74,7 @@ function browser(name, parameters, signal) {
       field('Correlation id', input('correlation', { value: correlation })),
       submit('Show'))),
     new Resource(load, signal, live ? PERIOD_MILLIS : 0).view(({ events, onward, back }) => [
+      live && bar(tag('following', 'good')),
       events.length > 0 ? eventTable(events) : empty('No event matches. ', !name && link('append', '', 'Append one')),
       bar(from && here(backwards ? 'Newest' : 'Oldest', { from: null }), pageAt(backwards ? 'Newer' : 'Older', back), pageAt(backwards ? 'Older' : 'Newer', onward)),
     ]));
