@@ -7,6 +7,8 @@ import com.google.protobuf.DynamicMessage;
 import com.google.protobuf.TextFormat;
 import com.google.protobuf.util.JsonFormat;
 import dev.tidemark.cluster.Addresses;
+import dev.tidemark.kurrent.proto.AppendRecordsRequest;
+import dev.tidemark.kurrent.proto.AppendRecordsResponse;
 import dev.tidemark.server.security.Tls;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -18,6 +20,7 @@ import io.grpc.Status;
 import io.grpc.TlsChannelCredentials;
 import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 import io.grpc.protobuf.ProtoUtils;
+import io.kurrentdb.protocol.v2.streams.AppendRecord;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -209,12 +212,35 @@ class EveryPathTest extends SecureNode {
     return Map.entry(type, List.of(texts));
   }
 
-  private static Descriptors.MethodDescriptor schemaOf(MethodDescriptor<?, ?> method) {
-    return ((ProtoMethodDescriptorSupplier) method.getSchemaDescriptor()).getMethodDescriptor();
+  /** AppendRecords is declared apart from its service's schema. */
+  private static Descriptors.Descriptor typeOf(MethodDescriptor<?, ?> method, boolean request) {
+    if (method.getFullMethodName().endsWith("/AppendRecords")) {
+      return request ? AppendRecordsRequest.getDescriptor() : AppendRecordsResponse.getDescriptor();
+    }
+    var schema =
+        ((ProtoMethodDescriptorSupplier) method.getSchemaDescriptor()).getMethodDescriptor();
+    return request ? schema.getInputType() : schema.getOutputType();
+  }
+
+  /** Its schema declares only a record's stream, so the rest is given in the other call's. */
+  private static DynamicMessage appendRecords(Descriptors.Descriptor type) throws IOException {
+    var record =
+        AppendRecordsRequest.Record.newBuilder()
+            .setStream("secret-1")
+            .mergeFrom(
+                TextFormat.parse(
+                        "schema {name: 'T' format: SCHEMA_FORMAT_JSON} data: '1'",
+                        AppendRecord.class)
+                    .toByteString());
+    return DynamicMessage.parseFrom(
+        type, AppendRecordsRequest.newBuilder().addRecords(record).build().toByteString());
   }
 
   private static List<DynamicMessage> requests(MethodDescriptor<?, ?> method) throws IOException {
-    Descriptors.Descriptor type = schemaOf(method).getInputType();
+    Descriptors.Descriptor type = typeOf(method, true);
+    if (type.equals(AppendRecordsRequest.getDescriptor())) {
+      return List.of(appendRecords(type));
+    }
     var messages = new ArrayList<DynamicMessage>();
     for (String text :
         REQUESTS.entrySet().stream()
@@ -239,10 +265,8 @@ class EveryPathTest extends SecureNode {
     ClientCall<DynamicMessage, DynamicMessage> call =
         channel.newCall(
             method.toBuilder(
-                    ProtoUtils.marshaller(
-                        DynamicMessage.getDefaultInstance(schemaOf(method).getInputType())),
-                    ProtoUtils.marshaller(
-                        DynamicMessage.getDefaultInstance(schemaOf(method).getOutputType())))
+                    ProtoUtils.marshaller(DynamicMessage.getDefaultInstance(typeOf(method, true))),
+                    ProtoUtils.marshaller(DynamicMessage.getDefaultInstance(typeOf(method, false))))
                 .build(),
             CallOptions.DEFAULT.withDeadlineAfter(20, TimeUnit.SECONDS));
     var outcome = new CompletableFuture<Outcome>();

@@ -5,6 +5,9 @@ import dev.tidemark.v1.BackupsGrpc;
 import dev.tidemark.v1.ClusterGrpc;
 import dev.tidemark.v1.FindLeaderRequest;
 import dev.tidemark.v1.FindLeaderResponse;
+import dev.tidemark.v1.ListPropagatorsRequest;
+import dev.tidemark.v1.ListPropagatorsResponse;
+import dev.tidemark.v1.PropagatorsGrpc;
 import dev.tidemark.v1.ReadSegmentRequest;
 import dev.tidemark.v1.ReadSegmentResponse;
 import dev.tidemark.v1.TakeSnapshotRequest;
@@ -52,10 +55,23 @@ final class BackupRelay implements AutoCloseable {
             answer(caller, node.client().admin().findLeader());
           }
         };
+    var propagators =
+        new PropagatorsGrpc.PropagatorsImplBase() {
+          @Override
+          public void listPropagators(
+              ListPropagatorsRequest request, StreamObserver<ListPropagatorsResponse> caller) {
+            answer(
+                caller,
+                ListPropagatorsResponse.newBuilder()
+                    .addAllPropagators(node.client().admin().listPropagators())
+                    .build());
+          }
+        };
     server =
         NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
             .addService(backups)
             .addService(cluster)
+            .addService(propagators)
             .build()
             .start();
   }

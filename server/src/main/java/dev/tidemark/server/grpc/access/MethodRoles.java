@@ -54,7 +54,8 @@ final class MethodRoles {
                   "GetInfo",
                   "List"),
               methods(KURRENT + "projections.Projections", "State", "Result"),
-              methods("kurrentdb.protocol.v2.streams.StreamsService", "AppendSession"))
+              methods(
+                  "kurrentdb.protocol.v2.streams.StreamsService", "AppendSession", "AppendRecords"))
           .flatMap(names -> names)
           .collect(Collectors.toUnmodifiableSet());
 
