@@ -36,7 +36,7 @@ public final class EventConversion {
 
   private static final long TICKS_PER_SECOND = 10_000_000;
   private static final int NANOS_PER_TICK = 100;
-  private static final String LINK = "$>";
+  public static final String LINK = "$>";
   private static final Pattern LINK_DATA = Pattern.compile("[0-9]+@.*", Pattern.DOTALL);
   private static final int ID_CHARS = 36;
 

@@ -8,6 +8,7 @@ import com.google.protobuf.ByteString;
 import dev.tidemark.kurrent.call.Caller;
 import dev.tidemark.kurrent.call.Reply;
 import dev.tidemark.kurrent.call.Steps;
+import dev.tidemark.kurrent.convert.EventConversion;
 import dev.tidemark.kurrent.convert.ExpectedRevision;
 import dev.tidemark.kurrent.convert.NativeCallException;
 import dev.tidemark.kurrent.convert.StreamNames;
@@ -125,7 +126,7 @@ public final class ParkedStream {
                   .setRevision(revision)
                   .setPosition(event.getPosition())
                   .setCommitTime(event.getCommitTime())
-                  .setType("$>")
+                  .setType(EventConversion.LINK)
                   .setData(ByteString.copyFromUtf8(target.getRevision() + "@" + target.getStream()))
                   .setMetadata(ByteString.copyFromUtf8(metadata));
           if (wanted.given().getResolveLinks()) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.NewEvent;
+import dev.tidemark.log.event.SystemEvents;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -39,7 +40,7 @@ public final class LinkToPrevious {
 
   private static boolean isSuchLink(StreamWrite write) {
     return write.events().size() == 1
-        && write.events().get(0).type().equals("$>")
+        && write.events().get(0).type().equals(SystemEvents.LINK)
         && Arrays.equals(write.events().get(0).data(), DATA_BYTES);
   }
 

@@ -12,7 +12,6 @@ import java.util.function.Predicate;
 public final class Redaction {
   public static final String CONTENT_TYPE = "application/vnd.tidemark.redacted+json";
   private static final byte[] NO_DATA = "{}".getBytes(UTF_8);
-  private static final String LINK = "$>";
 
   private Redaction() {}
 
@@ -33,7 +32,7 @@ public final class Redaction {
     if (control && !body.type().equals(SystemEvents.METADATA)) {
       return event;
     }
-    boolean link = body.type().equals(LINK);
+    boolean link = body.type().equals(SystemEvents.LINK);
     return new Event(
         event.position(),
         event.stream(),

@@ -12,6 +12,9 @@ import java.util.UUID;
  * nothing besides its segments.
  */
 public final class SystemEvents {
+  /** The type of an event that points to another. */
+  public static final String LINK = "$>";
+
   /**
    * This prefix and a stream's name form the name of its metadata stream, which holds events of the
    * three types below.

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * revisions, and each of its events is a link that has the position of its target.
  */
 public final class StreamSource {
-  public static final String LINK = "$>";
+  public static final String LINK = SystemEvents.LINK;
 
   private static final String BY_CATEGORY = "$ce-";
   private static final String BY_TYPE = "$et-";

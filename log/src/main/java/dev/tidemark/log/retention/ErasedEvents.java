@@ -4,6 +4,7 @@ import dev.tidemark.log.event.ErasureOrder;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.Filter;
+import dev.tidemark.log.event.SystemEvents;
 import dev.tidemark.log.index.Candidates;
 import dev.tidemark.log.index.ErasureIndex.Mark;
 import dev.tidemark.log.index.ErasureIndex.Notice;
@@ -99,7 +100,7 @@ public final class ErasedEvents {
 
   /** Whether any event through a position, which may be staged, is a link. */
   public boolean hasLinks(long asOf) {
-    return index.inverted().firstFrom(IndexKey.type("$>"), 1) <= asOf;
+    return index.inverted().firstFrom(IndexKey.type(SystemEvents.LINK), 1) <= asOf;
   }
 
   public boolean isHidden(long position, View view) {

@@ -24,7 +24,6 @@ import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.runtime.NodeThread;
 import dev.tidemark.runtime.Worker;
-import dev.tidemark.v1.Dialect;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.ListPoisonResponse;
 import dev.tidemark.v1.ListPoliciesResponse;
@@ -171,26 +170,25 @@ public final class CatalogAdmin implements AutoCloseable {
     return change(Change.newBuilder().setReplace(replace), deadlineNanos);
   }
 
-  /** Until every node has dialects, a source that names none gets the first. */
   public CompletableFuture<Catalog> putProjection(Projection request, long deadlineNanos) {
-    return levels
-        .reaches(FeatureLevel.DIALECTS, deadlineNanos)
+    return Dialects.choose(
+            levels,
+            ledger,
+            request.getName(),
+            request.getSource(),
+            request.getDialect(),
+            deadlineNanos)
         .thenCompose(
-            hasDialects ->
+            definition ->
                 checkAndPut(
-                    request, hasDialects ? Dialect.TIDEMARK : Dialect.FIRST, deadlineNanos));
+                    request,
+                    CatalogMessages.put(request.getName(), request.getOnError())
+                        .setProjection(definition),
+                    deadlineNanos));
   }
 
   private CompletableFuture<Catalog> checkAndPut(
-      Projection request, Dialect usual, long deadlineNanos) {
-    String name = request.getName();
-    Propagator entry =
-        ledger.catalog().getPropagatorsOrDefault(name, Propagator.getDefaultInstance());
-    var put =
-        CatalogMessages.put(name, request.getOnError())
-            .setProjection(
-                Dialects.definitionOf(
-                    entry, request.getSource(), request.getDialect(), Dialects.stored(usual)));
+      Projection request, Change.PutPropagator.Builder put, long deadlineNanos) {
     if (request.hasNoPersonalData()) {
       put.setNoPersonalData(request.getNoPersonalData());
     }
@@ -201,7 +199,7 @@ public final class CatalogAdmin implements AutoCloseable {
     PutConditions.addTo(change, request);
     put.setEmitAfter(ApiMessages.notNegative("emit_after", request.getEmitAfter()));
     return compiler
-        .supply(() -> projections.check(name, put.getProjection()))
+        .supply(() -> projections.check(put.getName(), put.getProjection()))
         .thenCompose(
             checked -> change(change.setPutPropagator(put.setProjection(checked)), deadlineNanos));
   }

@@ -1,15 +1,41 @@
 package dev.tidemark.node.admin;
 
+import dev.tidemark.cluster.FeatureLevel;
+import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.log.event.InvalidInputException;
+import dev.tidemark.node.api.LevelCheck;
 import dev.tidemark.policy.proto.Projection;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.v1.Dialect;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** Chooses the dialect in which a source that is put will run. */
 final class Dialects {
   private Dialects() {}
+
+  /**
+   * What a put of this source would store. Until every node has dialects, a source that names none
+   * gets the first.
+   */
+  static CompletableFuture<Projection> choose(
+      LevelCheck levels,
+      Ledger ledger,
+      String name,
+      String source,
+      Dialect asked,
+      long deadlineNanos) {
+    return levels
+        .reaches(FeatureLevel.DIALECTS, deadlineNanos)
+        .thenApply(
+            hasDialects ->
+                definitionOf(
+                    ledger.catalog().getPropagatorsOrDefault(name, Propagator.getDefaultInstance()),
+                    source,
+                    asked,
+                    hasDialects ? Projection.Dialect.TIDEMARK : Projection.Dialect.FIRST));
+  }
 
   /**
    * The definition to check and store. If the projection has that source in that dialect already,

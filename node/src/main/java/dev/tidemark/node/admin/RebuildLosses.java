@@ -7,6 +7,7 @@ import dev.tidemark.log.read.StreamSource;
 import dev.tidemark.log.retention.ErasedEvents;
 import dev.tidemark.log.retention.HiddenEvents;
 import dev.tidemark.log.retention.View;
+import dev.tidemark.node.api.CatalogMessages;
 import dev.tidemark.policy.catalog.repair.Repairs;
 import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.policy.proto.Poison;
@@ -25,7 +26,7 @@ public record RebuildLosses(EventLog log, Projections projections) {
 
   /** For a build from the start of the log. Empty if nothing would be lost. */
   String ofBuild(Propagator projection) {
-    String gone = gone(projection, selectionOf(projection));
+    String gone = gone(projection, CatalogMessages.selectionOf(projection));
     return gone.isEmpty()
         ? ""
         : "a new build of \"%s\" lacks %s. What they have added to its rows is lost"
@@ -55,26 +56,19 @@ public record RebuildLosses(EventLog log, Projections projections) {
     String gone =
         gone(
             projection,
-            ownStreams ? new Filter(streams, List.of(), List.of()) : selectionOf(projection));
+            ownStreams
+                ? new Filter(streams, List.of(), List.of())
+                : CatalogMessages.selectionOf(projection));
     return gone.isEmpty()
         ? ""
         : "if a retried event works, \"%s\" folds its keys again without %s. What they have added to those keys is lost, and no other key changes"
             .formatted(projection.getName(), gone);
   }
 
-  private static Filter selectionOf(Propagator projection) {
-    return new Filter(
-        projection.getProjection().getStreamsList(),
-        projection.getProjection().getStreamPrefixesList(),
-        List.of());
-  }
-
   private String gone(Propagator projection, Filter selection) {
     Horizon horizon = projection.getHorizon();
-    // After a rebase its state may be older than its horizon.
-    View built =
-        View.folding(
-            Repairs.firstSequence(horizon) == 0 ? horizon.getAsOf() : 0, horizon.getTimeMicros());
+
+    View built = View.folding(Repairs.builtAt(horizon), horizon.getTimeMicros());
     long head = log.head();
     boolean keepsErased = projection.getNoPersonalData() || projection.getUncleanedCount() > 0;
     HiddenEvents.Tally tally =

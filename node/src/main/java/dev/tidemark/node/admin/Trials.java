@@ -1,13 +1,11 @@
 package dev.tidemark.node.admin;
 
-import dev.tidemark.cluster.FeatureLevel;
 import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.node.api.ApiException;
 import dev.tidemark.node.api.Errors;
 import dev.tidemark.node.api.LevelCheck;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Projection;
-import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.projections.TrialReport;
 import dev.tidemark.projections.store.RowPage;
@@ -22,23 +20,20 @@ public record Trials(Projections projections, Ledger ledger, LevelCheck levels) 
 
   public CompletableFuture<TryProjectionResponse> run(
       TryProjectionRequest request, long deadlineNanos) {
-    return levels
-        .reaches(FeatureLevel.DIALECTS, deadlineNanos)
-        .thenCompose(hasDialects -> start(request, hasDialects, deadlineNanos))
+    String name = request.getName().isEmpty() ? DEFAULT_NAME : request.getName();
+    return Dialects.choose(
+            levels,
+            ledger,
+            request.getName(),
+            request.getSource(),
+            request.getDialect(),
+            deadlineNanos)
+        .thenCompose(definition -> start(name, definition, deadlineNanos))
         .thenApply(Trials::response);
   }
 
   private CompletableFuture<TrialReport> start(
-      TryProjectionRequest request, boolean hasDialects, long deadlineNanos) {
-    String name = request.getName().isEmpty() ? DEFAULT_NAME : request.getName();
-    Projection definition =
-        Dialects.definitionOf(
-            ledger
-                .catalog()
-                .getPropagatorsOrDefault(request.getName(), Propagator.getDefaultInstance()),
-            request.getSource(),
-            request.getDialect(),
-            hasDialects ? Projection.Dialect.TIDEMARK : Projection.Dialect.FIRST);
+      String name, Projection definition, long deadlineNanos) {
     var put = Change.PutPropagator.newBuilder().setName(name).setProjection(definition);
     CatalogAdmin.requireWellFormed(Change.newBuilder().setPutPropagator(put).build());
     return projections

@@ -220,4 +220,12 @@ public final class CatalogMessages {
         .setError(poison.getError())
         .setState(PoisonEvent.State.valueOf(poison.getState().name()));
   }
+
+  /** The streams that one version of a projection may read. */
+  public static Filter selectionOf(Propagator version) {
+    return new Filter(
+        version.getProjection().getStreamsList(),
+        version.getProjection().getStreamPrefixesList(),
+        List.of());
+  }
 }

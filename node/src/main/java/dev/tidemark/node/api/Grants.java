@@ -140,16 +140,10 @@ public record Grants(User user) {
    */
   public void requireQuery(String name, Propagator entry) {
     require(
-        mayRead(selection(entry)) && (!entry.hasNext() || mayRead(selection(entry.getNext()))),
+        mayRead(CatalogMessages.selectionOf(entry))
+            && (!entry.hasNext() || mayRead(CatalogMessages.selectionOf(entry.getNext()))),
         "read every stream that is selected by projection",
         name);
-  }
-
-  private static Filter selection(Propagator version) {
-    return new Filter(
-        version.getProjection().getStreamsList(),
-        version.getProjection().getStreamPrefixesList(),
-        List.of());
   }
 
   public void requireMonitor(String what) {

@@ -35,12 +35,7 @@ record EventFields(HandlerInput input) implements ProxyExecutable {
       case "redacted" -> input.isRedacted();
       case "tags" -> ProxyArray.fromArray(body.tags().toArray());
       case "created" -> iso(event.commitTimeMicros());
-      case "createdTicks" ->
-          TICKS.format(
-              instant(
-                  body.eventTimeMicros() == NewEvent.NO_TIME
-                      ? event.commitTimeMicros()
-                      : body.eventTimeMicros()));
+      case "createdTicks" -> TICKS.format(instant(input.timeMicros()));
       case "declaredJson" -> body.isJson() || body.contentType().equals(NewEvent.DECLARED_JSON);
       case "eventTime" ->
           body.eventTimeMicros() == NewEvent.NO_TIME ? null : iso(body.eventTimeMicros());

@@ -48,9 +48,13 @@ public record HandlerInput(Event source, Event event) {
   }
 
   /** Its event time, or else its commit time. */
-  public long timeMillis() {
+  long timeMicros() {
     long given = event.body().eventTimeMicros();
-    return Math.floorDiv(given == NewEvent.NO_TIME ? event.commitTimeMicros() : given, 1000);
+    return given == NewEvent.NO_TIME ? event.commitTimeMicros() : given;
+  }
+
+  public long timeMillis() {
+    return Math.floorDiv(timeMicros(), 1000);
   }
 
   public long commitMillis() {

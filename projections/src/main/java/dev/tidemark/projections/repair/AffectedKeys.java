@@ -141,7 +141,7 @@ final class AffectedKeys implements AutoCloseable {
    */
   private boolean hasGoneUnnoticed(long position) {
     Horizon horizon = version.getHorizon();
-    long builtAt = Repairs.firstSequence(horizon) == 0 ? horizon.getAsOf() : 0;
+    long builtAt = Repairs.builtAt(horizon);
     List<Mark> earlier = views.erased.marksOf(position, views.repair.getAsOf());
     if (earlier.stream()
         .anyMatch(mark -> mark.notice() <= builtAt || (mark.everywhere() && wasCleaned(mark)))) {

@@ -61,4 +61,12 @@ public final class Repairs {
             && (fault.getLocal()
                 || fault.getPosition() <= Math.max(repair.getErasedThrough(), repair.getAt())));
   }
+
+  /**
+   * The position as of which a state was built. After a rebase it may be older than its horizon, so
+   * that gives 0.
+   */
+  public static long builtAt(Horizon horizon) {
+    return firstSequence(horizon) == 0 ? horizon.getAsOf() : 0;
+  }
 }

@@ -10,7 +10,9 @@ import { bar, submit, tag } from './widgets.js';
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 const differing = (from, to) => Object.fromEntries(Object.entries(to).filter(([name, value]) => !same(value, from[name])));
 
-export const draftKey = (screen, name) => `${screen}/${name}`;
+const draftKey = (screen, name) => `${screen}/${name}`;
+
+export const hasDraft = (screen, name) => draftOf(draftKey(screen, name)) !== null;
 
 /** The stored names, and after them those that have been deleted and still have edits here. */
 export function namesWithDrafts(screen, stored) {

@@ -1,11 +1,10 @@
 // Creates, edits and deletes policies.
 
 import { call } from '../core/api.js';
-import { draftOf } from '../core/drafts.js';
 import { h } from '../core/dom.js';
 import { seconds } from '../core/format.js';
 import { Resource } from '../core/resource.js';
-import { DefinitionForm, draftKey, namesWithDrafts } from '../parts/definition-form.js';
+import { DefinitionForm, hasDraft, namesWithDrafts } from '../parts/definition-form.js';
 import { card, checkbox, empty, field, fields, heading, input, link, picker, select, tag } from '../parts/widgets.js';
 
 const listPolicies = async () => (await call('Policies/ListPolicies')).policies;
@@ -79,7 +78,6 @@ function controls(values, isNew, propagators) {
 
 export function policies({ name, signal }) {
   const load = () => Promise.all([listPolicies(), call('Propagators/ListPropagators')]);
-  const unsaved = (one) => draftOf(draftKey('policies', one)) !== null;
   return [
     heading('Policies', 'Who must have passed an append before it is acknowledged.'),
     new Resource(load, signal).view(([all, { propagators }]) => {
@@ -87,8 +85,8 @@ export function policies({ name, signal }) {
       const kind = { ...POLICY, controls: (values, isNew) => controls(values, isNew, propagators.map((one) => one.name)) };
       return h('div', { class: 'split' },
         card(link('policies', '', '+ New policy'), picker('policies', namesWithDrafts('policies', all.map((policy) => policy.name)), name,
-          (one) => one !== name && unsaved(one) && tag('unsaved', 'warn'))),
-        card(name && !stored && !unsaved(name) ? empty(`There is no policy “${name}”.`)
+          (one) => one !== name && hasDraft('policies', one) && tag('unsaved', 'warn'))),
+        card(name && !stored && !hasDraft('policies', name) ? empty(`There is no policy “${name}”.`)
           : [h('h2', {}, name || 'New policy'), new DefinitionForm(kind, name, stored).element]));
     }),
   ];

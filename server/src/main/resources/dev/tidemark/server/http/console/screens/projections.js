@@ -1,13 +1,12 @@
 // Creates, tries, edits and deletes projections.
 
 import { call } from '../core/api.js';
-import { draftOf } from '../core/drafts.js';
 import { fill, h } from '../core/dom.js';
 import { count } from '../core/format.js';
 import { PERIOD_MILLIS, Resource } from '../core/resource.js';
 import { fetchStatus } from '../core/status.js';
 import { badges, findings, verdicts } from '../parts/condition.js';
-import { DefinitionForm, draftKey, namesWithDrafts } from '../parts/definition-form.js';
+import { DefinitionForm, hasDraft, namesWithDrafts } from '../parts/definition-form.js';
 import { Editor, lineOf } from '../parts/editor.js';
 import { listPoison } from '../parts/poison.js';
 import { trialCard } from '../parts/trial.js';
@@ -24,8 +23,6 @@ const EXAMPLE = `fromCategory('order')
 `;
 
 const DIALECTS = { TIDEMARK: 'Tidemark', KURRENTDB: 'KurrentDB' };
-
-const unsaved = (name) => draftOf(draftKey('projections', name)) !== null;
 
 const PROJECTION = {
   screen: 'projections',
@@ -50,13 +47,13 @@ export function projections({ name, signal }) {
 
   const list = ({ all }) => picker('projections', namesWithDrafts('projections', all.map((one) => one.name)), name, (listed) => {
     const one = all.find((each) => each.name === listed);
-    return [one && (one.state !== 'LIVE' || findings(one).length > 0) && badges(one), listed !== name && unsaved(listed) && tag('unsaved', 'warn')];
+    return [one && (one.state !== 'LIVE' || findings(one).length > 0) && badges(one), listed !== name && hasDraft('projections', listed) && tag('unsaved', 'warn')];
   });
   return [
     heading('Projections', 'A changed source builds beside the old one, and takes over once it has caught up.'),
     h('div', { class: 'split' },
       card(link('projections', '', '+ New projection'), health.view(list)),
-      stored.view((projection) => (name && !projection && !unsaved(name) ? card(empty(`There is no projection “${name}”.`)) : workbench(name, projection, health)))),
+      stored.view((projection) => (name && !projection && !hasDraft('projections', name) ? card(empty(`There is no projection “${name}”.`)) : workbench(name, projection, health)))),
   ];
 }
 
