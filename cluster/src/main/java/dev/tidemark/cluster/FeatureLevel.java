@@ -44,8 +44,11 @@ public final class FeatureLevel {
    */
   public static final int DIALECTS = 6;
 
+  /** A cluster can have many logs, and their old segments can be in an archive. */
+  public static final int SCALE = 7;
+
   /** The highest that this release understands. */
-  public static final int SUPPORTED = DIALECTS;
+  public static final int SUPPORTED = SCALE;
 
   /** A level, and the feature that needs it, in a user's words. */
   public record Need(int level, String feature) {}
