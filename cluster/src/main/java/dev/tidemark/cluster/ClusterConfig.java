@@ -1,5 +1,6 @@
 package dev.tidemark.cluster;
 
+import dev.tidemark.policy.catalog.LogRules;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param reserveBytes the free disk space below which appends are refused
  * @param tls if present, nodes talk only over TLS, and each shows a certificate of the authority
  *     that it trusts
+ * @param log the name of the log that it is for
  */
 public record ClusterConfig(
     Path dataDir,
@@ -31,7 +33,8 @@ public record ClusterConfig(
     boolean forceVote,
     int segmentBytes,
     long reserveBytes,
-    @Nullable SSLContext tls) {
+    @Nullable SSLContext tls,
+    String log) {
   public static final int MIN_SEGMENT_BYTES = 4 << 10;
   public static final int MAX_SEGMENT_BYTES = 64 << 20;
 
@@ -56,9 +59,49 @@ public record ClusterConfig(
     }
   }
 
+  /** For the log "default". */
+  public ClusterConfig(
+      Path dataDir,
+      String nodeId,
+      @Nullable InetSocketAddress raft,
+      Map<String, InetSocketAddress> peers,
+      boolean join,
+      boolean forceVote,
+      int segmentBytes,
+      long reserveBytes,
+      @Nullable SSLContext tls) {
+    this(
+        dataDir,
+        nodeId,
+        raft,
+        peers,
+        join,
+        forceVote,
+        segmentBytes,
+        reserveBytes,
+        tls,
+        LogRules.DEFAULT);
+  }
+
+  /** For another log of the same node. */
+  public ClusterConfig forLog(
+      String name, Path directory, Map<String, InetSocketAddress> holders, boolean joins) {
+    return new ClusterConfig(
+        directory, nodeId, raft, holders, joins, forceVote, segmentBytes, reserveBytes, tls, name);
+  }
+
+  public boolean isDefault() {
+    return LogRules.isDefault(log);
+  }
+
+  /** Ends a sentence in the node's output, unless it is about the log "default". */
+  public String inLog() {
+    return isDefault() ? "" : " in log " + log;
+  }
+
   /** The size at which the Raft log begins a new file. Only whole files can be deleted. */
   public int raftFileBytes() {
-    return Math.max(64 << 10, Math.min(8 << 20, segmentBytes / 2));
+    return Math.max(64 << 10, Math.min(isDefault() ? 8 << 20 : 2 << 20, segmentBytes / 2));
   }
 
   /** Throws {@link IllegalArgumentException} unless the id is well formed. */

@@ -37,4 +37,8 @@ public interface Consensus extends Closeable {
   Membership membership();
 
   Peers peers();
+
+  default ConsensusMemory memory() {
+    return ConsensusMemory.NONE;
+  }
 }

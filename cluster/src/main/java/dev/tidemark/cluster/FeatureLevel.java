@@ -57,6 +57,9 @@ public final class FeatureLevel {
 
   /** What a change needs, or null if every release understands it. */
   public static @Nullable Need neededBy(Change change) {
+    if (change.hasLog() || !change.getRolesIn().isEmpty() || change.getPutUser().hasDefaultLog()) {
+      return new Need(SCALE, "a log other than \"default\"");
+    }
     Need selection = neededBy(change.getPutPropagator().getSubscription());
     if (selection != null) {
       return selection;

@@ -28,7 +28,11 @@ public enum PeerCall {
   RESET_CLOCK(24),
   HISTORY(25),
   DIVERGED(26),
-  ROWS(27);
+  ROWS(27),
+  LOG_CALL(40),
+  LOG_LINE(41),
+  HEARTBEATS(42),
+  LOG_STATES(43);
 
   /** What goes on the wire. */
   public final int code;

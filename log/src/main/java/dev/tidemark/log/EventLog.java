@@ -273,6 +273,19 @@ public final class EventLog implements AutoCloseable {
     index.flush();
   }
 
+  /** About how much heap {@link #dropCaches} would free. */
+  public long cacheBytes() {
+    return index.cacheBytes() + writer.cacheBytes() + tail.heapBytes();
+  }
+
+  /** Frees heap for the node's other logs. Any thread may call it, and no answer changes. */
+  public synchronized void dropCaches() {
+    checkWritable();
+    index.dropCaches();
+    writer.dropCaches();
+    tail.clear();
+  }
+
   public LogClock clock() {
     return clock;
   }

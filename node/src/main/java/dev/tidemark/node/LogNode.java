@@ -43,6 +43,7 @@ public final class LogNode implements AutoCloseable {
   private final Subscriptions subscriptions;
   private final BackgroundJobs jobs;
   private final LogOperations operations;
+  private final Footprint footprint;
   private volatile boolean closing;
 
   /**
@@ -124,6 +125,7 @@ public final class LogNode implements AutoCloseable {
               projections,
               subscriptions,
               readPool);
+      footprint = new Footprint(log, parts, directory.share(), environment.clock());
       var merges =
           new Merges(
               logParts.uncommittedMemory(),
@@ -153,6 +155,14 @@ public final class LogNode implements AutoCloseable {
 
   public LogOperations operations() {
     return operations;
+  }
+
+  public Replica.Parts replica() {
+    return replica.parts();
+  }
+
+  public Footprint footprint() {
+    return footprint;
   }
 
   /** Where others are told to find this node's console. Call it before {@link #start}. */

@@ -15,4 +15,10 @@ public record LogSettings(
     @Nullable SecretKey secretKey,
     SweepSettings sweep,
     SpoolSettings spool,
-    Duration slowAppend) {}
+    Duration slowAppend) {
+
+  /** The same, for another log of the node. */
+  public LogSettings with(ClusterConfig other) {
+    return new LogSettings(other, webhookTargets, secretKey, sweep, spool, slowAppend);
+  }
+}

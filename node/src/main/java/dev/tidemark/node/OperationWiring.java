@@ -102,7 +102,12 @@ final class OperationWiring {
         appends(waits, rows, merges, new SlowAppends(settings.slowAppend(), clock), observer);
     CatalogAdmin catalog = afterReplica.add(catalogAdmin());
     var discovery =
-        new ClusterDiscovery(parts.consensus(), parts.membership(), ledger, replica.probe());
+        new ClusterDiscovery(
+            parts.consensus(),
+            parts.membership(),
+            ledger,
+            replica.probe(),
+            settings.cluster().log());
     NodeReports nodes = nodeReports();
     var removals = new Removals(log, reads, appends, readPool);
     var erasures = new ErasureReports(log, ledger, jobs.storage(), barrier, readPool);

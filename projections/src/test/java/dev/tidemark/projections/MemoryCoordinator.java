@@ -7,7 +7,7 @@ import dev.tidemark.log.append.LinkToPrevious;
 import dev.tidemark.log.event.ErasureOrder;
 import dev.tidemark.log.retention.ErasedEvents;
 import dev.tidemark.policy.catalog.CatalogChanges;
-import dev.tidemark.policy.catalog.ChangeResult;
+import dev.tidemark.policy.catalog.CatalogChanges.ChangeResult;
 import dev.tidemark.policy.catalog.ErasureRules;
 import dev.tidemark.policy.catalog.Refusal;
 import dev.tidemark.policy.proto.Catalog;

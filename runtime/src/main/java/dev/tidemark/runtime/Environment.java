@@ -15,4 +15,8 @@ public record Environment(Clock clock, Scheduler scheduler, IdSource ids, Memory
   public static Environment system(MemoryBudget memory) {
     return new Environment(Clock.SYSTEM, new ThreadScheduler(), IdSource.RANDOM, memory);
   }
+
+  public Environment with(Scheduler otherScheduler, MemoryBudget otherMemory) {
+    return new Environment(clock, otherScheduler, ids, otherMemory);
+  }
 }

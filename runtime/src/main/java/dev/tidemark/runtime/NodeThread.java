@@ -9,6 +9,14 @@ import java.util.Locale;
 public enum NodeThread {
   TIMER,
 
+  // What the logs of a node share.
+  SHARED,
+  SHARED_TIMER,
+  LOGS,
+  LOG_CHANGE(4, Integer.MAX_VALUE),
+  LOG_CALLS(1, 65_536),
+  HEARTBEATS,
+
   // Consensus, and calls between nodes.
   COMMITTER,
   MEMBER_POLL,
@@ -93,6 +101,11 @@ public enum NodeThread {
   public String threadName(String subject) {
     String name = "tidemark-" + name().toLowerCase(Locale.ROOT).replace('_', '-');
     return subject.isEmpty() ? name : name + "-" + subject;
+  }
+
+  /** Whether its loop must stay on one thread: for speed, for its stack, or to be watched. */
+  boolean needsOwnThread() {
+    return stackBytes() != 0 || this == COMMITTER || this == PROJECTION_WATCHDOG;
   }
 
   /** 0 is the JVM's default. */

@@ -1,7 +1,9 @@
 package dev.tidemark.server;
 
 import dev.tidemark.cluster.Addresses;
+import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.cluster.StartException;
+import dev.tidemark.cluster.peer.SharedPort;
 import dev.tidemark.cluster.ratis.RatisFactory;
 import dev.tidemark.node.LogNode;
 import dev.tidemark.node.LogOperations;
@@ -9,9 +11,12 @@ import dev.tidemark.node.LogSettings;
 import dev.tidemark.node.OpenParts;
 import dev.tidemark.node.admin.UserAccounts;
 import dev.tidemark.node.api.Errors;
+import dev.tidemark.node.logs.LogHost;
+import dev.tidemark.node.logs.OpenLog;
 import dev.tidemark.node.status.NodeMonitor;
 import dev.tidemark.runtime.Environment;
 import dev.tidemark.runtime.Scheduler;
+import dev.tidemark.runtime.SharedScheduler;
 import dev.tidemark.runtime.memory.MemoryUse;
 import dev.tidemark.server.grpc.GrpcServer;
 import dev.tidemark.server.grpc.PortResources;
@@ -21,25 +26,31 @@ import dev.tidemark.server.memory.SendBuffers;
 import dev.tidemark.server.metrics.AppendMeters;
 import dev.tidemark.server.metrics.MemoryMeters;
 import dev.tidemark.server.metrics.Metrics;
+import dev.tidemark.server.metrics.NodeMetrics;
 import dev.tidemark.server.security.Authenticator;
 import dev.tidemark.server.security.Tls;
 import io.grpc.MethodDescriptor;
-import io.micrometer.prometheusmetrics.PrometheusConfig;
-import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A running Tidemark node: one log, and the ports that serve it. */
+/** A running Tidemark node: its logs, and the ports that serve them. */
 public final class ServerNode implements AutoCloseable {
   private final OpenParts opened = new OpenParts();
   private final Scheduler scheduler;
   private final LogNode log;
+  private final LogHost<ServedLog> logs;
+
+  /** Complete once the ports are open, which is before any other log is. */
+  private final CompletableFuture<ServedLog.Shared> shared = new CompletableFuture<>();
+
   private final OutOfMemoryMonitor outOfMemory;
   private final GrpcServer grpc;
   private final @Nullable HttpPort http;
@@ -48,7 +59,8 @@ public final class ServerNode implements AutoCloseable {
   private ServerNode(NodeConfig config, Consumer<Throwable> onFailure) throws IOException {
     Environment environment = Environment.system();
     scheduler = environment.scheduler();
-    var meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    NodeMetrics nodeMetrics = opened.add(new NodeMetrics());
+    MeterRegistry meters = nodeMetrics.registry();
     var appendMeters = new AppendMeters(meters);
     try {
       var settings =
@@ -63,28 +75,33 @@ public final class ServerNode implements AutoCloseable {
           opened.add(
               new LogNode(
                   settings,
-                  environment,
+                  environment.with(scheduler, environment.memory().share(this::hasOtherLogs)),
                   new RatisFactory(config.cluster(), scheduler),
                   appendMeters,
                   onFailure));
+      SharedScheduler sharedScheduler = opened.add(new SharedScheduler(scheduler));
+      SharedPort port =
+          opened.add(
+              new SharedPort(
+                  log.replica().consensus().peers(), sharedScheduler, environment.ids()));
+      logs = opened.add(new LogHost<>(log, config.cluster(), environment, new Opener(), onFailure));
       LogOperations operations = log.operations();
       NodeMonitor monitor = operations.monitor();
 
       outOfMemory =
-          opened.add(new OutOfMemoryMonitor(monitor::isScriptFillingHeap, onFailure, scheduler));
+          opened.add(new OutOfMemoryMonitor(logs::isScriptFillingHeap, onFailure, scheduler));
       BooleanSupplier isServing = () -> !isOutOfMemory() && monitor.isServing();
       var sendBuffers =
           new SendBuffers(
               environment.memory().pool(MemoryUse.ANSWERS), environment.clock()::nanoTime);
       MemoryMeters.register(meters, environment.memory(), sendBuffers);
-      Metrics metrics =
-          opened.add(new Metrics(meters, monitor, appendMeters, isServing, environment.clock()));
+      var metrics = new Metrics(meters, monitor, appendMeters, isServing, environment.clock());
       Authenticator authenticator = opened.add(authenticator(config, operations.users()));
       var resources =
           new PortResources(environment, authenticator, sendBuffers, outOfMemory, isServing);
 
       Tls tls = config.security().tls();
-      grpc = opened.add(new GrpcServer(config.listen(), tls, operations, resources));
+      grpc = opened.add(new GrpcServer(config.listen(), tls, operations, logs, resources));
       http =
           config.http() == null
               ? null
@@ -96,16 +113,29 @@ public final class ServerNode implements AutoCloseable {
                       resources,
                       monitor,
                       grpc,
-                      metrics,
-                      meters));
+                      () -> scrape(nodeMetrics, metrics)));
       address = InetSocketAddress.createUnresolved(config.listen().getHostString(), grpc.port());
       InetSocketAddress advertised = Objects.requireNonNullElse(config.advertise(), address);
-      if (http != null) {
-        String bound = Objects.requireNonNull(config.http()).getHostString();
-        log.setConsoleUrl(
-            ConsoleUrl.of(bound, advertised.getHostString(), http.port(), tls != null));
-      }
+      String consoleUrl =
+          http == null
+              ? ""
+              : ConsoleUrl.of(
+                  Objects.requireNonNull(config.http()).getHostString(),
+                  advertised.getHostString(),
+                  http.port(),
+                  tls != null);
+      log.setConsoleUrl(consoleUrl);
       log.start(Addresses.format(advertised));
+      shared.complete(
+          new ServedLog.Shared(
+              settings,
+              environment.with(sharedScheduler, environment.memory()),
+              port,
+              nodeMetrics,
+              logs.admin(),
+              Addresses.format(advertised),
+              consoleUrl));
+      logs.start();
     } catch (IOException | RuntimeException e) {
       opened.close();
       throw e;
@@ -144,6 +174,16 @@ public final class ServerNode implements AutoCloseable {
         .toList();
   }
 
+  private boolean hasOtherLogs() {
+    return shared.isDone() && logs.hasLogs();
+  }
+
+  private String scrape(NodeMetrics node, Metrics ofDefault) {
+    return node.scrape(
+        Stream.concat(Stream.of(ofDefault), logs.open().stream().map(ServedLog::metrics)).toList(),
+        logs.broken());
+  }
+
   private boolean isOutOfMemory() {
     return outOfMemory.isOutOfMemory();
   }
@@ -172,8 +212,22 @@ public final class ServerNode implements AutoCloseable {
   /** Hands leadership over first, so that writes go on without an election. */
   @Override
   public void close() {
-    scheduler.await(log.handOver());
-    log.endSubscriptions();
+    logs.stop();
+    List<LogNode> all =
+        Stream.concat(logs.open().stream().map(ServedLog::node), Stream.of(log)).toList();
+    all.stream().map(LogNode::handOver).toList().forEach(scheduler::await);
+    all.forEach(LogNode::endSubscriptions);
     opened.close();
+  }
+
+  private final class Opener implements OpenLog.Opener<ServedLog> {
+    @Override
+    public ServedLog open(String placementId, ClusterConfig config, Consumer<Throwable> onFailure)
+        throws IOException {
+      return new ServedLog(shared.join(), placementId, config, onFailure);
+    }
+
+    @Override
+    public void forget(String logId) {}
   }
 }

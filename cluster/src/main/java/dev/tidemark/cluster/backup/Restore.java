@@ -107,8 +107,13 @@ public final class Restore {
         .setRaftIndex(1)
         .clearErasureIndex()
         .setLineage(lineage)
-        .setCatalog(withoutConsumers(saved.getCatalog(), head, clockMicros))
+        .setCatalog(withoutConsumers(withoutLogs(saved.getCatalog()), head, clockMicros))
         .build();
+  }
+
+  /** Each has a backup of its own. Users keep their roles, for when it is created again. */
+  private static Catalog withoutLogs(Catalog saved) {
+    return saved.toBuilder().clearLogs().clearDeletedLogs().build();
   }
 
   /**

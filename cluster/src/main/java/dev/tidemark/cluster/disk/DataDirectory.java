@@ -26,6 +26,7 @@ public final class DataDirectory implements Closeable {
 
   private final Path root;
   private final FileChannel lock;
+  private final DiskShare share = new DiskShare();
 
   private DataDirectory(Path root, FileChannel lock) {
     this.root = root;
@@ -59,6 +60,10 @@ public final class DataDirectory implements Closeable {
 
   public Path root() {
     return root;
+  }
+
+  public DiskShare share() {
+    return share;
   }
 
   public Path projections() {

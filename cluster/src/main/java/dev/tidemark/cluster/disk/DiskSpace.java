@@ -11,7 +11,14 @@ import java.util.concurrent.TimeUnit;
 public final class DiskSpace {
   private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
+  /** An entry's bytes are in the Raft log, a segment, the index, and perhaps a query model. */
+  private static final int COPIES = 4;
+
+  /** More than a leader has in flight, so that a follower is not the first to refuse. */
+  private static final long FOLLOWER_SLACK_BYTES = 16 << 20;
+
   private final FileStore store;
+  private final DiskShare share;
   private final long reserveBytes;
   private final Clock clock;
   private volatile long freeBytes;
@@ -21,6 +28,7 @@ public final class DiskSpace {
     store = Files.getFileStore(directory.root());
     this.reserveBytes = reserveBytes;
     this.clock = clock;
+    share = directory.share();
     freeBytes = store.getUsableSpace();
     checkedNanos = clock.nanoTime();
   }
@@ -34,6 +42,9 @@ public final class DiskSpace {
         throw new UncheckedIOException(e);
       }
       checkedNanos = now;
+      if (freeBytes / 2 >= reserveBytes) {
+        share.startOver();
+      }
     }
     return freeBytes;
   }
@@ -43,7 +54,19 @@ public final class DiskSpace {
     return reserveBytes;
   }
 
+  /** Also true if this log has had its share of the room above the reserve. */
   public boolean isBelowReserve() {
-    return freeBytes() < reserveBytes;
+    return freeBytes() < reserveBytes || isOverShare(0);
+  }
+
+  public boolean isTooFullToFollow() {
+    return freeBytes() < reserveBytes / 2 || isOverShare(FOLLOWER_SLACK_BYTES);
+  }
+
+  /** A node's logs share out the room between twice the reserve and the reserve. */
+  private boolean isOverShare(long slackBytes) {
+    return share.logs() > 1
+        && freeBytes / 2 < reserveBytes
+        && share.writtenBytes() - slackBytes > reserveBytes / COPIES / share.logs();
   }
 }

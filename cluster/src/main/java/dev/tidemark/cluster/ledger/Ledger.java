@@ -18,7 +18,7 @@ import dev.tidemark.log.event.SideStreams;
 import dev.tidemark.log.event.SystemEvents;
 import dev.tidemark.log.retention.ErasedEvents;
 import dev.tidemark.policy.catalog.CatalogChanges;
-import dev.tidemark.policy.catalog.ChangeResult;
+import dev.tidemark.policy.catalog.CatalogChanges.ChangeResult;
 import dev.tidemark.policy.catalog.ErasureRules;
 import dev.tidemark.policy.catalog.FirstRules;
 import dev.tidemark.policy.catalog.PolicyLookup;

@@ -36,7 +36,7 @@ public final class NodeStatusProbe {
     this.peers = peers;
     this.log = log;
     this.time = time;
-    lacksPeers = config.peers().size() <= 1;
+    lacksPeers = config.isDefault() && config.peers().size() <= 1;
   }
 
   /** {@code clientAddress} is what this node tells others about reaching it. */
@@ -46,6 +46,10 @@ public final class NodeStatusProbe {
         PeerCall.DESCRIBE,
         Empty.parser(),
         request -> CompletableFuture.completedFuture(describeSelf()));
+  }
+
+  public String clientAddress() {
+    return clientAddress;
   }
 
   public void setConsoleUrl(String url) {

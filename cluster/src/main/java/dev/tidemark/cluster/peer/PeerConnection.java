@@ -56,6 +56,14 @@ public final class PeerConnection implements Closeable {
     String text() {
       return new String(body, StandardCharsets.UTF_8);
     }
+
+    /** A reply's body. Throws if it tells of a failure. */
+    byte[] result() throws IOException {
+      if (kind == FAILURE) {
+        throw new IOException(text());
+      }
+      return body;
+    }
   }
 
   private final Socket socket;
@@ -176,6 +184,11 @@ public final class PeerConnection implements Closeable {
    * bounds each silence of the other end, not the whole call.
    */
   public byte[] call(PeerCall call, byte[] request, Duration timeout) throws IOException {
+    return exchange(call, request, timeout).result();
+  }
+
+  /** The same, but it throws only if the connection is of no more use. */
+  Frame exchange(PeerCall call, byte[] request, Duration timeout) throws IOException {
     socket.setSoTimeout((int) timeout.toMillis());
     long id = STILL_RECEIVING.id() + 1;
     write(new Frame(id, call.code, request));
@@ -183,10 +196,7 @@ public final class PeerConnection implements Closeable {
     while (reply.id() != id) {
       reply = read();
     }
-    if (reply.kind() == FAILURE) {
-      throw new IOException(reply.text());
-    }
-    return reply.body();
+    return reply;
   }
 
   /** When bytes last came from the other end, as a {@link Clock#nanoTime} value. */

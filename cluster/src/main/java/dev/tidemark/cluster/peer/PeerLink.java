@@ -66,11 +66,20 @@ final class PeerLink {
 
   /** Fails with {@link NodeUnavailableException} only. */
   CompletableFuture<byte[]> call(PeerCall call, byte[] request, Duration timeout) {
+    return call(call, call, request, timeout, new CompletableFuture<>());
+  }
+
+  /** Sends a call of one kind inside another. Failing {@code reply} abandons it. */
+  CompletableFuture<byte[]> call(
+      PeerCall outer,
+      PeerCall call,
+      byte[] request,
+      Duration timeout,
+      CompletableFuture<byte[]> reply) {
     if (queuedBytes.addAndGet(request.length) > MAX_QUEUED_BYTES) {
       return refuse(request);
     }
-    var frame = new Frame(lastId.incrementAndGet(), call.code, request);
-    var reply = new CompletableFuture<byte[]>();
+    var frame = new Frame(lastId.incrementAndGet(), outer.code, request);
     long id = frame.id();
     outstanding.put(id, reply);
     try {

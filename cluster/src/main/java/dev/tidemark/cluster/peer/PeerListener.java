@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 /** Accepts other nodes' connections and answers their calls, with a thread for each connection. */
 final class PeerListener implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(PeerListener.class);
-  private static final int MAX_CONNECTIONS = 256;
+  private static final int MAX_CONNECTIONS = 1024;
 
   /** With more than this waiting for one socket, a large reply is replaced by a failure. */
   private static final long MAX_QUEUED_REPLY_BYTES = 16 << 20;

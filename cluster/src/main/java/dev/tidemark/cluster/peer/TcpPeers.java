@@ -3,10 +3,8 @@ package dev.tidemark.cluster.peer;
 import dev.tidemark.cluster.Addresses;
 import dev.tidemark.cluster.NodeUnavailableException;
 import dev.tidemark.cluster.PeerCall;
-import dev.tidemark.cluster.Peers;
 import dev.tidemark.cluster.peer.PeerConnection.Frame;
 import dev.tidemark.runtime.Scheduler;
-import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -14,6 +12,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
@@ -22,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Calls between nodes over TCP, optionally under mutual TLS. All of them share one port. */
-public final class TcpPeers implements Peers, Closeable {
+public final class TcpPeers implements RaftPeers {
   private static final Logger LOG = LoggerFactory.getLogger(TcpPeers.class);
 
   /** For a node that needs to know whether another cluster lists it as a member. */
@@ -68,6 +67,11 @@ public final class TcpPeers implements Peers, Closeable {
   /** Before {@link #start}. By default the nodes of other clusters are refused as they connect. */
   public void listenFor(OtherClusters otherClusters) {
     this.otherClusters = otherClusters;
+  }
+
+  @Override
+  public void start(LongPredicate onHeartbeat) {
+    start();
   }
 
   public void start() {
@@ -119,6 +123,11 @@ public final class TcpPeers implements Peers, Closeable {
     if (link != null) {
       link.abandonCalls(reason);
     }
+  }
+
+  @Override
+  public Line line(String nodeId) {
+    return new OwnLine(this, nodeId);
   }
 
   /** Opens a connection for the caller alone. Closing the socket interrupts the attempt. */

@@ -4,6 +4,7 @@ import dev.tidemark.cluster.NodeUnavailableException;
 import dev.tidemark.cluster.PeerCall;
 import dev.tidemark.cluster.Peers;
 import dev.tidemark.cluster.RaftStoppedException;
+import dev.tidemark.cluster.ratis.internals.RatisInternals;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.Futures;
 import dev.tidemark.runtime.Loop;
@@ -23,6 +24,7 @@ import org.apache.ratis.proto.RaftProtos.RequestVoteReplyProto;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.RaftServerProtocol;
@@ -113,6 +115,27 @@ final class Elections {
   private void stopNode(Throwable cause) {
     loop.stop();
     onFailure.accept(cause);
+  }
+
+  /**
+   * Takes a heartbeat that was sent for many logs at once. False unless this node follows that
+   * term's leader.
+   */
+  boolean heartbeatHeard(long term) {
+    DivisionInfo info = division.getInfo();
+    if (!info.isAlive()
+        || !info.isFollower()
+        || info.getLeaderId() == null
+        || info.getCurrentTerm() != term) {
+      return false;
+    }
+    try {
+      RatisInternals.resetElectionTimer(division);
+    } catch (IOException e) {
+      return false;
+    }
+    leaderHeardNanos = clock.nanoTime();
+    return true;
   }
 
   /** Call it after each leader's request that Ratis has accepted, which may change the members. */

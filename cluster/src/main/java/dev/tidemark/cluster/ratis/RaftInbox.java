@@ -33,6 +33,9 @@ final class RaftInbox {
   private final Runnable onLeaderHeard;
   private long syncedTerm = -1;
 
+  /** The term of the last request for entries that was taken, while the disk had room. */
+  private volatile long followedTerm = -1;
+
   RaftInbox(
       RaftServer.Division division,
       VoteEligibility eligibility,
@@ -70,6 +73,17 @@ final class RaftInbox {
     peers.handleBytes(
         PeerCall.START_ELECTION,
         body -> reply(ratis.startLeaderElection(StartLeaderElectionRequestProto.parseFrom(body))));
+  }
+
+  /**
+   * Takes a heartbeat that was sent for many logs at once, unless the leader should send its own.
+   */
+  boolean heartbeat(long term) {
+    boolean follows = term == followedTerm && elections.heartbeatHeard(term);
+    if (follows) {
+      onLeaderHeard.run();
+    }
+    return follows;
   }
 
   private static CompletableFuture<byte[]> reply(
@@ -114,8 +128,11 @@ final class RaftInbox {
     }
     // With a full disk it hears the leader but falls behind, so its callers are better off
     // elsewhere.
-    if (reply.getResult() == AppendEntriesReplyProto.AppendResult.SUCCESS
-        && !diskIsFull.getAsBoolean()) {
+    boolean keepsUp =
+        reply.getResult() == AppendEntriesReplyProto.AppendResult.SUCCESS
+            && !diskIsFull.getAsBoolean();
+    followedTerm = keepsUp ? request.getLeaderTerm() : -1;
+    if (keepsUp) {
       onLeaderHeard.run();
     }
     if (request.getLeaderTerm() != syncedTerm) {

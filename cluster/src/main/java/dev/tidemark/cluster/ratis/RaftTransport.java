@@ -2,7 +2,7 @@ package dev.tidemark.cluster.ratis;
 
 import dev.tidemark.cluster.Addresses;
 import dev.tidemark.cluster.PeerCall;
-import dev.tidemark.cluster.peer.TcpPeers;
+import dev.tidemark.cluster.peer.RaftPeers;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.Futures;
 import java.io.IOException;
@@ -33,7 +33,7 @@ import org.apache.ratis.server.leader.LeaderState;
 import org.apache.ratis.server.leader.LogAppender;
 
 /**
- * Plugs {@link TcpPeers} into Ratis, which creates this class by name. Ratis's own transports
+ * Plugs {@link RaftPeers} into Ratis, which creates this class by name. Ratis's own transports
  * cannot hold back a vote or sync a directory before a reply, and they open an administration
  * service on the Raft port.
  */
@@ -41,14 +41,14 @@ public final class RaftTransport implements RpcType {
   private static final String KEY = RaftTransport.class.getName();
 
   private record Parts(
-      TcpPeers peers,
+      RaftPeers peers,
       VoteEligibility eligibility,
       RaftFiles files,
       HistoryCheck history,
       Clock clock) {}
 
   static Parameters parameters(
-      TcpPeers peers,
+      RaftPeers peers,
       VoteEligibility eligibility,
       RaftFiles files,
       HistoryCheck history,

@@ -4,6 +4,7 @@ import dev.tidemark.cluster.Addresses;
 import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.cluster.Consensus;
 import dev.tidemark.cluster.ConsensusListener;
+import dev.tidemark.cluster.ConsensusMemory;
 import dev.tidemark.cluster.ConsensusStatus;
 import dev.tidemark.cluster.Membership;
 import dev.tidemark.cluster.NodeUnavailableException;
@@ -12,10 +13,12 @@ import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.StateMachine;
 import dev.tidemark.cluster.disk.DataDirectory;
 import dev.tidemark.cluster.disk.DiskSpace;
+import dev.tidemark.cluster.peer.RaftPeers;
 import dev.tidemark.cluster.peer.TcpPeers;
 import dev.tidemark.cluster.proto.AppliedEntry;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.cluster.proto.Memory;
+import dev.tidemark.cluster.ratis.internals.RaftLogMemory;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.Scheduler;
@@ -24,6 +27,8 @@ import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientAsynchronousProtocol;
@@ -51,7 +56,8 @@ final class RatisConsensus implements Consensus {
   private final NodeIdentity identity;
   private final boolean startedWithNothingLost;
   private final boolean startedAsOnlyVoter;
-  private final TcpPeers peers;
+  private final RaftPeers peers;
+  private final RaftLogMemory memory;
   private final Divergence divergence;
   private final VoteEligibility eligibility;
   private final LastApplied lastApplied;
@@ -77,7 +83,8 @@ final class RatisConsensus implements Consensus {
       Manifest snapshot,
       EventLog log,
       StateMachine machine,
-      ConsensusListener listener)
+      ConsensusListener listener,
+      Function<Supplier<String>, RaftPeers> peersOfLog)
       throws IOException {
     this.config = config;
     this.log = log;
@@ -95,7 +102,7 @@ final class RatisConsensus implements Consensus {
     if (startedAsOnlyVoter && !startedWithNothingLost) {
       identity.storeMemory(Memory.INCOMPLETE);
     }
-    peers = new TcpPeers(config.nodeId(), config.peers(), identity::logId, config.tls(), scheduler);
+    peers = peersOfLog.apply(identity::logId);
     divergence = new Divergence(config, directory, peers, scheduler);
     eligibility = new VoteEligibility(config, identity, divergence, startedAsOnlyVoter, scheduler);
     lastApplied = new LastApplied(directory.applied(), applied);
@@ -105,11 +112,15 @@ final class RatisConsensus implements Consensus {
     division = server.getDivision(RaftFiles.GROUP);
     membership = new RatisMembership(server, division, config, peers, scheduler);
     status =
-        new RatisStatus(division, identity, divergence, membership, machine, scheduler.clock());
+        new RatisStatus(
+            division, identity, divergence, membership, machine, disk, scheduler.clock());
     secondClusterGuard =
         new SecondClusterGuard(
             directory, identity, () -> membership.members().size(), listener::failed);
-    peers.listenFor(secondClusterGuard);
+    if (peers instanceof TcpPeers port) {
+      port.listenFor(secondClusterGuard);
+    }
+    memory = new RaftLogMemory(division);
     elections =
         new Elections(division, eligibility, status, peers, files, scheduler, listener::failed);
   }
@@ -137,29 +148,35 @@ final class RatisConsensus implements Consensus {
       LOG.warn("Voting by force: acknowledged events that only lost disks held are gone");
       forgetBeyondHead();
     }
-    new RaftInbox(
+    var inbox =
+        new RaftInbox(
             division,
             eligibility,
             elections,
             files,
             raftMachine,
             history,
-            () -> disk.freeBytes() < config.reserveBytes() / 2,
-            status::noteLeaderContact)
-        .listen(peers);
-    elections.start(server);
+            disk::isTooFullToFollow,
+            status::noteLeaderContact);
+    inbox.listen(peers);
+    synchronized (division) {
+      elections.start(server);
+      if (!config.isDefault()) {
+        memory.useLazyWriteBuffer(config.dataDir().resolve("buffer"));
+      }
+    }
     checkSettingsFitMembers();
     divergence.listen(history, division.getRaftLog());
     status.started();
-    peers.start();
+    peers.start(inbox::heartbeat);
     eligibility.startCatchingUp(status, peers, machine, listener::failed);
   }
 
   private void bind() {
     InetSocketAddress address = config.raft();
-    if (address != null) {
+    if (address != null && peers instanceof TcpPeers port) {
       try {
-        peers.bind(address);
+        port.bind(address);
       } catch (IOException e) {
         throw new StartException(
             "cannot listen for other nodes on " + Addresses.format(address) + ": " + e.getMessage(),
@@ -247,6 +264,11 @@ final class RatisConsensus implements Consensus {
     return peers;
   }
 
+  @Override
+  public ConsensusMemory memory() {
+    return memory;
+  }
+
   RaftServer.Division division() {
     return division;
   }
@@ -296,7 +318,11 @@ final class RatisConsensus implements Consensus {
 
     @Override
     public void leaderChanged(String leader) {
-      LOG.info("Node {} leads in term {}", leader, division.getInfo().getCurrentTerm());
+      LOG.info(
+          "Node {} leads in term {}{}",
+          leader,
+          division.getInfo().getCurrentTerm(),
+          config.inLog());
       listener.leaderChanged(leader);
     }
 

@@ -8,6 +8,8 @@ import dev.tidemark.cluster.NodeUnavailableException;
 import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.StateMachine;
 import dev.tidemark.cluster.disk.DataDirectory;
+import dev.tidemark.cluster.peer.RaftPeers;
+import dev.tidemark.cluster.peer.SharedPort;
 import dev.tidemark.cluster.peer.TcpPeers;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.cluster.replica.ConsensusFactory;
@@ -22,7 +24,10 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.ratis.proto.RaftProtos.RaftPeerProto;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,9 +43,32 @@ public final class RatisFactory implements ConsensusFactory {
   private final ClusterConfig config;
   private final Scheduler scheduler;
 
+  private final @Nullable Function<Supplier<String>, RaftPeers> sharedPeers;
+
+  /** For the log "default", which has the node's Raft port. */
   public RatisFactory(ClusterConfig config, Scheduler scheduler) {
+    this(config, scheduler, null);
+  }
+
+  private RatisFactory(
+      ClusterConfig config,
+      Scheduler scheduler,
+      @Nullable Function<Supplier<String>, RaftPeers> sharedPeers) {
     this.config = config;
     this.scheduler = scheduler;
+    this.sharedPeers = sharedPeers;
+  }
+
+  /** For another log, whose placement has this id. */
+  public static RatisFactory sharing(
+      SharedPort port, String placementId, ClusterConfig config, Scheduler scheduler) {
+    return new RatisFactory(config, scheduler, logId -> port.open(placementId, logId));
+  }
+
+  private RaftPeers peers(Map<String, InetSocketAddress> addresses, Supplier<String> logId) {
+    return sharedPeers != null
+        ? sharedPeers.apply(logId)
+        : new TcpPeers(config.nodeId(), addresses, logId, config.tls(), scheduler);
   }
 
   @Override
@@ -51,7 +79,15 @@ public final class RatisFactory implements ConsensusFactory {
       StateMachine machine,
       ConsensusListener listener)
       throws IOException {
-    return new RatisConsensus(config, scheduler, directory, snapshot, log, machine, listener);
+    return new RatisConsensus(
+        config,
+        scheduler,
+        directory,
+        snapshot,
+        log,
+        machine,
+        listener,
+        logId -> peers(config.peers(), logId));
   }
 
   /**
@@ -69,7 +105,7 @@ public final class RatisFactory implements ConsensusFactory {
     }
     LOG.warn("{}; fetching another node's copy", damage.getMessage());
     long deadlineNanos = scheduler.clock().nanoTime() + PATIENCE_NANOS;
-    try (var peers = new TcpPeers(config.nodeId(), others, () -> logId, config.tls(), scheduler)) {
+    try (var peers = peers(others, () -> logId)) {
       while (true) {
         try {
           SegmentTransfer.fetch(damage.segment(), log, peers, others.keySet(), scheduler);

@@ -9,6 +9,7 @@ import dev.tidemark.cluster.Peers;
 import dev.tidemark.cluster.member.NodeStatusProbe;
 import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.Memory;
+import dev.tidemark.cluster.ratis.internals.RatisInternals;
 import dev.tidemark.runtime.Futures;
 import dev.tidemark.runtime.NodeThread;
 import dev.tidemark.runtime.Scheduler;

@@ -3,6 +3,7 @@ package dev.tidemark.cluster.ratis;
 import dev.tidemark.cluster.ConsensusStatus;
 import dev.tidemark.cluster.Membership;
 import dev.tidemark.cluster.StateMachine;
+import dev.tidemark.cluster.disk.DiskSpace;
 import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.cluster.proto.Memory;
@@ -25,6 +26,7 @@ final class RatisStatus implements ConsensusStatus {
   private final Membership membership;
   private final StateMachine machine;
   private final Clock clock;
+  private final DiskSpace disk;
   private volatile long leaderContactNanos;
   private volatile boolean started;
 
@@ -34,7 +36,9 @@ final class RatisStatus implements ConsensusStatus {
       Divergence divergence,
       Membership membership,
       StateMachine machine,
+      DiskSpace disk,
       Clock clock) {
+    this.disk = disk;
     this.division = division;
     this.identity = identity;
     this.divergence = divergence;
@@ -117,6 +121,7 @@ final class RatisStatus implements ConsensusStatus {
             // Other nodes check this before they rely on its vote, and a diverged node gives none.
             .setMemory(hasDiverged() ? Memory.INCOMPLETE : identity.memory())
             .setTellsHistory(true)
+            .setShortOfDisk(disk.isBelowReserve())
             .setDivergence(divergence.cause());
     TermIndex last = lastEntry();
     return description

@@ -4,14 +4,14 @@ import com.google.protobuf.Int64Value;
 import com.google.protobuf.StringValue;
 import dev.tidemark.cluster.PeerCall;
 import dev.tidemark.cluster.member.DivergenceWarnings;
-import dev.tidemark.cluster.peer.PeerConnection;
-import dev.tidemark.cluster.peer.TcpPeers;
+import dev.tidemark.cluster.peer.Line;
+import dev.tidemark.cluster.peer.RaftPeers;
 import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.cluster.proto.History;
 import dev.tidemark.cluster.proto.Memory;
+import dev.tidemark.cluster.ratis.internals.RatisInternals;
 import dev.tidemark.runtime.Clock;
 import java.io.IOException;
-import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -45,6 +45,7 @@ final class Replicator extends LogAppenderBase {
   private static final Logger LOG = LoggerFactory.getLogger(Replicator.class);
   private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(3);
   private static final long HEARTBEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long REST_CHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
   private static final Duration RETRY = Duration.ofMillis(50);
   private static final Duration DIVERGED_RETRY = Duration.ofSeconds(1);
   private static final int MAX_REQUEST_BYTES = 2 << 20;
@@ -54,15 +55,15 @@ final class Replicator extends LogAppenderBase {
    */
   private static final long COMMIT_NOTICE_DELAY_NANOS = TimeUnit.MICROSECONDS.toNanos(600);
 
-  private final TcpPeers peers;
+  private final RaftPeers peers;
   private final HistoryCheck history;
   private final Clock clock;
   private final long term;
   private volatile @Nullable Thread thread;
-  private volatile Socket socket = new Socket();
+  private volatile @Nullable Line line;
 
   // Owned by the thread.
-  private @Nullable PeerConnection connection;
+
   private long callId;
   private long sentNanos;
   private long describedNanos;
@@ -79,7 +80,7 @@ final class Replicator extends LogAppenderBase {
       RaftServer.Division server,
       LeaderState state,
       FollowerInfo follower,
-      TcpPeers peers,
+      RaftPeers peers,
       HistoryCheck history,
       Clock clock) {
     super(server, state, follower);
@@ -100,14 +101,14 @@ final class Replicator extends LogAppenderBase {
           step();
         } catch (IOException e) {
           LOG.debug("Could not replicate to {}", getFollowerId(), e);
-          PeerConnection.close(socket);
-          connection = null;
+          hangUp();
+          line = null;
           lastRequestAccepted = false;
           pause(RETRY);
         }
       }
     } finally {
-      PeerConnection.close(socket);
+      hangUp();
     }
   }
 
@@ -117,7 +118,7 @@ final class Replicator extends LogAppenderBase {
       return;
     }
     markIfAbleToVote();
-    if (connection == null && hasDiverged()) {
+    if (line == null && hasDiverged()) {
       pause(DIVERGED_RETRY);
       throw new IOException("it has diverged");
     }
@@ -131,6 +132,9 @@ final class Replicator extends LogAppenderBase {
     } else if (behind || !lastRequestAccepted || quietNanos >= HEARTBEAT_NANOS) {
       // A heartbeat with no previous entry would let the follower commit an entry 0 of its own.
       send(previous, lastRequestAccepted || previous == null ? entriesFrom(next) : List.of());
+      if (!behind && quietNanos >= HEARTBEAT_NANOS) {
+        restWhileIdle();
+      }
     } else if (getRaftLog().getLastCommittedIndex() > announcedCommit) {
       if (!awaitEntries(COMMIT_NOTICE_DELAY_NANOS)) {
         send(previous, List.of());
@@ -138,6 +142,31 @@ final class Replicator extends LogAppenderBase {
     } else {
       LockSupport.parkNanos(HEARTBEAT_NANOS - quietNanos);
     }
+  }
+
+  /** Leaves the heartbeats to the line, if it can share them, until there is something to send. */
+  private void restWhileIdle() throws IOException {
+    if (!isIdle()) {
+      return;
+    }
+    try (Line.Rest rest =
+        connect().rest(term, getFollower()::updateLastRpcResponseTime, this::notifyLogAppender)) {
+      while (rest != null
+          && !rest.isOver()
+          && isIdle()
+          && !Thread.currentThread().isInterrupted()) {
+        LockSupport.parkNanos(REST_CHECK_NANOS);
+      }
+    }
+  }
+
+  private boolean isIdle() {
+    return isRunning()
+        && lastRequestAccepted
+        && !hasAppendEntries()
+        && getRaftLog().getLastCommittedIndex() <= announcedCommit
+        && !getLeaderState().isFollowerBootstrapping(getFollower())
+        && !isRemoved();
   }
 
   /**
@@ -345,7 +374,7 @@ final class Replicator extends LogAppenderBase {
   }
 
   private byte[] call(PeerCall call, byte[] request) throws IOException {
-    PeerConnection open = connect();
+    Line open = connect();
     sentNanos = clock.nanoTime();
     getFollower().updateLastRpcSendTime(false);
     byte[] reply = open.call(call, request, REPLY_TIMEOUT);
@@ -353,19 +382,23 @@ final class Replicator extends LogAppenderBase {
     return reply;
   }
 
-  private PeerConnection connect() throws IOException {
-    if (connection == null) {
-      socket = new Socket();
-    }
-    // After the request was built, since a deposed leader's log may change; and after the socket
+  private Line connect() throws IOException {
+    Line known = line;
+    Line open = known != null ? known : peers.line(getFollowerId().toString());
+    line = open;
+    // After the request was built, since a deposed leader's log may change; and after the line
     // was set, so that stopAsync closes the one in use.
     if (!isRunning()) {
       throw new IOException("no longer the leader");
     }
-    PeerConnection open =
-        connection != null ? connection : peers.dial(getFollowerId().toString(), socket);
-    connection = open;
     return open;
+  }
+
+  private void hangUp() {
+    Line open = line;
+    if (open != null) {
+      open.close();
+    }
   }
 
   /** Unlike Ratis's own signal, this is not lost when it comes just before the wait. */
@@ -377,7 +410,8 @@ final class Replicator extends LogAppenderBase {
   @Override
   public CompletableFuture<LifeCycle.State> stopAsync() {
     CompletableFuture<LifeCycle.State> stopped = super.stopAsync();
-    PeerConnection.close(socket);
+    hangUp();
+    notifyLogAppender();
     return stopped;
   }
 

@@ -172,7 +172,7 @@ final class VoteEligibility {
         markCaughtUp();
       } else if (clock.hasReached(warnNanos)) {
         warnNanos = clock.nanoTime() + WARNING_NANOS;
-        LOG.warn("Not voting yet: {}", obstacle);
+        LOG.warn("Not voting yet{}: {}", config.inLog(), obstacle);
       }
     }
   }

@@ -17,6 +17,7 @@ import dev.tidemark.cluster.commit.ReadBarrier;
 import dev.tidemark.cluster.commit.Sealing;
 import dev.tidemark.cluster.commit.VoterPoll;
 import dev.tidemark.cluster.disk.DataDirectory;
+import dev.tidemark.cluster.disk.DiskShare;
 import dev.tidemark.cluster.ledger.Batch;
 import dev.tidemark.cluster.ledger.Command;
 import dev.tidemark.cluster.ledger.Ledger;
@@ -71,6 +72,7 @@ public final class Replica implements Closeable {
   private final Scheduler scheduler;
   private final ReplicaListener listener;
   private final Parts parts;
+  private final DiskShare diskShare;
   private final MemberPoll poll;
   private final Loop ticks;
   private volatile boolean closing;
@@ -87,6 +89,7 @@ public final class Replica implements Closeable {
       throws IOException {
     this.listener = listener;
     scheduler = environment.scheduler();
+    diskShare = directory.share();
     var events = new Events();
     Consensus consensus = consensusFactory.open(directory, snapshot, log, new Machine(), events);
     ConsensusStatus status = consensus.status();
@@ -169,9 +172,9 @@ public final class Replica implements Closeable {
   public void close() throws IOException {
     closing = true;
     parts.committer().close();
+    ticks.close();
     parts.consensus().close();
     parts.router().close();
-    ticks.close();
     parts.snapshots().close();
     parts.transfer().close();
   }
@@ -187,6 +190,7 @@ public final class Replica implements Closeable {
     @Override
     public boolean apply(long term, long index, ByteBuffer entry) {
       int entryBytes = entry.remaining();
+      diskShare.wrote(entryBytes);
       EntryInFlight own = parts.committer().recognise(entry);
       Batch batch = own != null ? own.batch() : Batch.decode(entry);
       Ledger.Effects effects =

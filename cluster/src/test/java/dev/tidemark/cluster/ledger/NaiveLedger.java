@@ -10,7 +10,7 @@ import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.event.NewEvent;
 import dev.tidemark.policy.catalog.CatalogChanges;
-import dev.tidemark.policy.catalog.ChangeResult;
+import dev.tidemark.policy.catalog.CatalogChanges.ChangeResult;
 import dev.tidemark.policy.catalog.FirstRules;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Policy;

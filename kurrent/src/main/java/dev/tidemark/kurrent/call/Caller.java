@@ -27,6 +27,7 @@ import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -34,12 +35,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Calls Tidemark's native services on behalf of one call from a KurrentDB client. Whichever thread
- * makes a native call, it carries that client's credentials and deadline, and is cancelled when the
- * client's call ends.
+ * makes a native call, it carries that client's credentials, log and deadline, and is cancelled
+ * when the client's call ends.
  */
 public final class Caller {
   private static final Context.Key<Caller> CURRENT = Context.key("kurrent-caller");
   private static final Metadata.Key<String> AUTHORIZATION = KurrentErrors.key("authorization");
+  private static final Metadata.Key<String> LOG = KurrentErrors.key("tidemark-log");
   private static final Metadata.Key<String> USER_AGENT = KurrentErrors.key("user-agent");
   private static final Metadata.Key<String> POLICY = KurrentErrors.key("tidemark-policy");
   private static final Metadata.Key<String> CONNECTION_NAME = KurrentErrors.key("connection-name");
@@ -181,10 +183,7 @@ public final class Caller {
       return new SimpleForwardingClientCall<>(server.channel().newCall(method, options)) {
         @Override
         public void start(Listener<A> listener, Metadata sent) {
-          String credentials = headers.get(AUTHORIZATION);
-          if (credentials != null) {
-            sent.put(AUTHORIZATION, credentials);
-          }
+          sent.merge(headers, Set.of(AUTHORIZATION, LOG));
           super.start(listener, sent);
         }
       };

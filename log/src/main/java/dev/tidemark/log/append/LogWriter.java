@@ -35,13 +35,16 @@ import org.jspecify.annotations.Nullable;
  * appends, and never on reading a segment.
  */
 public final class LogWriter {
+  private static final int HEAD_BYTES = 200;
+  private static final int NAME_BYTES = 120;
+
   private final Segments segments;
   private final Index index;
   private final int maxCached;
   private final StoredRecord record = new StoredRecord();
 
   /** The heads of recently used streams, in order of last use. */
-  private final Map<String, StreamHead> cachedHeads = new LinkedHashMap<>(16, 0.75f, true);
+  private Map<String, StreamHead> cachedHeads = newHeadCache();
 
   private long head;
   private RecentTagsAndTypes recentNames;
@@ -55,8 +58,22 @@ public final class LogWriter {
     recentNames = new RecentTagsAndTypes(0, maxCached);
   }
 
+  private static Map<String, StreamHead> newHeadCache() {
+    return new LinkedHashMap<>(16, 0.75f, true);
+  }
+
   public long head() {
     return head;
+  }
+
+  /** About how much heap {@link #dropCaches} would free. Any thread gets a recent figure. */
+  public long cacheBytes() {
+    return (long) HEAD_BYTES * cachedHeads.size() + (long) NAME_BYTES * recentNames.size();
+  }
+
+  public void dropCaches() {
+    cachedHeads = newHeadCache();
+    recentNames = new RecentTagsAndTypes(head, maxCached);
   }
 
   public AppendResult append(Append append, long commitTimeMicros) {

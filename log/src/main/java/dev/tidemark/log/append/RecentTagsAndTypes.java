@@ -45,6 +45,10 @@ final class RecentTagsAndTypes {
     }
   }
 
+  int size() {
+    return older.tags.size() + older.types.size() + newer.tags.size() + newer.types.size();
+  }
+
   /** Returns a position such that no later event matches the query. */
   long lastPossibleMatch(List<QueryItem> query, long head) {
     long last = query.isEmpty() ? head : 0;

@@ -372,4 +372,15 @@ public final class Index implements AutoCloseable {
         .putLong(correlatedAfter)
         .array();
   }
+
+  /** About how much heap {@link #dropCaches} would free. */
+  public long cacheBytes() {
+    return memory.heapBytes() + lastRead.heapBytes();
+  }
+
+  /** Stores the recent entries, and forgets all that it has on the heap. */
+  public void dropCaches() {
+    memory.release();
+    lastRead.clear();
+  }
 }

@@ -71,6 +71,10 @@ final class MemoryPart {
     headers = new HeaderRuns(after + 1);
   }
 
+  synchronized long heapBytes() {
+    return heapBytes;
+  }
+
   synchronized long through() {
     return through;
   }

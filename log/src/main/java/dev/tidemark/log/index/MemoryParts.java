@@ -64,6 +64,16 @@ final class MemoryParts {
     storeFrozen();
   }
 
+  long heapBytes() {
+    return parts.stream().mapToLong(MemoryPart::heapBytes).sum();
+  }
+
+  /** Stores both parts, and lets go of them. */
+  synchronized void release() {
+    storeAll();
+    parts = torn ? parts : List.of(parts.get(0));
+  }
+
   /** Forgets the parts, which must be stored. The next event follows this position. */
   synchronized void restartAfter(long position) {
     parts = List.of(new MemoryPart(position));

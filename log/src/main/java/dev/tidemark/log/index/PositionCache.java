@@ -58,6 +58,10 @@ final class PositionCache {
     }
   }
 
+  synchronized long heapBytes() {
+    return bytes;
+  }
+
   synchronized void clear() {
     spans.clear();
     bytes = 0;

@@ -30,9 +30,7 @@ public final class TailCache {
 
   public void add(Event event) {
     if (event.position() != next) {
-      while (oldest < next) {
-        evict();
-      }
+      clear();
       oldest = event.position();
       next = oldest;
     }
@@ -62,6 +60,18 @@ public final class TailCache {
    */
   public void forgetThrough(long position) {
     forgottenThrough = Math.max(forgottenThrough, position);
+  }
+
+  /** Any thread may ask, and gets a recent figure. */
+  public long heapBytes() {
+    return bytes;
+  }
+
+  /** For the thread that adds. */
+  public void clear() {
+    while (oldest < next) {
+      evict();
+    }
   }
 
   private void evict() {

@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 import org.rocksdb.BloomFilter;
 import org.rocksdb.CompactRangeOptions;
 import org.rocksdb.FlushOptions;
-import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -44,7 +43,7 @@ public final class RocksStore implements AutoCloseable {
   private final Path directory;
   private final RocksSettings settings;
   private final Owner owner;
-  private final LRUCache blockCache;
+
   private final BloomFilter filter = new BloomFilter(10);
   private final Options options;
   private final WriteOptions writeOptions = new WriteOptions().setDisableWAL(true);
@@ -60,8 +59,7 @@ public final class RocksStore implements AutoCloseable {
     this.directory = directory;
     this.settings = settings;
     this.owner = owner;
-    blockCache = settings.newBlockCache();
-    options = settings.newOptions(blockCache, filter);
+    options = settings.newOptions(BlockCaches.acquire(settings), filter);
     try {
       db = RocksDB.open(options, directory.toString());
     } catch (RocksDBException e) {
@@ -212,6 +210,6 @@ public final class RocksStore implements AutoCloseable {
     options.close();
     writeOptions.close();
     filter.close();
-    blockCache.close();
+    BlockCaches.release(settings);
   }
 }

@@ -3,7 +3,7 @@ package dev.tidemark.node.admin;
 import dev.tidemark.node.api.CatalogMessages;
 import dev.tidemark.node.api.Errors;
 import dev.tidemark.policy.catalog.CatalogChanges;
-import dev.tidemark.policy.catalog.ChangeResult;
+import dev.tidemark.policy.catalog.CatalogChanges.ChangeResult;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.v1.Policy;

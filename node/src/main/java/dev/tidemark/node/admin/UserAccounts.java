@@ -7,6 +7,7 @@ import dev.tidemark.cluster.member.ClusterTime;
 import dev.tidemark.node.api.ApiMessages;
 import dev.tidemark.node.api.Errors;
 import dev.tidemark.node.spool.LastCatalog;
+import dev.tidemark.policy.catalog.LogRules;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.User;
@@ -17,6 +18,7 @@ import dev.tidemark.runtime.Worker;
 import dev.tidemark.v1.CreateTokenResponse;
 import dev.tidemark.v1.ListUsersResponse;
 import dev.tidemark.v1.PutUserRequest;
+import dev.tidemark.v1.Roles;
 import dev.tidemark.v1.TokenRequest;
 import dev.tidemark.v1.UserResponse;
 import java.time.Duration;
@@ -73,7 +75,9 @@ public final class UserAccounts implements AutoCloseable {
     return time.bestGuessMicros();
   }
 
-  public CompletableFuture<UserResponse> put(PutUserRequest request, long deadlineNanos) {
+  /** The roles are for the log that is named. */
+  public CompletableFuture<UserResponse> put(
+      PutUserRequest request, String log, long deadlineNanos) {
     var given = request.getUser();
     User.Builder user =
         User.newBuilder()
@@ -83,9 +87,13 @@ public final class UserAccounts implements AutoCloseable {
             .addAllRead(given.getReadList())
             .addAllWrite(given.getWriteList())
             .addAllConsume(given.getConsumeList());
+    if (given.hasDefaultLog()) {
+      user.setDefaultLog(given.getDefaultLog());
+    }
+    var change = Change.newBuilder().setRolesIn(LogRules.isDefault(log) ? "" : log);
     String password = request.getPassword();
     if (password.isEmpty()) {
-      return change(Change.newBuilder().setPutUser(user), deadlineNanos);
+      return change(change.setPutUser(user), deadlineNanos);
     }
     try {
       Secrets.checkPassword(password);
@@ -94,8 +102,7 @@ public final class UserAccounts implements AutoCloseable {
     }
     return hasher
         .supply(() -> Secrets.hash(password))
-        .thenCompose(
-            hash -> change(Change.newBuilder().setPutUser(user.setPassword(hash)), deadlineNanos));
+        .thenCompose(hash -> change(change.setPutUser(user.setPassword(hash)), deadlineNanos));
   }
 
   public CompletableFuture<UserResponse> delete(String name, long deadlineNanos) {
@@ -145,6 +152,10 @@ public final class UserAccounts implements AutoCloseable {
             .addAllRead(user.getReadList())
             .addAllWrite(user.getWriteList())
             .addAllConsume(user.getConsumeList());
+    if (user.hasDefaultLog()) {
+      message.setDefaultLog(user.getDefaultLog());
+    }
+    new TreeMap<>(user.getLogsMap()).forEach((log, roles) -> message.putLogs(log, roles(roles)));
     new TreeMap<>(user.getTokensMap())
         .forEach(
             (name, token) -> {
@@ -154,6 +165,16 @@ public final class UserAccounts implements AutoCloseable {
               }
             });
     return message.build();
+  }
+
+  private static Roles roles(User roles) {
+    return Roles.newBuilder()
+        .setAdmin(roles.getAdmin())
+        .setMonitor(roles.getMonitor())
+        .addAllRead(roles.getReadList())
+        .addAllWrite(roles.getWriteList())
+        .addAllConsume(roles.getConsumeList())
+        .build();
   }
 
   private CompletableFuture<UserResponse> change(Change.Builder change, long deadlineNanos) {

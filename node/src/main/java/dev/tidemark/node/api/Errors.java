@@ -51,6 +51,11 @@ public final class Errors {
     return new ApiException(error(Reason.INVALID, message).setName(field));
   }
 
+  public static ApiException unknownLog(String name) {
+    return new ApiException(
+        error(Reason.UNKNOWN_LOG, "there is no log \"" + name + '"').setName(cut(name)));
+  }
+
   public static ApiException unknownPolicy(String name) {
     return new ApiException(
         error(Reason.UNKNOWN_POLICY, "there is no policy named \"" + name + "\"")

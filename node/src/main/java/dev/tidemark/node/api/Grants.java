@@ -3,6 +3,7 @@ package dev.tidemark.node.api;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.event.SystemEvents;
 import dev.tidemark.log.read.StreamSource;
+import dev.tidemark.policy.catalog.LogRules;
 import dev.tidemark.policy.catalog.UserRules;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.policy.proto.User;
@@ -15,10 +16,43 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** What one caller may do. Each {@code require} method throws FORBIDDEN. */
-public record Grants(User user) {
+public record Grants(User user, String log) {
   /** The grants of the admin, and of every caller if authentication is off. */
   public static final Grants ALL =
       new Grants(User.newBuilder().setName(UserRules.ADMIN).setAdmin(true).build());
+
+  /** In the log "default". */
+  public Grants(User user) {
+    this(user, LogRules.DEFAULT);
+  }
+
+  /**
+   * What the same user may do in a log. The cluster's admins and monitors are that in every log.
+   */
+  public Grants in(String name) {
+    if (LogRules.isDefault(name)) {
+      return this;
+    }
+    User roles = user.getLogsOrDefault(name, User.getDefaultInstance());
+    return new Grants(
+        roles.toBuilder()
+            .setName(user.getName())
+            .setAdmin(user.getAdmin() || roles.getAdmin())
+            .setMonitor(user.getMonitor() || roles.getMonitor())
+            .build(),
+        name);
+  }
+
+  public boolean hasAnyRole() {
+    return user.getAdmin()
+        || user.getMonitor()
+        || user.getReadCount() + user.getWriteCount() + user.getConsumeCount() > 0;
+  }
+
+  /** It fails in the same way whether or not the log exists. */
+  public void requireAnyRole() {
+    require(hasAnyRole(), "do anything", "");
+  }
 
   public boolean readsAll() {
     return user.getAdmin() || user.getReadList().contains("");
@@ -160,8 +194,12 @@ public record Grants(User user) {
   private void require(boolean granted, String action, String name) {
     if (!granted) {
       String message =
-          "user \"%s\" may not %s%s"
-              .formatted(user.getName(), action, name.isEmpty() ? "" : " \"" + name + '"');
+          "user \"%s\" may not %s%s%s"
+              .formatted(
+                  user.getName(),
+                  action,
+                  name.isEmpty() ? "" : " \"" + name + '"',
+                  LogRules.isDefault(log) ? "" : " in log \"" + log + '"');
       throw new ApiException(
           Errors.error(Reason.FORBIDDEN, message).setName(Errors.cut(name)).setProvisional(true));
     }

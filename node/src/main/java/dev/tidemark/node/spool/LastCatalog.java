@@ -15,8 +15,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The policies, webhooks and users that this node last knew. They are kept in a file, because a
- * node that starts without a quorum has only the catalog of its snapshot. That one is too old for
+ * The policies, webhooks, users and logs that this node last knew. They are kept in a file, because
+ * a node that starts without a quorum has only the catalog of its snapshot. That one is too old for
  * checking local appends and credentials.
  */
 public final class LastCatalog implements AutoCloseable {
@@ -59,7 +59,9 @@ public final class LastCatalog implements AutoCloseable {
         Catalog.newBuilder()
             .setVersion(stored.getVersion())
             .putAllPolicies(now.getPoliciesMap())
-            .putAllUsers(now.getUsersMap());
+            .putAllUsers(now.getUsersMap())
+            .putAllLogs(now.getLogsMap())
+            .addAllDeletedLogs(now.getDeletedLogsList());
     now.getPropagatorsMap()
         .forEach(
             (name, entry) -> {

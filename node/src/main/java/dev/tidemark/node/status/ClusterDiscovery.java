@@ -16,10 +16,16 @@ public final class ClusterDiscovery {
   private final Membership membership;
   private final Ledger ledger;
   private final NodeStatusProbe probe;
+  private final String name;
   private final Map<String, String> clientAddresses = new ConcurrentHashMap<>();
 
   public ClusterDiscovery(
-      ConsensusStatus consensus, Membership membership, Ledger ledger, NodeStatusProbe probe) {
+      ConsensusStatus consensus,
+      Membership membership,
+      Ledger ledger,
+      NodeStatusProbe probe,
+      String name) {
+    this.name = name;
     this.consensus = consensus;
     this.membership = membership;
     this.ledger = ledger;
@@ -48,6 +54,7 @@ public final class ClusterDiscovery {
     }
     return FindLeaderResponse.newBuilder()
         .setNode(consensus.self())
+        .setLog(name)
         .setLogId(consensus.logId())
         .addAllAncestorLogIds(ledger.lineage().getAncestorsMap().keySet())
         .setAlone(membership.members().size() == 1)

@@ -7,6 +7,7 @@ import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Propagator;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Applies replicated changes to the catalog, in the same way on every node. */
 public final class CatalogChanges {
@@ -18,6 +19,9 @@ public final class CatalogChanges {
     /** No retry, skip or reset takes a projection's rows away from those who query them. */
     REPAIRS
   }
+
+  /** The catalog after a change: the same instance if the change was refused or altered nothing. */
+  public record ChangeResult(Catalog catalog, @Nullable Refusal refusal) {}
 
   private CatalogChanges() {}
 
@@ -115,7 +119,8 @@ public final class CatalogChanges {
               catalog,
               change.getSetAside().getLease().getName(),
               p -> consumers.setAside(p, change.getSetAside()));
-      case PUT_USER -> UserRules.put(catalog, change.getPutUser());
+      case PUT_USER -> UserRules.put(catalog, change.getPutUser(), change.getRolesIn());
+      case LOG -> LogRules.apply(catalog, change.getLog());
       case DELETE_USER -> UserRules.delete(catalog, change.getDeleteUser());
       case SET_TOKEN -> UserRules.setToken(catalog, change.getSetToken());
       case REBASE ->

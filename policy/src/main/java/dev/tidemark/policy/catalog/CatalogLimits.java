@@ -14,6 +14,14 @@ public final class CatalogLimits {
   /** For a user with its roles and tokens. */
   static final int MAX_USER_BYTES = 8 * 1024;
 
+  /** These two count no log "default". */
+  static final int MAX_LOGS = 1000;
+
+  static final int MAX_LOGS_ON_A_NODE = 200;
+
+  /** A node that misses more deletions than this keeps the files of the oldest, and says so. */
+  static final int MAX_DELETED_LOGS = 1000;
+
   /** For each list in a policy, and for its count of replicas. */
   static final int MAX_POLICY_ENTRIES = 64;
 

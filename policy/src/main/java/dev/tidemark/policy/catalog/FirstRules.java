@@ -1,5 +1,6 @@
 package dev.tidemark.policy.catalog;
 
+import dev.tidemark.policy.catalog.CatalogChanges.ChangeResult;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.ConsumerOptions;

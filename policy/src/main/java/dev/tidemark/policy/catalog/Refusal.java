@@ -14,6 +14,7 @@ public record Refusal(Kind kind, String name, String message, long limit) {
     UNKNOWN_POLICY,
     UNKNOWN_PROPAGATOR,
     UNKNOWN_USER,
+    UNKNOWN_LOG,
     WRONG_STATE,
     CHANGED,
     PROPAGATOR_DOWN,

@@ -44,6 +44,12 @@ final class RefusedException extends RuntimeException {
     return new RefusedException(new Refusal(Kind.UNKNOWN_PROPAGATOR, shown, message, 0));
   }
 
+  static RefusedException unknownLog(String name) {
+    String shown = shown(name);
+    return new RefusedException(
+        new Refusal(Kind.UNKNOWN_LOG, shown, "there is no log \"" + shown + '"', 0));
+  }
+
   static RefusedException unknownUser(String kind, String name) {
     String shown = shown(name);
     return new RefusedException(

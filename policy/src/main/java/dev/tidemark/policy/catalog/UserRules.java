@@ -11,18 +11,42 @@ public final class UserRules {
 
   private UserRules() {}
 
-  static Catalog put(Catalog catalog, User user) {
+  static Catalog put(Catalog catalog, User user, String log) {
     RefusedException.checkName("user", user.getName());
     if (user.getName().equals(ADMIN)) {
       throw RefusedException.invalid(
           "name", "the password of \"admin\" is a setting of each node: choose another name");
     }
     User old = catalog.getUsersOrDefault(user.getName(), User.getDefaultInstance());
-    User.Builder next = user.toBuilder().clearTokens().putAllTokens(old.getTokensMap());
-    if (!user.hasPassword() && old.hasPassword()) {
-      next.setPassword(old.getPassword());
+    User.Builder next = old.toBuilder().setName(user.getName());
+    User roles = withRoles(User.newBuilder(), user).build();
+    if (log.isEmpty()) {
+      withRoles(next, roles);
+    } else if (roles.equals(User.getDefaultInstance())) {
+      next.removeLogs(LogRules.find(catalog, log).getName());
+    } else {
+      next.putLogs(LogRules.find(catalog, log).getName(), roles);
+    }
+    if (user.hasPassword()) {
+      next.setPassword(user.getPassword());
+    }
+    if (user.hasDefaultLog() && LogRules.isDefault(user.getDefaultLog())) {
+      next.clearDefaultLog();
+    } else if (user.hasDefaultLog()) {
+      next.setDefaultLog(LogRules.find(catalog, user.getDefaultLog()).getName());
     }
     return store(catalog, next.build());
+  }
+
+  private static User.Builder withRoles(User.Builder user, User roles) {
+    return user.setAdmin(roles.getAdmin())
+        .setMonitor(roles.getMonitor())
+        .clearRead()
+        .addAllRead(roles.getReadList())
+        .clearWrite()
+        .addAllWrite(roles.getWriteList())
+        .clearConsume()
+        .addAllConsume(roles.getConsumeList());
   }
 
   static Catalog delete(Catalog catalog, String name) {

@@ -2,6 +2,7 @@ package dev.tidemark.policy.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.policy.catalog.CatalogChanges.ChangeResult;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import org.junit.jupiter.api.Test;

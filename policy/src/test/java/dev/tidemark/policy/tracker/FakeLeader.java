@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.policy.catalog.CatalogChanges;
-import dev.tidemark.policy.catalog.ChangeResult;
+import dev.tidemark.policy.catalog.CatalogChanges.ChangeResult;
 import dev.tidemark.policy.catalog.Edits;
 import dev.tidemark.policy.catalog.Refusal;
 import dev.tidemark.policy.proto.Catalog;

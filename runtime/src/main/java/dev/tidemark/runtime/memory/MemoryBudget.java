@@ -4,6 +4,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 
 /**
  * How much memory a node may hold for its clients and propagators, on the heap and off it together.
@@ -30,8 +31,18 @@ public final class MemoryBudget {
     for (MemoryUse use : MemoryUse.values()) {
       long reservedBytes = use.reservedParts * partBytes;
       sharedFreeBytes.addAndGet(-reservedBytes);
-      pools.put(use, new MemoryPool(reservedBytes, use.limitParts * partBytes, sharedFreeBytes));
+      pools.put(use, new NodePool(reservedBytes, use.limitParts * partBytes, sharedFreeBytes));
     }
+  }
+
+  private MemoryBudget(MemoryBudget whole, BooleanSupplier contested) {
+    totalBytes = whole.totalBytes;
+    whole.pools.forEach((use, pool) -> pools.put(use, new PoolShare(pool, contested)));
+  }
+
+  /** One log's view of this budget. {@code contested} says whether the node has other logs. */
+  public MemoryBudget share(BooleanSupplier contested) {
+    return new MemoryBudget(this, contested);
   }
 
   public long totalBytes() {

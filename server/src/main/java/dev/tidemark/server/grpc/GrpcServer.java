@@ -4,16 +4,24 @@ import dev.tidemark.cluster.Addresses;
 import dev.tidemark.cluster.StartException;
 import dev.tidemark.kurrent.KurrentProtocol;
 import dev.tidemark.node.LogOperations;
+import dev.tidemark.node.logs.LogHost;
+import dev.tidemark.policy.catalog.LogRules;
 import dev.tidemark.runtime.Environment;
 import dev.tidemark.runtime.Loop;
 import dev.tidemark.runtime.NodeThread;
+import dev.tidemark.runtime.memory.MemoryBudget;
+import dev.tidemark.runtime.memory.MemoryPool;
 import dev.tidemark.runtime.memory.MemoryUse;
 import dev.tidemark.server.grpc.access.AccessCheck;
+import dev.tidemark.server.grpc.access.LogHeader;
 import dev.tidemark.server.grpc.access.LogIdCheck;
 import dev.tidemark.server.grpc.budget.BudgetedCall;
 import dev.tidemark.server.grpc.budget.CallMemory;
 import dev.tidemark.server.grpc.budget.PartialRequestMeter;
 import dev.tidemark.server.grpc.budget.RequestLimits;
+import dev.tidemark.server.grpc.route.Forwarder;
+import dev.tidemark.server.grpc.route.LogRouter;
+import dev.tidemark.server.grpc.route.RoutedLog;
 import dev.tidemark.server.grpc.service.ApiServices;
 import dev.tidemark.server.memory.SendBuffers;
 import dev.tidemark.server.security.Tls;
@@ -21,6 +29,7 @@ import io.grpc.BindableService;
 import io.grpc.Channel;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
 import io.grpc.ServerCredentials;
@@ -39,6 +48,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The clients' port. Services run on the network's threads, so none of them may block. */
@@ -59,6 +69,7 @@ public final class GrpcServer implements AutoCloseable {
 
   private final ManagedChannel inProcessChannel;
   private final HealthStatusManager health = new HealthStatusManager();
+  private final Forwarder forwarder;
   private final Loop timer;
 
   /** The port takes calls as soon as this returns. */
@@ -66,11 +77,16 @@ public final class GrpcServer implements AutoCloseable {
       InetSocketAddress address,
       @Nullable Tls tls,
       LogOperations operations,
+      LogHost<? extends RoutedLog> logs,
       PortResources resources) {
     Environment environment = resources.environment();
-    List<BindableService> services = ApiServices.of(operations, environment.clock());
+    forwarder = new Forwarder(operations.discovery().findLeader().getNode(), tls);
+    List<BindableService> services =
+        ApiServices.of(operations, logs.admin(), environment.clock()).stream()
+            .map(new LogRouter(logs, forwarder)::route)
+            .toList();
     var callMemory =
-        CallMemory.factory(environment.memory().pool(MemoryUse.CALLS), resources.sendBuffers());
+        CallMemory.factory(callPools(environment.memory(), logs), resources.sendBuffers());
 
     var inProcessAddress = new AnonymousInProcessSocketAddress();
     var inProcess =
@@ -94,7 +110,7 @@ public final class GrpcServer implements AutoCloseable {
         KeepAlive.configure(
                 transport.configure(
                     NettyServerBuilder.forAddress(Addresses.resolve(address), credentials(tls))))
-            .intercept(new LogIdCheck(operations.discovery()::mayServe))
+            .intercept(new LogIdCheck(LogRules.DEFAULT, operations.discovery()::mayServe))
             .directExecutor()
             .addStreamTracerFactory(
                 PartialRequestMeter.factory(environment.memory().pool(MemoryUse.REQUESTS)))
@@ -116,6 +132,24 @@ public final class GrpcServer implements AutoCloseable {
                   setServing(resources.isServing().getAsBoolean());
                 });
     timer.start();
+  }
+
+  /**
+   * Each log that is here has a share of the memory for calls, and those that are not have one
+   * together.
+   */
+  private static Function<Metadata, MemoryPool> callPools(
+      MemoryBudget budget, LogHost<? extends RoutedLog> logs) {
+    MemoryPool ofDefault = budget.share(logs::hasLogs).pool(MemoryUse.CALLS);
+    MemoryPool forwarded = budget.share(() -> true).pool(MemoryUse.CALLS);
+    return headers -> {
+      String name = Objects.requireNonNullElse(headers.get(LogHeader.KEY), LogRules.DEFAULT);
+      if (LogRules.isDefault(name)) {
+        return ofDefault;
+      }
+      RoutedLog log = logs.find(name);
+      return log == null ? forwarded : log.calls();
+    };
   }
 
   private static ServerCredentials credentials(@Nullable Tls tls) {
@@ -213,5 +247,6 @@ public final class GrpcServer implements AutoCloseable {
   private void closeInProcess() {
     inProcessChannel.shutdownNow();
     inProcessServer.shutdownNow();
+    forwarder.close();
   }
 }

@@ -23,13 +23,12 @@ import dev.tidemark.server.http.exchange.HttpFailure;
 import dev.tidemark.server.http.exchange.RequestBodies;
 import dev.tidemark.server.http.exchange.Responses;
 import dev.tidemark.server.http.resource.ResourceRoutes;
-import dev.tidemark.server.metrics.Metrics;
 import dev.tidemark.server.security.Tls;
-import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The HTTP port: the API as JSON, metrics, probes and the console. */
@@ -44,8 +43,7 @@ public final class HttpPort implements AutoCloseable {
   private final Worker threads;
   private final PortResources resources;
   private final NodeMonitor monitor;
-  private final Metrics metrics;
-  private final PrometheusMeterRegistry meters;
+  private final Supplier<String> metrics;
   private final OriginCheck origins;
   private final JsonGateway gateway;
   private final ResourceRoutes routes;
@@ -58,13 +56,12 @@ public final class HttpPort implements AutoCloseable {
       PortResources resources,
       NodeMonitor monitor,
       GrpcServer grpc,
-      Metrics metrics,
-      PrometheusMeterRegistry meters) {
+      Supplier<String> metrics) {
     this.resources = resources;
     this.monitor = monitor;
     this.metrics = metrics;
     threads = resources.environment().scheduler().worker(NodeThread.HTTP);
-    this.meters = meters;
+
     origins = new OriginCheck(ownNames, resources.authenticator().isOn());
     var calls = new ApiCalls(grpc.channel(), resources.sendBuffers(), NodeThread.HTTP.threads());
     var bodies = new RequestBodies(resources.environment().memory().pool(MemoryUse.REQUESTS));
@@ -132,12 +129,9 @@ public final class HttpPort implements AutoCloseable {
     } else if (path.equals("/metrics")) {
       // Scrapers use any name for a node, so the Host is not checked.
       caller(exchange).requireMonitor(path);
-      metrics.refresh();
+
       Responses.send(
-          exchange,
-          200,
-          "text/plain; version=0.0.4; charset=utf-8",
-          meters.scrape().getBytes(UTF_8));
+          exchange, 200, "text/plain; version=0.0.4; charset=utf-8", metrics.get().getBytes(UTF_8));
     } else if (isApi(path)) {
       origins.check(exchange.getRequestHeaders());
       // Authenticates before the body is read. The service checks the roles.

@@ -16,25 +16,15 @@ import dev.tidemark.policy.tracker.WaitTotals;
 import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.runtime.Clock;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
-import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
-import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
-import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
-import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
-import io.micrometer.core.instrument.binder.system.UptimeMetrics;
-import java.util.List;
 import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
 
-/** A node's meters. Their labels name only policies and propagators that exist. */
-public final class Metrics implements AutoCloseable {
-  private final MeterRegistry registry;
+/** One log's meters. Their labels name only policies and propagators that exist. */
+public final class Metrics {
   private final NodeMonitor node;
   private final Clock clock;
   private final BooleanSupplier ready;
   private final AppendMeters appends;
   private final StateMetricValues values;
-  private @Nullable JvmGcMetrics collections;
 
   public Metrics(
       MeterRegistry registry,
@@ -42,7 +32,6 @@ public final class Metrics implements AutoCloseable {
       AppendMeters appends,
       BooleanSupplier ready,
       Clock clock) {
-    this.registry = registry;
     this.node = node;
     this.appends = appends;
     this.ready = ready;
@@ -52,18 +41,6 @@ public final class Metrics implements AutoCloseable {
 
   /** Brings the registry up to date. Call it before each scrape. */
   public synchronized void refresh() {
-    if (collections == null) {
-      // Not at the start, which loading the management beans would slow.
-      collections = new JvmGcMetrics();
-      List.of(
-              collections,
-              new JvmMemoryMetrics(),
-              new JvmThreadMetrics(),
-              new ProcessorMetrics(),
-              new FileDescriptorMetrics(),
-              new UptimeMetrics())
-          .forEach(binder -> binder.bindTo(registry));
-    }
     appends.followCatalog();
     readNode();
     Catalog catalog = node.catalog();
@@ -199,13 +176,6 @@ public final class Metrics implements AutoCloseable {
           name,
           "state",
           state.word());
-    }
-  }
-
-  @Override
-  public synchronized void close() {
-    if (collections != null) {
-      collections.close();
     }
   }
 }

@@ -14,7 +14,7 @@ import javax.net.ssl.TrustManagerFactory;
  * A node's certificate, which it shows to clients and other nodes, and the authority that it
  * trusts.
  */
-public record Tls(KeyManagerFactory keys, SSLContext context) {
+public record Tls(KeyManagerFactory keys, TrustManagerFactory trust, SSLContext context) {
   static final String AUTHORITY = "ca";
 
   /**
@@ -44,7 +44,7 @@ public record Tls(KeyManagerFactory keys, SSLContext context) {
 
       SSLContext context = SSLContext.getInstance("TLS");
       context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-      return new Tls(keys, context);
+      return new Tls(keys, trust, context);
     } catch (IOException | GeneralSecurityException e) {
       throw new IllegalArgumentException(
           "cannot use the certificates of node "

@@ -3,6 +3,8 @@ package dev.tidemark.server.grpc.access;
 import dev.tidemark.node.api.ApiException;
 import dev.tidemark.node.api.Errors;
 import dev.tidemark.node.api.Grants;
+import dev.tidemark.policy.catalog.LogRules;
+import dev.tidemark.policy.proto.User;
 import dev.tidemark.server.grpc.status.RefusableCall;
 import dev.tidemark.server.grpc.status.Statuses;
 import dev.tidemark.server.security.Authenticator;
@@ -39,6 +41,8 @@ public final class AccessCheck implements ServerInterceptor {
   private static final Context.Key<Grants> GRANTS = Context.key("grants");
   private static final Context.Key<Boolean> ANONYMOUS = Context.keyWithDefault("anonymous", false);
 
+  private static final Context.Key<String> LOG = Context.keyWithDefault("log", LogRules.DEFAULT);
+
   private final Authenticator authenticator;
   private final boolean inProcess;
 
@@ -50,6 +54,11 @@ public final class AccessCheck implements ServerInterceptor {
   /** The grants of the caller that this thread is serving. */
   public static Grants grants() {
     return Objects.requireNonNull(GRANTS.get(), "the call has not come through the access check");
+  }
+
+  /** The log that the call which this thread is serving names. */
+  public static String log() {
+    return LOG.get();
   }
 
   /** The name of the caller that this thread is serving. It is empty if authentication is off. */
@@ -64,11 +73,19 @@ public final class AccessCheck implements ServerInterceptor {
   @Override
   public <Q, A> Listener<Q> interceptCall(
       ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
-    Context context = Context.current();
+    Context context;
+    try {
+      context = Context.current().withValue(LOG, LogHeader.of(headers));
+    } catch (ApiException malformed) {
+      refuse(call, malformed);
+      return new Listener<>() {};
+    }
     if (!authenticator.isOn()) {
       return Contexts.interceptCall(
           context.withValues(GRANTS, Grants.ALL, ANONYMOUS, true), call, headers, next);
-    } else if (MethodRoles.isOpen(call.getMethodDescriptor().getFullMethodName(), inProcess)) {
+    } else if (MethodRoles.isOpen(
+        call.getMethodDescriptor().getFullMethodName(),
+        inProcess && !headers.containsKey(LogHeader.KEY))) {
       return next.startCall(call, headers);
     }
     CompletableFuture<Session> session = authenticator.authenticate(headers.get(AUTHORIZATION));
@@ -84,10 +101,18 @@ public final class AccessCheck implements ServerInterceptor {
       ServerCallHandler<Q, A> next,
       Context context,
       CompletableFuture<Session> checked) {
+    String method = call.getMethodDescriptor().getFullMethodName();
     Session session;
+    Grants grants;
     try {
       session = checked.join();
-      MethodRoles.require(call.getMethodDescriptor().getFullMethodName(), session.grants());
+      User user = session.grants().user();
+      if (MethodRoles.isKurrent(method)
+          && user.hasDefaultLog()
+          && !headers.containsKey(LogHeader.KEY)) {
+        headers.put(LogHeader.KEY, user.getDefaultLog()); // The native calls that follow carry it.
+      }
+      grants = MethodRoles.require(method, session.grants(), LogHeader.of(headers));
     } catch (CompletionException | ApiException refusal) {
       refuse(call, refusal);
       return new Listener<>() {};
@@ -118,7 +143,7 @@ public final class AccessCheck implements ServerInterceptor {
           }
         };
     Listener<Q> service =
-        Contexts.interceptCall(context.withValue(GRANTS, session.grants()), watched, headers, next);
+        Contexts.interceptCall(context.withValue(GRANTS, grants), watched, headers, next);
     return refusable.listen(
         new SimpleForwardingServerCallListener<>(service) {
           @Override
@@ -131,7 +156,8 @@ public final class AccessCheck implements ServerInterceptor {
         () -> Errors.invalid("request", "the request is missing"));
   }
 
-  private static void refuse(ServerCall<?, ?> call, Throwable why) {
+  /** Ends a call that has not reached its service. */
+  public static void refuse(ServerCall<?, ?> call, Throwable why) {
     StatusRuntimeException status = Statuses.of(why);
     Metadata trailers = Objects.requireNonNull(status.getTrailers());
     if (status.getStatus().getCode() == Status.Code.PERMISSION_DENIED

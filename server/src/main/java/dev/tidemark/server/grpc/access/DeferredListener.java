@@ -10,14 +10,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Queues a call's events until its real listener can be made, and then passes them on in order. */
-final class DeferredListener<Q> extends Listener<Q> {
+public final class DeferredListener<Q> extends Listener<Q> {
   private final SynchronizationContext inOrder;
 
   // Only tasks of that context touch these. No message comes before it is asked for, so few wait.
   private final List<Consumer<Listener<Q>>> missed = new ArrayList<>();
   private @Nullable Listener<Q> real;
 
-  DeferredListener(
+  public DeferredListener(
       CompletableFuture<?> when, Supplier<Listener<Q>> start, Consumer<Throwable> onFailure) {
     inOrder = new SynchronizationContext((thread, failure) -> onFailure.accept(failure));
     var unused = when.whenComplete((done, failure) -> inOrder.execute(() -> begin(start.get())));

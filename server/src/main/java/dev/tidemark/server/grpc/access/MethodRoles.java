@@ -1,6 +1,7 @@
 package dev.tidemark.server.grpc.access;
 
 import dev.tidemark.node.api.Grants;
+import dev.tidemark.policy.catalog.LogRules;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -9,7 +10,7 @@ import java.util.stream.Stream;
  * The role that each method needs before it looks at a request. A method that is not listed needs
  * the admin role.
  */
-final class MethodRoles {
+public final class MethodRoles {
   private static final String NATIVE = "tidemark.v1.";
   private static final String KURRENT = "event_store.client.";
 
@@ -39,6 +40,7 @@ final class MethodRoles {
               methods(NATIVE + "Schedules", "PutSchedule", "CancelSchedule", "ListSchedules"),
               methods(NATIVE + "Retention", "DescribeStream", "SetMetadata", "DeleteStream"),
               methods(NATIVE + "Cluster", "FindLeader", "ListNodes"),
+              methods(NATIVE + "Logs", "ListLogs"),
               methods("grpc.reflection.v1.ServerReflection", "ServerReflectionInfo"),
               methods("grpc.reflection.v1alpha.ServerReflection", "ServerReflectionInfo"),
               methods(
@@ -67,6 +69,11 @@ final class MethodRoles {
           NATIVE + "Retention/GetStorage",
           KURRENT + "projections.Projections/Statistics");
 
+  /** These decide what nodes hold, so the admin of one log may not call them. */
+  private static final Set<String> PLACING =
+      methods(NATIVE + "Cluster", "AddNode", "RemoveNode", "TransferLeadership")
+          .collect(Collectors.toUnmodifiableSet());
+
   private MethodRoles() {}
 
   private static Stream<String> methods(String service, String... names) {
@@ -78,12 +85,25 @@ final class MethodRoles {
     return OPEN.contains(method) || (inProcess && method.equals(NATIVE + "Cluster/ListNodes"));
   }
 
-  static void require(String method, Grants grants) {
+  /** Whether the node that takes the call answers it, whichever log it names. */
+  public static boolean isClusterWide(String method) {
+    return method.startsWith(NATIVE + "Users/")
+        || method.startsWith(NATIVE + "Logs/")
+        || PLACING.contains(method);
+  }
+
+  /** Returns the grants that the method goes by. */
+  static Grants require(String method, Grants caller, String log) {
+    Grants grants = isClusterWide(method) ? caller : caller.in(log);
+    if (!LogRules.isDefault(grants.log())) {
+      grants.requireAnyRole();
+    }
     if (MONITOR.contains(method)) {
       grants.requireMonitor(method);
     } else if (!ANY_USER.contains(method)) {
       grants.requireAdmin(method);
     }
+    return grants;
   }
 
   static boolean isKurrent(String method) {

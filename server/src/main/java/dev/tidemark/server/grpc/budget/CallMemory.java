@@ -8,6 +8,7 @@ import io.grpc.ServerStreamTracer;
 import io.grpc.Status;
 import java.util.Objects;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,11 +43,12 @@ public final class CallMemory extends ServerStreamTracer implements SendBuffers.
     this.sendBuffers = sendBuffers;
   }
 
-  public static Factory factory(MemoryPool calls, SendBuffers sendBuffers) {
+  /** {@code calls} gives the pool for a call with those headers. */
+  public static Factory factory(Function<Metadata, MemoryPool> calls, SendBuffers sendBuffers) {
     return new Factory() {
       @Override
       public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
-        return new CallMemory(calls, sendBuffers);
+        return new CallMemory(calls.apply(headers), sendBuffers);
       }
     };
   }
@@ -95,7 +97,7 @@ public final class CallMemory extends ServerStreamTracer implements SendBuffers.
   }
 
   /** Takes memory until it is given back or the call ends. False if there is no room for it. */
-  synchronized boolean tryTake(long bytes) {
+  public synchronized boolean tryTake(long bytes) {
     ClientSocket from = connection;
     if (ended) {
       return true;

@@ -1,6 +1,7 @@
 package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.LogOperations;
+import dev.tidemark.node.logs.LogAdmin;
 import dev.tidemark.runtime.Clock;
 import io.grpc.BindableService;
 import java.util.List;
@@ -9,7 +10,8 @@ import java.util.List;
 public final class ApiServices {
   private ApiServices() {}
 
-  public static List<BindableService> of(LogOperations log, Clock clock) {
+  /** Only the instances for "default" get the calls that are about the whole cluster. */
+  public static List<BindableService> of(LogOperations log, LogAdmin logs, Clock clock) {
     var unary = new UnaryCalls(clock);
     return List.of(
         new StreamsService(log, unary),
@@ -24,12 +26,14 @@ public final class ApiServices {
             log.status(),
             log.membership(),
             log.clockControl(),
+            logs,
             unary),
         new SchedulesService(log.schedules(), unary),
         new BackupsService(log.backups(), log.models(), unary),
         new RetentionService(
             log.removals(), log.erasureOrders(), log.erasureReports(), log.storage(), unary),
         new GroupsService(log.groups(), log.subscriptions(), unary),
+        new LogsService(logs, unary),
         new UsersService(log.users(), unary));
   }
 }

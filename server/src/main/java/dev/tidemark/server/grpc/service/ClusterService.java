@@ -2,9 +2,12 @@ package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.admin.ClockControl;
 import dev.tidemark.node.admin.MembershipChanges;
+import dev.tidemark.node.logs.LogAdmin;
 import dev.tidemark.node.status.ClusterDiscovery;
 import dev.tidemark.node.status.NodeReports;
 import dev.tidemark.node.status.StatusReports;
+import dev.tidemark.policy.catalog.LogRules;
+import dev.tidemark.server.grpc.access.AccessCheck;
 import dev.tidemark.v1.AddNodeRequest;
 import dev.tidemark.v1.ClockRequest;
 import dev.tidemark.v1.ClockResponse;
@@ -27,6 +30,7 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
   private final StatusReports reports;
   private final MembershipChanges membership;
   private final ClockControl clockControl;
+  private final LogAdmin logs;
   private final UnaryCalls unary;
 
   ClusterService(
@@ -35,7 +39,9 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
       StatusReports reports,
       MembershipChanges membership,
       ClockControl clockControl,
+      LogAdmin logs,
       UnaryCalls unary) {
+    this.logs = logs;
     this.discovery = discovery;
     this.nodes = nodes;
     this.reports = reports;
@@ -56,17 +62,39 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
 
   @Override
   public void getStatus(StatusRequest request, StreamObserver<StatusResponse> caller) {
-    unary.answer(caller, reports::status);
+    String log = AccessCheck.log();
+    unary.answer(
+        caller,
+        deadline ->
+            reports
+                .status(deadline)
+                .thenCombine(
+                    logs.warnings(log),
+                    (status, warnings) -> status.toBuilder().addAllWarnings(warnings).build()));
   }
 
   @Override
   public void addNode(AddNodeRequest request, StreamObserver<NodeResponse> caller) {
-    unary.answer(caller, deadline -> membership.add(request, deadline));
+    String log = AccessCheck.log();
+    unary.answer(
+        caller,
+        deadline ->
+            LogRules.isDefault(log)
+                ? membership.add(request, deadline)
+                : logs.addCopy(log, request, deadline));
   }
 
   @Override
   public void removeNode(NodeRequest request, StreamObserver<NodeResponse> caller) {
-    unary.answer(caller, deadline -> membership.remove(request.getId(), deadline));
+    String log = AccessCheck.log();
+    String node = request.getId();
+    unary.answer(
+        caller,
+        deadline ->
+            LogRules.isDefault(log)
+                ? logs.requireNoLogsOn(node, deadline)
+                    .thenCompose(none -> membership.remove(node, deadline))
+                : logs.removeCopy(log, node, deadline));
   }
 
   @Override
@@ -81,6 +109,12 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
 
   @Override
   public void transferLeadership(NodeRequest request, StreamObserver<NodeResponse> caller) {
-    unary.answer(caller, deadline -> membership.transfer(request.getId(), deadline));
+    String log = AccessCheck.log();
+    unary.answer(
+        caller,
+        deadline ->
+            LogRules.isDefault(log)
+                ? membership.transfer(request.getId(), deadline)
+                : logs.preferLeader(log, request.getId(), deadline));
   }
 }

@@ -1,6 +1,7 @@
 package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.admin.UserAccounts;
+import dev.tidemark.server.grpc.access.AccessCheck;
 import dev.tidemark.v1.CreateTokenResponse;
 import dev.tidemark.v1.ListUsersRequest;
 import dev.tidemark.v1.ListUsersResponse;
@@ -23,7 +24,7 @@ final class UsersService extends UsersGrpc.UsersImplBase {
 
   @Override
   public void putUser(PutUserRequest request, StreamObserver<UserResponse> caller) {
-    unary.answer(caller, deadline -> users.put(request, deadline));
+    unary.answer(caller, deadline -> users.put(request, AccessCheck.log(), deadline));
   }
 
   @Override

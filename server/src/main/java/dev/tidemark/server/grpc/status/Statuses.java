@@ -104,7 +104,12 @@ public final class Statuses {
           CHANGED ->
           Status.Code.ABORTED;
       case PARTIAL_REPEAT -> Status.Code.ALREADY_EXISTS;
-      case UNKNOWN_POLICY, UNKNOWN_PROPAGATOR, UNKNOWN_NODE, STREAM_DELETED, UNKNOWN_USER ->
+      case UNKNOWN_POLICY,
+          UNKNOWN_PROPAGATOR,
+          UNKNOWN_NODE,
+          STREAM_DELETED,
+          UNKNOWN_USER,
+          UNKNOWN_LOG ->
           Status.Code.NOT_FOUND;
       case POSITION_PAST_HEAD, WRONG_LOG -> Status.Code.OUT_OF_RANGE;
       case WRONG_STATE, PROJECTION_BEHIND -> Status.Code.FAILED_PRECONDITION;

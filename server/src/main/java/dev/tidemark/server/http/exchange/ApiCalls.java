@@ -1,6 +1,9 @@
 package dev.tidemark.server.http.exchange;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.sun.net.httpserver.HttpExchange;
+import dev.tidemark.server.grpc.access.LogHeader;
 import dev.tidemark.server.memory.SendBuffers;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -11,7 +14,11 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.MetadataUtils;
+import java.net.URLDecoder;
+import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
@@ -62,6 +69,7 @@ public final class ApiCalls {
     var headers = new Metadata();
     Optional.ofNullable(exchange.getRequestHeaders().getFirst("Authorization"))
         .ifPresent(credentials -> headers.put(AUTHORIZATION, credentials));
+    logOf(exchange).ifPresent(log -> headers.put(LogHeader.KEY, log));
     ClientCall<Q, A> call =
         ClientInterceptors.intercept(channel, MetadataUtils.newAttachHeadersInterceptor(headers))
             .newCall(method, CallOptions.DEFAULT);
@@ -76,6 +84,20 @@ public final class ApiCalls {
       threads.release(use);
       throw e;
     }
+  }
+
+  /** The log that a request names, by the parameter {@code log} or the header. Throws INVALID. */
+  public static Optional<String> logOf(HttpExchange exchange) {
+    var names =
+        new ArrayList<>(exchange.getRequestHeaders().getOrDefault(LogHeader.KEY.name(), List.of()));
+    for (String parameter :
+        Objects.requireNonNullElse(exchange.getRequestURI().getRawQuery(), "").split("&", -1)) {
+      String[] parts = parameter.split("=", 2);
+      if (URLDecoder.decode(parts[0], UTF_8).equals("log")) {
+        names.add(parts.length == 2 ? URLDecoder.decode(parts[1], UTF_8) : "");
+      }
+    }
+    return names.isEmpty() ? Optional.empty() : Optional.of(LogHeader.checked(names));
   }
 
   /** Keeps gRPC's blocking iterator from ending the requests after the first. */

@@ -25,6 +25,7 @@ final class Request {
     this.variables = variables;
     this.body = body;
     query = Fields.ofQuery(exchange.getRequestURI().getRawQuery());
+    var unused = query.text("log"); // Every route takes it, and ApiCalls passes it on.
   }
 
   /** What stands at the path's first, or a later, pair of braces. */

@@ -1,4 +1,4 @@
-package dev.tidemark.cluster.ratis;
+package dev.tidemark.cluster.ratis.internals;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
@@ -19,12 +19,13 @@ import org.apache.ratis.util.TimeoutScheduler;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every use of a member that Ratis does not make public. All are looked up when this class loads,
- * so a release of Ratis that lacks one fails at the first start, not in some later election.
+ * Reaches the members of a server that Ratis does not make public. All are looked up when this
+ * class loads, so a release of Ratis that lacks one fails at the first start, not in some later
+ * election.
  *
  * <p>The caller holds the division's monitor, which is Ratis's own lock, to change anything in it.
  */
-final class RatisInternals {
+public final class RatisInternals {
   private static final String REASON = "Tidemark";
   private static final Class<?> SERVER = type("RaftServerImpl");
   private static final Class<?> ROLE = type("RoleInfo");
@@ -47,12 +48,20 @@ final class RatisInternals {
   private static final Method VOTED_FOR = method(STATE, "getVotedFor");
   private static final Method GRANT_VOTE = method(STATE, "grantVote", RaftPeerId.class);
   private static final Method STORE_VOTE = method(STATE, "persistMetadata");
+  private static final Class<?> NEWS = type("FollowerState$UpdateType");
+  private static final Method RESET_TIMER =
+      method(type("FollowerState"), "updateLastRpcTime", NEWS);
+
+  /** The kind of news that begins and ends no work. */
+  private static final Object MERE_NOTICE =
+      read(field(NEWS, "INSTALL_SNAPSHOT_NOTIFICATION"), NEWS);
+
   private static final Method CATCH_UP = method(type("FollowerInfoImpl"), "catchUp");
 
   private RatisInternals() {}
 
   /** Makes a division that has just started a running follower, which answers vote requests. */
-  static void runAsFollower(RaftServer.Division division) throws IOException {
+  public static void runAsFollower(RaftServer.Division division) throws IOException {
     if (division.getInfo().isListener()) {
       invoke(SET_ROLE, read(ROLE_OF_SERVER, division), RaftPeerRole.FOLLOWER);
     }
@@ -60,21 +69,29 @@ final class RatisInternals {
         .compareAndTransition(LifeCycle.State.STARTING, LifeCycle.State.RUNNING);
   }
 
-  static boolean hasElectionTimer(RaftServer.Division division) throws IOException {
+  public static boolean hasElectionTimer(RaftServer.Division division) throws IOException {
     return invoke(TIMER, read(ROLE_OF_SERVER, division)) instanceof Optional<?> timer
         && timer.isPresent();
   }
 
-  static void startElectionTimer(RaftServer.Division division) throws IOException {
+  /** Starts the election timeout over, as a heartbeat does. It needs no lock. */
+  public static void resetElectionTimer(RaftServer.Division division) throws IOException {
+    if (invoke(TIMER, read(ROLE_OF_SERVER, division)) instanceof Optional<?> timer
+        && timer.isPresent()) {
+      invoke(RESET_TIMER, timer.get(), MERE_NOTICE);
+    }
+  }
+
+  public static void startElectionTimer(RaftServer.Division division) throws IOException {
     invoke(START_TIMER, read(ROLE_OF_SERVER, division), division, REASON);
   }
 
-  static void stopElectionTimer(RaftServer.Division division) throws IOException {
+  public static void stopElectionTimer(RaftServer.Division division) throws IOException {
     invoke(STOP_TIMER, read(ROLE_OF_SERVER, division));
   }
 
   /** Moves to the term and stores the vote. False if this node has voted for another in it. */
-  static boolean vote(RaftServer.Division division, long term, RaftPeerId candidate)
+  public static boolean vote(RaftServer.Division division, long term, RaftPeerId candidate)
       throws IOException {
     invoke(FOLLOW, division, term, true, REASON);
     Object state = read(STATE_OF_SERVER, division);
@@ -88,7 +105,7 @@ final class RatisInternals {
   }
 
   /** Replaces, in memory only, the replicas that a joint configuration lists as the old ones. */
-  static void setOldReplicas(RaftConfiguration joint, Collection<RaftPeer> replicas) {
+  public static void setOldReplicas(RaftConfiguration joint, Collection<RaftPeer> replicas) {
     try {
       REPLICAS.set(
           read(OLD_MEMBERS, joint),
@@ -102,7 +119,7 @@ final class RatisInternals {
    * A leader refuses writes until its handover has ended or timed out. Ratis times that by the wall
    * clock, so a clock that is set back meanwhile would stop the cluster for as long as the step.
    */
-  static void timeHandoversMonotonically(RaftServer.Division division) {
+  public static void timeHandoversMonotonically(RaftServer.Division division) {
     try {
       TRANSFER_TIMER.set(read(TRANSFER_OF_SERVER, division), TimeoutScheduler.getInstance());
     } catch (IllegalAccessException e) {
@@ -110,11 +127,11 @@ final class RatisInternals {
     }
   }
 
-  static void markCaughtUp(FollowerInfo follower) throws IOException {
+  public static void markCaughtUp(FollowerInfo follower) throws IOException {
     invoke(CATCH_UP, follower);
   }
 
-  private static @Nullable Object invoke(Method method, Object target, Object... arguments)
+  static @Nullable Object invoke(Method method, Object target, Object... arguments)
       throws IOException {
     try {
       return method.invoke(target, arguments);
@@ -125,7 +142,7 @@ final class RatisInternals {
     }
   }
 
-  private static Object read(Field field, Object target) {
+  static Object read(Field field, Object target) {
     try {
       return Objects.requireNonNull(field.get(target));
     } catch (IllegalAccessException e) {
@@ -134,14 +151,18 @@ final class RatisInternals {
   }
 
   private static Class<?> type(String name) {
+    return typeIn("impl", name);
+  }
+
+  static Class<?> typeIn(String folder, String name) {
     try {
-      return Class.forName("org.apache.ratis.server.impl." + name);
+      return Class.forName("org.apache.ratis.server." + folder + "." + name);
     } catch (ClassNotFoundException e) {
       throw changed(e);
     }
   }
 
-  private static Field field(Class<?> type, String name) {
+  static Field field(Class<?> type, String name) {
     try {
       Field field = type.getDeclaredField(name);
       field.setAccessible(true);
@@ -151,7 +172,7 @@ final class RatisInternals {
     }
   }
 
-  private static Method method(Class<?> type, String name, Class<?>... parameters) {
+  static Method method(Class<?> type, String name, Class<?>... parameters) {
     try {
       Method method = type.getDeclaredMethod(name, parameters);
       method.setAccessible(true);
@@ -161,7 +182,7 @@ final class RatisInternals {
     }
   }
 
-  private static LinkageError changed(ReflectiveOperationException cause) {
+  static LinkageError changed(ReflectiveOperationException cause) {
     return new LinkageError("Ratis has changed", cause);
   }
 }
