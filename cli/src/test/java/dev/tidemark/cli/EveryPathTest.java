@@ -6,10 +6,15 @@ import com.google.protobuf.Descriptors;
 import com.google.protobuf.DynamicMessage;
 import com.google.protobuf.TextFormat;
 import com.google.protobuf.util.JsonFormat;
+import dev.tidemark.client.Read;
 import dev.tidemark.cluster.Addresses;
 import dev.tidemark.kurrent.proto.AppendRecordsRequest;
 import dev.tidemark.kurrent.proto.AppendRecordsResponse;
+import dev.tidemark.server.grpc.access.LogHeader;
 import dev.tidemark.server.security.Tls;
+import dev.tidemark.v1.LogsGrpc;
+import dev.tidemark.v1.StreamsGrpc;
+import dev.tidemark.v1.User;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.Grpc;
@@ -34,6 +39,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -53,6 +60,7 @@ class EveryPathTest extends SecureNode {
       Set.of(
           "Cluster/FindLeader",
           "Cluster/ListNodes",
+          "Logs/ListLogs",
           "ServerReflection/ServerReflectionInfo",
           "Groups/ListGroups",
           "Policies/Await",
@@ -131,13 +139,7 @@ class EveryPathTest extends SecureNode {
   @Test
   void noMethodServesAStrangerOrGoesBeyondAUsersRoles() throws Exception {
     long head = node.client.admin().status().getHead();
-    ManagedChannel channel =
-        Grpc.newChannelBuilder(
-                Addresses.format(node.node.address()),
-                TlsChannelCredentials.newBuilder()
-                    .trustManager(certificates.resolve("ca.pem").toFile())
-                    .build())
-            .build();
+    ManagedChannel channel = channel();
     try {
       assertThat(node.node.methods()).hasSizeGreaterThan(70);
       for (MethodDescriptor<?, ?> method : node.node.methods()) {
@@ -164,6 +166,144 @@ class EveryPathTest extends SecureNode {
       channel.shutdownNow();
     }
     assertThat(node.client.admin().status().getHead()).isEqualTo(head);
+  }
+
+  /** The admin of one log gets nothing of another, and a user of "default" nothing of that one. */
+  @Test
+  void noMethodCrossesFromOneLogToAnother() throws Exception {
+    String tenant = "Bearer " + tenantToken();
+    long head = node.client.admin().status().getHead();
+    ManagedChannel channel = channel();
+    try {
+      for (MethodDescriptor<?, ?> method : node.node.methods()) {
+        String name = method.getFullMethodName().replaceFirst(".*\\.", "");
+        if (OPEN.contains(name) || name.equals("Logs/ListLogs")) {
+          continue;
+        }
+        for (String log : List.of("other", "absent")) {
+          assertThat(call(channel, method, tenant, log))
+              .as("%s in %s", name, log)
+              .isEqualTo(new Outcome(Status.Code.PERMISSION_DENIED, ""));
+        }
+        assertThat(call(channel, method, "Bearer " + token, "own"))
+            .as(name)
+            .isEqualTo(new Outcome(Status.Code.PERMISSION_DENIED, ""));
+
+        Outcome inDefault = call(channel, method, tenant, "default");
+        if (HARMLESS.contains(name)) {
+          assertThat(inDefault.answers()).as(name).doesNotContain("secret");
+        } else if (inDefault.code() != Status.Code.PERMISSION_DENIED) {
+          assertThat(inDefault.answers())
+              .as("%s ended %s", name, inDefault.code())
+              .containsAnyOf("FORBIDDEN", "AccessDenied")
+              .doesNotContain("read {", "query {");
+        }
+        if (name.matches("(Users|Logs)/.*|Cluster/(AddNode|RemoveNode|TransferLeadership)")) {
+          assertThat(call(channel, method, tenant, "own").code())
+              .as(name)
+              .isEqualTo(Status.Code.PERMISSION_DENIED);
+        }
+      }
+      assertThat(call(channel, LogsGrpc.getListLogsMethod(), tenant, null).answers())
+          .contains("\"own\"")
+          .doesNotContain("other", "default");
+    } finally {
+      channel.shutdownNow();
+    }
+    assertThat(node.client.admin().status().getHead()).isEqualTo(head);
+    assertThat(node.client.log("other").admin().status().getHead()).isZero();
+  }
+
+  @Test
+  void norDoesAnyResourceRoute() throws Exception {
+    String tenant = "Bearer " + tenantToken();
+    HttpClient http =
+        HttpClient.newBuilder().sslContext(Tls.load(certificates, "n2").context()).build();
+    String base = "https://" + Addresses.format(node.node.httpAddress());
+    String listed =
+        http.send(
+                HttpRequest.newBuilder(URI.create(base + "/v1/"))
+                    .header("Authorization", tenant)
+                    .build(),
+                HttpResponse.BodyHandlers.ofString())
+            .body();
+    List<MatchResult> routes =
+        Pattern.compile(
+                "\"(GET|PUT|POST) (/v1/(?:streams|events|policies|projections|subscriptions)[^\"]*)\"")
+            .matcher(listed)
+            .results()
+            .toList();
+    assertThat(routes).hasSizeGreaterThan(10);
+
+    for (MatchResult route : routes) {
+      String path = route.group(2).replaceAll("\\{\\w+}", "secret-1");
+      boolean script = path.startsWith("/v1/projections");
+      String body =
+          route.group(1).equals("GET") || path.endsWith("consume")
+              ? ""
+              : path.startsWith("/v1/streams")
+                  ? "{\"type\": \"T\", \"data\": 1}"
+                  : script ? "fromAll()" : "{}";
+      var request =
+          HttpRequest.newBuilder(
+                  URI.create(
+                      base + path + "?log=other" + (path.endsWith("await") ? "&position=1" : "")))
+              .header("Authorization", tenant)
+              .header("Content-Type", script ? "text/javascript" : "application/json")
+              .method(route.group(1), HttpRequest.BodyPublishers.ofString(body));
+      HttpResponse<String> answer =
+          http.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      assertThat(answer.statusCode()).as("%s: %s", route.group(), answer.body()).isEqualTo(403);
+    }
+    var scrape =
+        HttpRequest.newBuilder(URI.create(base + "/metrics?log=own"))
+            .header("Authorization", tenant);
+    assertThat(http.send(scrape.build(), HttpResponse.BodyHandlers.ofString()).statusCode())
+        .isEqualTo(403);
+  }
+
+  @Test
+  void aKurrentCallGoesToItsUsersDefaultLog() throws Exception {
+    String tenant = "Bearer " + tenantToken();
+    long head = node.client.admin().status().getHead();
+    MethodDescriptor<?, ?> append =
+        node.node.methods().stream()
+            .filter(
+                method ->
+                    method.getFullMethodName().equals("event_store.client.streams.Streams/Append"))
+            .findAny()
+            .orElseThrow();
+    ManagedChannel channel = channel();
+    try {
+      assertThat(call(channel, append, tenant, null).answers()).contains("success");
+      assertThat(call(channel, StreamsGrpc.getAppendMethod(), tenant, null).code())
+          .isEqualTo(Status.Code.PERMISSION_DENIED);
+    } finally {
+      channel.shutdownNow();
+    }
+    assertThat(node.client.log("own").read(Read.stream("secret-1"))).hasSize(1);
+    assertThat(node.client.admin().status().getHead()).isEqualTo(head);
+  }
+
+  /** Of a user who is the admin of the log "own", which is its default, and has no other role. */
+  private static String tenantToken() {
+    node.client.admin().createLog("own");
+    node.client.admin().createLog("other");
+    node.client
+        .log("own")
+        .admin()
+        .putUser(
+            User.newBuilder().setName("tenant").setAdmin(true).setDefaultLog("own").build(), "");
+    return node.ok("user token tenant tests").strip();
+  }
+
+  private static ManagedChannel channel() throws IOException {
+    return Grpc.newChannelBuilder(
+            Addresses.format(node.node.address()),
+            TlsChannelCredentials.newBuilder()
+                .trustManager(certificates.resolve("ca.pem").toFile())
+                .build())
+        .build();
   }
 
   @Test
@@ -258,7 +398,16 @@ class EveryPathTest extends SecureNode {
   private static Outcome call(
       ManagedChannel channel, MethodDescriptor<?, ?> method, String credentials)
       throws IOException {
+    return call(channel, method, credentials, null);
+  }
+
+  private static Outcome call(
+      ManagedChannel channel, MethodDescriptor<?, ?> method, String credentials, String log)
+      throws IOException {
     var headers = new Metadata();
+    if (log != null) {
+      headers.put(LogHeader.KEY, log);
+    }
     if (credentials != null) {
       headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), credentials);
     }

@@ -3,6 +3,7 @@ package dev.tidemark.cluster;
 import dev.tidemark.policy.catalog.LogRules;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -92,6 +93,14 @@ public record ClusterConfig(
 
   public boolean isDefault() {
     return LogRules.isDefault(log);
+  }
+
+  /**
+   * How often this log makes a check. A node has one log "default", and may have hundreds of
+   * others.
+   */
+  public Duration pace(Duration ofDefault) {
+    return isDefault() ? ofDefault : ofDefault.multipliedBy(4);
   }
 
   /** Ends a sentence in the node's output, unless it is about the log "default". */

@@ -78,6 +78,9 @@ class ModelTest {
 
     void step() throws IOException {
       int choice = random.nextInt(100);
+      if (choice % 9 == 0) {
+        log.dropCaches();
+      }
       if (choice < 35) {
         propose();
       } else if (choice < 38) {

@@ -86,6 +86,9 @@ class RemovalModelTest {
     void step() throws IOException {
       int choice = random.nextInt(100);
       time += random.nextInt(400_000);
+      if (choice % 9 == 0) {
+        log.dropCaches();
+      }
       if (choice < 3) {
         changeClock();
       } else if (choice < 6) {

@@ -1,6 +1,6 @@
 package dev.tidemark.runtime;
 
-import java.time.Duration;
+import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -9,13 +9,13 @@ final class PeriodicTask implements Loop.Body {
   private static final Logger LOG = LoggerFactory.getLogger(PeriodicTask.class);
 
   private final NodeThread kind;
-  private final long periodNanos;
+  private final LongSupplier periodNanos;
   private final Runnable task;
   private boolean started;
 
-  PeriodicTask(NodeThread kind, Duration period, Runnable task) {
+  PeriodicTask(NodeThread kind, LongSupplier periodNanos, Runnable task) {
     this.kind = kind;
-    this.periodNanos = period.toNanos();
+    this.periodNanos = periodNanos;
     this.task = task;
   }
 
@@ -31,6 +31,6 @@ final class PeriodicTask implements Loop.Body {
       // A script may have filled the heap for a moment. The node's monitor decides whether to stop.
     }
     started = true;
-    return periodNanos;
+    return periodNanos.getAsLong();
   }
 }

@@ -2,6 +2,7 @@ package dev.tidemark.runtime;
 
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /** Runs a node's work, on threads of the kinds that {@link NodeThread} lists. */
@@ -45,7 +46,12 @@ public interface Scheduler {
    * run. A failure is logged, and the task runs again.
    */
   default Loop every(NodeThread kind, Duration period, Runnable task) {
-    return loop(kind, "", new PeriodicTask(kind, period, task));
+    return every(kind, period::toNanos, task);
+  }
+
+  /** The same, with a period that is asked for after each run. */
+  default Loop every(NodeThread kind, LongSupplier periodNanos, Runnable task) {
+    return loop(kind, "", new PeriodicTask(kind, periodNanos, task));
   }
 
   /** Completes after the delay, on the timer's thread. */

@@ -13,7 +13,11 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class LoopTest {
   private final Body body = new Body();
-  private final Loop loop = new ThreadScheduler().loop(NodeThread.COMMITTER, "test", body);
+  private final Loop loop = scheduler().loop(NodeThread.SWEEPER, "test", body);
+
+  Scheduler scheduler() {
+    return new ThreadScheduler();
+  }
 
   @AfterEach
   void close() {

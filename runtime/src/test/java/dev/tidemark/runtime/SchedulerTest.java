@@ -93,7 +93,7 @@ class SchedulerTest {
   @Test
   void aPeriodicTaskWaitsOnePeriodBeforeItsFirstRun() {
     var runs = new AtomicInteger();
-    var periodic = new PeriodicTask(NodeThread.SWEEPER, FAR, runs::incrementAndGet);
+    var periodic = new PeriodicTask(NodeThread.SWEEPER, FAR::toNanos, runs::incrementAndGet);
 
     assertThat(periodic.step()).isEqualTo(FAR.toNanos());
     assertThat(runs).hasValue(0);

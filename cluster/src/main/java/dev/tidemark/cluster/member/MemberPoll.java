@@ -6,6 +6,7 @@ import dev.tidemark.cluster.FeatureLevel;
 import dev.tidemark.cluster.Membership;
 import dev.tidemark.cluster.proto.Description;
 import dev.tidemark.log.retention.LogClock;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,13 +18,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Asks every member about itself once a second. The answers set the {@link ClusterTime}, let the
- * leader raise the {@link FeatureLevel}, and produce warnings about wrong clocks and outdated
- * nodes.
+ * Asks every member about itself, once a second for the log "default". The answers set the {@link
+ * ClusterTime}, let the leader raise the {@link FeatureLevel}, and produce warnings about wrong
+ * clocks and outdated nodes.
  */
 public final class MemberPoll {
   private static final Logger LOG = LoggerFactory.getLogger(MemberPoll.class);
-  private static final long INTERVAL_MICROS = TimeUnit.SECONDS.toMicros(1);
+  public static final Duration INTERVAL = Duration.ofSeconds(1);
+
+  private static final long INTERVAL_MICROS = TimeUnit.MICROSECONDS.convert(INTERVAL);
   private static final long WARNING_MICROS = TimeUnit.MINUTES.toMicros(5);
 
   /** An idle leader commits an entry this often, so that being idle never looks like a leap. */
@@ -39,6 +42,7 @@ public final class MemberPoll {
   private final ClusterTime time;
   private final LogClock clock;
   private final Upgrades upgrades;
+  private final long settledMicros;
 
   // All below is guarded by this.
   private final Map<String, Long> warnedAtMicros = new HashMap<>();
@@ -53,7 +57,9 @@ public final class MemberPoll {
       ClusterTime time,
       LogClock clock,
       Upgrades upgrades,
+      Duration interval,
       Runnable commitEmptyEntry) {
+    settledMicros = TimeUnit.MICROSECONDS.convert(interval);
     this.status = status;
     this.membership = membership;
     this.probe = probe;
@@ -72,7 +78,7 @@ public final class MemberPoll {
     long now = time.monotonicMicros();
     List<ClusterMember> members = membership.members();
     boolean settled = time.agreedMicros().isPresent() && members.equals(asked);
-    if (asking || now - askedAtMicros < (settled ? INTERVAL_MICROS : INTERVAL_MICROS / 20)) {
+    if (asking || now - askedAtMicros < (settled ? settledMicros : INTERVAL_MICROS / 20)) {
       return;
     }
     asking = true;

@@ -42,7 +42,7 @@ import org.apache.ratis.util.ProtoUtils;
  * node may lead.
  */
 final class Elections {
-  private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+  static final Duration CHECK_PERIOD = Duration.ofMillis(50);
   private static final long LEADER_ALIVE_NANOS =
       TimeUnit.MILLISECONDS.toNanos(RaftSettings.ELECTION_TIMEOUT_MILLIS);
   private static final Duration CALL_TIMEOUT = Duration.ofSeconds(1);
@@ -55,6 +55,7 @@ final class Elections {
   private final Loop loop;
   private final Peers peers;
   private final RaftFiles files;
+  private final long checkNanos;
   private volatile long leaderHeardNanos;
 
   /** Whether this node has been a voter since it started. Only the loop uses it. */
@@ -66,8 +67,10 @@ final class Elections {
       RatisStatus status,
       Peers peers,
       RaftFiles files,
+      Duration checkPeriod,
       Scheduler scheduler,
       Consumer<Throwable> onFailure) {
+    checkNanos = checkPeriod.toNanos();
     this.division = division;
     this.eligibility = eligibility;
     this.status = status;
@@ -109,7 +112,7 @@ final class Elections {
     } catch (IOException | RuntimeException e) {
       stopNode(e);
     }
-    return CHECK_NANOS;
+    return checkNanos;
   }
 
   private void stopNode(Throwable cause) {

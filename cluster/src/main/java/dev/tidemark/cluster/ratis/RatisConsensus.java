@@ -19,6 +19,7 @@ import dev.tidemark.cluster.proto.AppliedEntry;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.cluster.proto.Memory;
 import dev.tidemark.cluster.ratis.internals.RaftLogMemory;
+import dev.tidemark.cluster.ratis.internals.RatisWakeUps;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.Scheduler;
@@ -122,7 +123,15 @@ final class RatisConsensus implements Consensus {
     }
     memory = new RaftLogMemory(division);
     elections =
-        new Elections(division, eligibility, status, peers, files, scheduler, listener::failed);
+        new Elections(
+            division,
+            eligibility,
+            status,
+            peers,
+            files,
+            config.pace(Elections.CHECK_PERIOD),
+            scheduler,
+            listener::failed);
   }
 
   private RaftServer buildServer(DataDirectory directory, Clock clock) throws IOException {
@@ -164,6 +173,10 @@ final class RatisConsensus implements Consensus {
       if (!config.isDefault()) {
         memory.useLazyWriteBuffer(config.dataDir().resolve("buffer"));
       }
+    }
+    RatisWakeUps.keepSignals(division);
+    if (!config.isDefault()) {
+      RatisWakeUps.stopPauseMonitor(server);
     }
     checkSettingsFitMembers();
     divergence.listen(history, division.getRaftLog());

@@ -4,6 +4,7 @@ import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.cluster.Consensus;
 import dev.tidemark.cluster.ConsensusListener;
 import dev.tidemark.cluster.ConsensusStatus;
+import dev.tidemark.cluster.FeatureLevel;
 import dev.tidemark.cluster.Membership;
 import dev.tidemark.cluster.Peers;
 import dev.tidemark.cluster.StateMachine;
@@ -104,7 +105,14 @@ public final class Replica implements Closeable {
 
     var time = new ClusterTime(environment.clock());
     log.clock().follow(() -> time.agreedMicros().orElse(0));
-    var upgrades = new Upgrades(config.nodeId(), ledger::level, status::term, membership::members);
+    // A cluster can have other logs only once all its nodes understand that level.
+    int leastLevel = config.isDefault() ? FeatureLevel.FIRST : FeatureLevel.SCALE;
+    var upgrades =
+        new Upgrades(
+            config.nodeId(),
+            () -> Math.max(leastLevel, ledger.level()),
+            status::term,
+            membership::members);
     var probe = new NodeStatusProbe(config, status, peers, log, time);
 
     var appliedIndex = new AppliedIndex();
@@ -131,11 +139,18 @@ public final class Replica implements Closeable {
 
     poll =
         new MemberPoll(
-            status, membership, probe, time, log.clock(), upgrades, this::commitEmptyEntry);
+            status,
+            membership,
+            probe,
+            time,
+            log.clock(),
+            upgrades,
+            config.pace(MemberPoll.INTERVAL),
+            this::commitEmptyEntry);
     ticks =
         scheduler.every(
             NodeThread.MEMBER_POLL,
-            TICK,
+            config.pace(TICK),
             () -> {
               poll.tick();
               voterPoll.expire();

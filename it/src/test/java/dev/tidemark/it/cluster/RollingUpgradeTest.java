@@ -1,21 +1,17 @@
 package dev.tidemark.it.cluster;
 
-import static dev.tidemark.it.fixture.Fixtures.allOf;
-import static dev.tidemark.it.fixture.Fixtures.counted;
 import static dev.tidemark.it.fixture.Fixtures.note;
 import static dev.tidemark.it.fixture.Fixtures.rejected;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.client.Admin;
-import dev.tidemark.client.Append;
-import dev.tidemark.client.Expect;
-import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.Read;
 import dev.tidemark.client.Schedule;
-import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.cluster.FeatureLevel;
+import dev.tidemark.it.fixture.CheckedLoad;
 import dev.tidemark.it.fixture.FailureRow;
 import dev.tidemark.it.fixture.Fixtures;
 import dev.tidemark.it.fixture.Releases;
@@ -33,9 +29,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -58,7 +51,7 @@ class RollingUpgradeTest {
     NodeProcess n2 = rig.node("n2");
     NodeProcess n3 = rig.node("n3");
 
-    var load = new Load(client);
+    var load = new CheckedLoad(client);
     try (load) {
       upgrade(n1, admin);
       for (NodeProcess leader : List.of(n2, n1)) {
@@ -90,6 +83,13 @@ class RollingUpgradeTest {
                   .getMessage())
           .contains("needs feature level 6");
 
+      assertThat(
+              rejected(Reason.WRONG_STATE, () -> n1.client().admin().createLog("acme"))
+                  .getMessage())
+          .contains("needs feature level 7");
+      assertThatThrownBy(() -> n2.client().log("acme").append(note("astray")))
+          .hasMessageContaining("upgrade");
+
       // Each release catches up from the other's snapshot.
       restart(n3.kill().wipe(), admin);
       load.awaitMore();
@@ -116,13 +116,16 @@ class RollingUpgradeTest {
       assertThat(admin.getProjection("pets").getDialect()).isEqualTo(Dialect.FIRST);
       admin.putProjection("pets", PETS + ";", OnError.STOP);
       assertThat(admin.getProjection("pets").getDialect()).isEqualTo(Dialect.TIDEMARK);
+      admin.createLog("acme");
+      assertThat(client.log("acme").append(note("s")).getPosition()).isEqualTo(1);
+      assertThat(client.read(Read.stream("astray"))).isEmpty();
       load.awaitMore();
     }
 
-    List<Event> events = client.read(Read.stream(Load.STREAM));
+    List<Event> events = client.read(Read.stream(CheckedLoad.STREAM));
     assertThat(events.stream().map(Event::getId)).containsExactlyElementsOf(load.written);
     for (NodeProcess node : rig.nodes()) {
-      assertThat(node.client().read(Read.stream(Load.STREAM))).isEqualTo(events);
+      assertThat(node.client().read(Read.stream(CheckedLoad.STREAM))).isEqualTo(events);
     }
   }
 
@@ -169,52 +172,5 @@ class RollingUpgradeTest {
             () ->
                 admin.status().getNodesList().stream()
                     .allMatch(member -> voting.contains(member.getRole())));
-  }
-
-  /** Appends under a policy without a rest, and checks after each that both readers reflect it. */
-  private static final class Load implements AutoCloseable {
-    static final String STREAM = "upgraded";
-
-    final List<String> written = new CopyOnWriteArrayList<>();
-    private final CompletableFuture<Void> running;
-    private volatile boolean stopped;
-
-    Load(TidemarkClient client) {
-      String counter = Fixtures.counter(client, STREAM);
-      String subscription = Fixtures.subscription(client, STREAM);
-      String policy = Fixtures.put(client, allOf(counter, subscription));
-      running =
-          CompletableFuture.runAsync(
-              () -> run(client, counter, subscription, policy), task -> new Thread(task).start());
-    }
-
-    private void run(TidemarkClient client, String counter, String subscription, String policy) {
-      Set<String> handled = ConcurrentHashMap.newKeySet();
-      try (var unused =
-          client.subscribe(
-              Subscribe.named(subscription), (event, attachment) -> handled.add(event.getId()))) {
-        while (!stopped) {
-          NewEvent event = Fixtures.event();
-          Expect next = written.isEmpty() ? Expect.none() : Expect.revision(written.size() - 1);
-          client.append(Append.to(STREAM, next, event).withPolicy(policy));
-          written.add(event.id().toString());
-          assertThat(handled.contains(event.id().toString())).as("handled").isTrue();
-          assertThat(client.state(counter, STREAM)).contains(counted(written.size()));
-        }
-      }
-    }
-
-    /** Enough to seal a few segments. */
-    void awaitMore() {
-      int target = written.size() + 100;
-      await().until(() -> running.isDone() || written.size() >= target);
-      running.getNow(null);
-    }
-
-    @Override
-    public void close() {
-      stopped = true;
-      running.join();
-    }
   }
 }

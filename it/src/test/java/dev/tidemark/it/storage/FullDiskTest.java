@@ -15,6 +15,7 @@ import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.fixture.DuplexCall;
 import dev.tidemark.it.fixture.FailureRow;
 import dev.tidemark.it.fixture.Rigs;
+import dev.tidemark.it.fixture.StoredFiles;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Delivery;
@@ -94,6 +95,26 @@ class FullDiskTest {
 
     freeSpace(small);
     assertThat(positions(small.client().read(Read.all()))).containsExactly(1L, 2L, 3L, 4L);
+  }
+
+  @Test
+  void theLogThatFillsTheDiskIsRefusedBeforeTheOthers() throws Exception {
+    Rig rig = Rig.of(1).flags("--disk-reserve", "64MiB").build();
+    rig.node("n1").storeAt(volume.resolve("data"));
+    TidemarkClient client = rigs.start(rig).client();
+    client.admin().createLog("greedy");
+    client.admin().createLog("modest");
+
+    rejected(
+        Error.Reason.DISK_FULL,
+        () -> {
+          while (true) {
+            client.log("greedy").append(StoredFiles.marked("s", "mark", 900_000));
+          }
+        });
+
+    assertThat(client.log("modest").append(note("s")).getPosition()).isEqualTo(1);
+    assertThat(client.append(note("s")).getPosition()).isEqualTo(1);
   }
 
   private static boolean transfer(Rig rig, NodeProcess to) {

@@ -54,8 +54,7 @@ public final class RemovalIndex {
    * Has a bit set for the hash of each stream that has had metadata or a notice, so that most
    * streams need no look-up.
    */
-  private final AtomicLongArray streamsWithMetadata =
-      new AtomicLongArray(STREAM_HASH_BITS / Long.SIZE);
+  private volatile AtomicLongArray streamsWithMetadata = new AtomicLongArray(0);
 
   private volatile boolean anyRetention;
   private volatile List<CompactionPeriod> periods = List.of();
@@ -343,6 +342,10 @@ public final class RemovalIndex {
 
   private void setBit(String stream) {
     int bit = bitOf(stream);
+    if (!anyRetention) {
+      streamsWithMetadata =
+          new AtomicLongArray(STREAM_HASH_BITS / Long.SIZE); // Most logs never need it.
+    }
     streamsWithMetadata.accumulateAndGet(bit / Long.SIZE, 1L << bit, (word, mask) -> word | mask);
     anyRetention = true;
   }

@@ -16,8 +16,10 @@ public final class TailCache {
 
   private static final int TAG_HEAP_BYTES = 48;
 
-  private final AtomicReferenceArray<@Nullable Event> ring = new AtomicReferenceArray<>(SLOTS);
-  private final int[] sizes = new int[SLOTS];
+  /** Both are made for the first event, so that an idle log has neither. */
+  private volatile @Nullable AtomicReferenceArray<@Nullable Event> ring;
+
+  private int[] sizes = {};
   private final int maxBytes;
   private volatile long oldest;
   private volatile long forgottenThrough;
@@ -29,13 +31,21 @@ public final class TailCache {
   }
 
   public void add(Event event) {
+    AtomicReferenceArray<@Nullable Event> ring = this.ring;
+    if (ring == null) {
+      ring = new AtomicReferenceArray<>(SLOTS);
+      this.ring = ring;
+      sizes = new int[SLOTS];
+    }
     if (event.position() != next) {
-      clear();
+      while (oldest < next) {
+        evict(ring);
+      }
       oldest = event.position();
       next = oldest;
     }
     if (next - oldest == SLOTS) {
-      evict();
+      evict(ring);
     }
     int slot = slot(next++);
     sizes[slot] =
@@ -43,14 +53,17 @@ public final class TailCache {
     bytes += sizes[slot];
     ring.setRelease(slot, event);
     while (bytes > maxBytes) {
-      evict();
+      evict(ring);
     }
   }
 
   @Nullable Event get(long position) {
+    AtomicReferenceArray<@Nullable Event> ring = this.ring;
     // Looking at a slot for an older event would cost a cache miss.
     Event event =
-        position < oldest || position <= forgottenThrough ? null : ring.getAcquire(slot(position));
+        ring == null || position < oldest || position <= forgottenThrough
+            ? null
+            : ring.getAcquire(slot(position));
     return event != null && event.position() == position ? event : null;
   }
 
@@ -64,17 +77,18 @@ public final class TailCache {
 
   /** Any thread may ask, and gets a recent figure. */
   public long heapBytes() {
-    return bytes;
+    return bytes + 2L * Integer.BYTES * sizes.length;
   }
 
   /** For the thread that adds. */
   public void clear() {
-    while (oldest < next) {
-      evict();
-    }
+    oldest = next;
+    bytes = 0;
+    ring = null;
+    sizes = new int[0];
   }
 
-  private void evict() {
+  private void evict(AtomicReferenceArray<@Nullable Event> ring) {
     long evicted = oldest;
     oldest = evicted + 1;
     int slot = slot(evicted);

@@ -44,7 +44,10 @@ import org.jspecify.annotations.Nullable;
  * node.
  */
 public final class Leadership implements Coordinator, AutoCloseable {
+  /** While acknowledgements are held, whose timeouts must be prompt. */
   private static final Duration TICK = Duration.ofMillis(10);
+
+  private static final Duration IDLE_TICK = Duration.ofMillis(100);
   private static final Duration PROPOSAL_TIME = Duration.ofSeconds(5);
 
   private final ConsensusStatus consensus;
@@ -58,6 +61,12 @@ public final class Leadership implements Coordinator, AutoCloseable {
   private final MemoryPool heldMemory;
   private final ReplicaWatch replicas;
   private final Loop ticks;
+
+  /** Whether a wait has come since the last tick. */
+  private volatile boolean held;
+
+  private volatile boolean dozing;
+
   private final AtomicReference<@Nullable LeaderTerm> term = new AtomicReference<>();
 
   /** Terms that are over, and whose waits the tracker's thread has yet to fail. */
@@ -90,7 +99,7 @@ public final class Leadership implements Coordinator, AutoCloseable {
           track(ProgressMessages.of(report));
           return CompletableFuture.completedFuture(Empty.getDefaultInstance());
         });
-    ticks = scheduler.every(NodeThread.TRACKER, TICK, this::tick);
+    ticks = scheduler.every(NodeThread.TRACKER, this::nanosUntilTick, this::tick);
     ticks.start();
   }
 
@@ -130,6 +139,7 @@ public final class Leadership implements Coordinator, AutoCloseable {
     replicas.forget();
     countMembers(next);
     retire(term.getAndSet(next));
+    ticks.wake();
   }
 
   public void end() {
@@ -177,6 +187,10 @@ public final class Leadership implements Coordinator, AutoCloseable {
   public CompletableFuture<WaitResult> hold(PolicyWait wait) {
     LeaderTerm current = require();
     CompletableFuture<WaitResult> result = current.hold(wait);
+    held = true;
+    if (dozing) {
+      ticks.wake();
+    }
     for (Policy policy : wait.policies()) {
       if (policy.getReplicas() > 0 || policy.getAllReplicas()) {
         replicas.watch(current);
@@ -184,6 +198,18 @@ public final class Leadership implements Coordinator, AutoCloseable {
       }
     }
     return result;
+  }
+
+  private long nanosUntilTick() {
+    dozing =
+        true; // First, so that a wait which comes meanwhile is either seen here or wakes the loop.
+    LeaderTerm current = term.get();
+    if (current == null) {
+      return Loop.UNTIL_WOKEN;
+    }
+    dozing = !held && !current.inspect(Tracker::holdsWaits);
+    held = false;
+    return (dozing ? IDLE_TICK : TICK).toNanos();
   }
 
   private void tick() {

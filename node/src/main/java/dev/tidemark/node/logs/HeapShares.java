@@ -25,10 +25,15 @@ final class HeapShares {
 
   private static final Duration IDLE_TIME = Duration.ofSeconds(30);
 
+  private static final Duration REMEASURE_TIME = Duration.ofSeconds(1);
+
   private static final class Watched {
     long head;
     long idleNanos;
     boolean flushed = true;
+    long bytes;
+    long commitIndex = -2;
+    long remeasureNanos;
     CompletableFuture<?> work = CompletableFuture.completedFuture(true);
   }
 
@@ -55,7 +60,7 @@ final class HeapShares {
       Watched known = watched.computeIfAbsent(log, added -> new Watched());
       if (known.work.isDone() && log.replica().consensus().status().isRunning()) {
         flushIfIdle(log, known);
-        long bytes = log.footprint().heapBytes();
+        long bytes = measure(log, known);
         sizes.put(log, bytes);
         totalBytes += bytes;
       }
@@ -67,6 +72,17 @@ final class HeapShares {
           Objects.requireNonNull(watched.get(largest)),
           () -> largest.footprint().shrink(fairBytes));
     }
+  }
+
+  /** Reads fill a cache too, but only a small one. */
+  private long measure(LogNode log, Watched known) {
+    long commitIndex = log.replica().consensus().status().commitIndex();
+    if (commitIndex != known.commitIndex || clock.hasReached(known.remeasureNanos)) {
+      known.commitIndex = commitIndex;
+      known.remeasureNanos = clock.deadlineIn(REMEASURE_TIME);
+      known.bytes = log.footprint().heapBytes();
+    }
+    return known.bytes;
   }
 
   private void flushIfIdle(LogNode log, Watched known) {
@@ -83,6 +99,7 @@ final class HeapShares {
 
   /** A log reports its own storage failures, and one that has just closed needs nothing. */
   private void run(Watched log, Runnable task) {
+    log.remeasureNanos = clock.nanoTime();
     log.work = CompletableFuture.runAsync(task, worker);
   }
 

@@ -8,6 +8,7 @@ import dev.tidemark.policy.catalog.LogRules;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Placement;
+import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.Futures;
 import dev.tidemark.runtime.IdSource;
 import dev.tidemark.runtime.Scheduler;
@@ -72,12 +73,21 @@ public final class LogAdmin {
                 throw refusal(
                     name, "log \"" + name + "\" exists already, on " + String.join(", ", seats));
               }
+              Clock clock = cluster.scheduler().clock();
+              long anyLeaderNanos = clock.deadlineIn(HANDOVER_TIME);
               return await(
                   name,
-                  (log, now) -> !log.getLogId().isEmpty() && !now.getLeader().isEmpty(),
+                  (log, now) -> isReady(log, now, clock.hasReached(anyLeaderNanos)),
                   "is still being created",
                   deadlineNanos);
             });
+  }
+
+  private static boolean isReady(Placement log, Log now, boolean anyLeader) {
+    return !log.getLogId().isEmpty()
+        && (anyLeader
+            ? !now.getLeader().isEmpty()
+            : now.getLeader().equals(log.getPreferredLeader()));
   }
 
   /** All of a log's first nodes must run, since they found it together. */

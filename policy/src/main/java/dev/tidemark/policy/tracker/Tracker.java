@@ -268,6 +268,10 @@ public final class Tracker<T> {
     return catalogVersion;
   }
 
+  public boolean holdsWaits() {
+    return waits.soonest() != null;
+  }
+
   /** Whether some held wait counts replicas. */
   public boolean awaitsReplicas() {
     return !waits.countingReplicas().isEmpty();

@@ -150,7 +150,7 @@ public final class RatisInternals {
     }
   }
 
-  private static Class<?> type(String name) {
+  static Class<?> type(String name) {
     return typeIn("impl", name);
   }
 
