@@ -7,6 +7,8 @@ import dev.tidemark.v1.BackupsGrpc;
 import dev.tidemark.v1.ClockRequest;
 import dev.tidemark.v1.ClockResponse;
 import dev.tidemark.v1.ClusterGrpc;
+import dev.tidemark.v1.CreateLogRequest;
+import dev.tidemark.v1.DeleteLogRequest;
 import dev.tidemark.v1.DeletePolicyRequest;
 import dev.tidemark.v1.Error;
 import dev.tidemark.v1.Filter;
@@ -16,9 +18,13 @@ import dev.tidemark.v1.Group;
 import dev.tidemark.v1.GroupInfo;
 import dev.tidemark.v1.GroupsGrpc;
 import dev.tidemark.v1.ListGroupsRequest;
+import dev.tidemark.v1.ListLogsRequest;
 import dev.tidemark.v1.ListPoliciesRequest;
 import dev.tidemark.v1.ListPropagatorsRequest;
 import dev.tidemark.v1.ListUsersRequest;
+import dev.tidemark.v1.Log;
+import dev.tidemark.v1.LogsGrpc;
+import dev.tidemark.v1.MoveLogRequest;
 import dev.tidemark.v1.NodeRequest;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.PoisonEvent;
@@ -55,8 +61,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Defines and operates nodes, policies and propagators. Each call blocks, is repeated on other
- * nodes until the client's deadline, and throws {@link RejectedException} or {@link
+ * Defines and operates nodes, logs, policies and propagators. Each call blocks, is repeated on
+ * other nodes until the client's deadline, and throws {@link RejectedException} or {@link
  * UnavailableException}.
  */
 public final class Admin {
@@ -112,6 +118,41 @@ public final class Admin {
   /** Makes that voter the leader. */
   public void transferLeadership(String id) {
     call(ClusterGrpc.getTransferLeadershipMethod(), node(id));
+  }
+
+  /**
+   * Creates a log, and returns once it takes appends. If it exists, nothing changes.
+   *
+   * @param nodes the ids of the nodes that hold it. If there are none, the three running nodes with
+   *     the fewest logs do.
+   */
+  public Log createLog(String name, String... nodes) {
+    return call(
+        LogsGrpc.getCreateLogMethod(),
+        CreateLogRequest.newBuilder().setName(name).addAllNodes(List.of(nodes)).build());
+  }
+
+  /** The logs in which the caller has a role: "default" first, and then by name. */
+  public List<Log> listLogs() {
+    return call(LogsGrpc.getListLogsMethod(), ListLogsRequest.getDefaultInstance()).getLogsList();
+  }
+
+  /** Deletes a log with its events, its definitions, and every user's roles in it. */
+  public void deleteLog(String name) {
+    change(
+        LogsGrpc.getDeleteLogMethod(),
+        DeleteLogRequest.newBuilder().setName(name).build(),
+        Error.Reason.UNKNOWN_LOG);
+  }
+
+  /**
+   * Moves one node's copy of a log to another node, while appends go on. The move outlasts the
+   * deadline: repeat the call to wait for it, or swap the two nodes to call it off.
+   */
+  public Log moveLog(String name, String from, String to) {
+    return call(
+        LogsGrpc.getMoveLogMethod(),
+        MoveLogRequest.newBuilder().setName(name).setFrom(from).setTo(to).build());
   }
 
   /** Says that the clock is right after it leapt by more than a day, so events expire again. */
@@ -304,7 +345,10 @@ public final class Admin {
     change(PropagatorsGrpc.getSkipMethod(), request, Error.Reason.WRONG_STATE);
   }
 
-  /** Creates a user, or replaces its roles. An empty password keeps the one that it has, if any. */
+  /**
+   * Creates a user, or replaces its roles in this client's log. An empty password keeps the one
+   * that it has, if any.
+   */
   public void putUser(User user, String password) {
     call(
         UsersGrpc.getPutUserMethod(),

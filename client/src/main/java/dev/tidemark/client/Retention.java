@@ -78,7 +78,7 @@ public final class Retention {
       whole.setId(newId());
     }
     if (request.getCausedBy().isEmpty()) {
-      whole.setCausedBy(HandlerThread.currentSubscription());
+      whole.setCausedBy(HandlerThread.currentSubscription(transport.log));
     }
     return UnaryOperation.call(
             transport,

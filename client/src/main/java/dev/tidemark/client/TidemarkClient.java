@@ -3,6 +3,7 @@ package dev.tidemark.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.client.internal.Durations;
+import dev.tidemark.client.internal.LogNames;
 import dev.tidemark.client.internal.append.AppendSubmitter;
 import dev.tidemark.client.internal.append.MultiNodeAppend;
 import dev.tidemark.client.internal.append.PolicyWaiter;
@@ -43,6 +44,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -76,7 +78,17 @@ public final class TidemarkClient implements AutoCloseable {
   private final Admin admin;
   private final Set<Subscription> subscriptions = ConcurrentHashMap.newKeySet();
 
-  private TidemarkClient(Transport transport) {
+  /** The client that was built, which this one is closed with. Null in that client itself. */
+  private final @Nullable TidemarkClient parent;
+
+  /** The parent's clients of other logs. Entries are added under its lock. */
+  private final Map<String, TidemarkClient> otherLogs = new ConcurrentHashMap<>();
+
+  /** Guarded by {@link #otherLogs}. */
+  private boolean closing;
+
+  private TidemarkClient(Transport transport, @Nullable TidemarkClient parent) {
+    this.parent = parent;
     this.transport = transport;
     this.policyWaits = new PolicyWaiter(transport);
     this.appender = new AppendSubmitter(transport, policyWaits);
@@ -98,6 +110,36 @@ public final class TidemarkClient implements AutoCloseable {
   }
 
   /**
+   * The client of a log of the same cluster, with the same settings. It is made on first use,
+   * shares this client's threads and connections, and is closed with the client that was built.
+   * Calls fail with UNKNOWN_LOG for as long as the log does not exist.
+   *
+   * @throws IllegalArgumentException if no log can have this name
+   */
+  public TidemarkClient log(String name) {
+    if (parent != null) {
+      return parent.log(name);
+    }
+    TidemarkClient known = name.equals(transport.log) ? this : otherLogs.get(name);
+    if (known != null) {
+      return known;
+    }
+    LogNames.checked(name);
+    synchronized (otherLogs) {
+      if (closing) {
+        throw new UnavailableException(Transport.CLOSED);
+      }
+      return otherLogs.computeIfAbsent(
+          name, first -> new TidemarkClient(transport.forLog(name), this));
+    }
+  }
+
+  /** The name of the log that this client's calls are for. */
+  public String logName() {
+    return transport.log;
+  }
+
+  /**
    * Writes atomically, and waits for the append's policy.
    *
    * @throws UnsatisfiedException if it is written, but the policy was not met
@@ -107,7 +149,7 @@ public final class TidemarkClient implements AutoCloseable {
    */
   public Receipt append(Append append) {
     return OnceOnlyAppends.send(
-        append, sent -> appender.append(sent, HandlerThread.currentSubscription()));
+        append, sent -> appender.append(sent, HandlerThread.currentSubscription(transport.log)));
   }
 
   /**
@@ -116,7 +158,8 @@ public final class TidemarkClient implements AutoCloseable {
    */
   public CompletableFuture<Receipt> appendAsync(Append append) {
     return OnceOnlyAppends.sendAsync(
-        append, sent -> appender.appendAsync(sent, HandlerThread.currentSubscription()));
+        append,
+        sent -> appender.appendAsync(sent, HandlerThread.currentSubscription(transport.log)));
   }
 
   /**
@@ -151,9 +194,9 @@ public final class TidemarkClient implements AutoCloseable {
     return transport.publish(policyWaits.await(withCause(await.message)));
   }
 
-  private static AwaitRequest withCause(AwaitRequest request) {
+  private AwaitRequest withCause(AwaitRequest request) {
     return request.getCausedBy().isEmpty()
-        ? request.toBuilder().setCausedBy(HandlerThread.currentSubscription()).build()
+        ? request.toBuilder().setCausedBy(HandlerThread.currentSubscription(transport.log)).build()
         : request;
   }
 
@@ -301,12 +344,32 @@ public final class TidemarkClient implements AutoCloseable {
     return new Retention(transport);
   }
 
-  /** Closes the subscriptions. Then every unanswered call, and every later one, fails. */
+  /**
+   * Closes the subscriptions. Then every unanswered call, and every later one, fails. The client
+   * that was built closes those of all logs. Another closes only itself, and {@link #log} then
+   * makes a new one.
+   */
   @Override
   public void close() {
-    subscriptions.forEach(Subscription::stop);
-    subscriptions.forEach(Subscription::close);
+    // A handler that is finishing may still use any log.
+    closeSubscriptions();
+    synchronized (otherLogs) {
+      closing = true;
+    }
+    otherLogs.values().forEach(TidemarkClient::close);
     transport.close();
+    if (parent != null) {
+      parent.otherLogs.remove(transport.log, this);
+    }
+  }
+
+  private void closeSubscriptions() {
+    List<Subscription> all =
+        Stream.concat(Stream.of(this), otherLogs.values().stream())
+            .flatMap(client -> client.subscriptions.stream())
+            .toList();
+    all.forEach(Subscription::stop);
+    all.forEach(Subscription::close);
   }
 
   /** The settings of a client. */
@@ -314,6 +377,7 @@ public final class TidemarkClient implements AutoCloseable {
     private final List<String> addresses;
     private long deadlineNanos = Duration.ofSeconds(30).toNanos();
     private long connectTimeoutNanos = Long.MAX_VALUE;
+    private String log = LogNames.DEFAULT;
     private boolean failsWhenRefused;
     private boolean followsLeader = true;
     private ChannelCredentials channel = InsecureChannelCredentials.create();
@@ -326,6 +390,16 @@ public final class TidemarkClient implements AutoCloseable {
           throw new IllegalArgumentException("\"" + address + "\" is not a HOST:PORT address");
         }
       }
+    }
+
+    /**
+     * The log that calls are for, in place of "default".
+     *
+     * @throws IllegalArgumentException if no log can have this name
+     */
+    public Builder log(String name) {
+      log = LogNames.checked(name);
+      return this;
     }
 
     /**
@@ -409,13 +483,15 @@ public final class TidemarkClient implements AutoCloseable {
     public TidemarkClient build() {
       return new TidemarkClient(
           new Transport(
+              log,
               addresses,
               followsLeader,
               deadlineNanos,
               connectTimeoutNanos,
               failsWhenRefused,
               new Credentials(channel, authorization),
-              new PackageAccess()));
+              new PackageAccess()),
+          null);
     }
 
     private static long positiveNanos(Duration duration) {

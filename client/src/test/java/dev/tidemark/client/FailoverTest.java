@@ -148,6 +148,7 @@ class FailoverTest extends TwoNodes {
     // No channel can be built without an address.
     var transport =
         new Transport(
+            "default",
             Collections.singletonList(null),
             true,
             Long.MAX_VALUE / 4,

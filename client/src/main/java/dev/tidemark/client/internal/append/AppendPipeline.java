@@ -163,7 +163,7 @@ final class AppendPipeline implements Transport.Operation {
     pipes.remove(pipe);
     for (int i = lost.size() - 1; i >= 0; i--) {
       PendingAppend pending = lost.get(i);
-      pending.inDoubt |= !failure.areCredentialsRefused();
+      pending.inDoubt |= !failure.wasRefusedUnread();
       pending.lastFailure = null;
       unsent.addFirst(pending);
     }

@@ -30,9 +30,12 @@ public final class HandlerThread extends Thread {
     setDaemon(true);
   }
 
-  /** The named subscription whose handler runs on the current thread, or "". */
-  public static String currentSubscription() {
-    return Thread.currentThread() instanceof HandlerThread thread ? thread.subscriber.name() : "";
+  /** The named subscription of this log whose handler runs on the current thread, or "". */
+  public static String currentSubscription(String log) {
+    return Thread.currentThread() instanceof HandlerThread thread
+            && thread.subscriber.transport.log.equals(log)
+        ? thread.subscriber.name()
+        : "";
   }
 
   /** Whether the current thread is one of this subscriber's. */

@@ -103,6 +103,13 @@ public record AttemptFailure(
         && error.getName().equals("credentials");
   }
 
+  /** The call was refused as a whole, before any of its requests was read. */
+  public boolean wasRefusedUnread() {
+    return areCredentialsRefused()
+        || error.getReason() == Error.Reason.UNKNOWN_LOG
+        || error.getReason() == Error.Reason.FORBIDDEN;
+  }
+
   /**
    * Whether another attempt may succeed. That includes a call that the server ended because its
    * user's definition changed, since a repeat is authenticated anew.

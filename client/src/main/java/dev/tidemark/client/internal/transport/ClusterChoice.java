@@ -1,5 +1,6 @@
 package dev.tidemark.client.internal.transport;
 
+import dev.tidemark.client.internal.LogNames;
 import dev.tidemark.v1.FindLeaderResponse;
 import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
@@ -39,6 +40,7 @@ final class ClusterChoice {
   private final IoThread ioThread;
   private final List<NodeProbe> probes;
   private final int given;
+  private final boolean isDefaultLog;
   private final long patienceNanos;
   private final Set<String> leftLogIds = new HashSet<>();
   private final List<CallCredentials.MetadataApplier> held = new ArrayList<>();
@@ -51,7 +53,9 @@ final class ClusterChoice {
   private FindLeaderResponse chosen = FindLeaderResponse.getDefaultInstance();
 
   /** {@code probes} is a live view, which begins with those of the {@code given} addresses. */
-  ClusterChoice(IoThread ioThread, List<NodeProbe> probes, int given, long deadlineNanos) {
+  ClusterChoice(
+      IoThread ioThread, String log, List<NodeProbe> probes, int given, long deadlineNanos) {
+    isDefaultLog = log.equals(LogNames.DEFAULT);
     patienceNanos = Math.min(MAX_PATIENCE_NANOS, deadlineNanos / 4);
     this.ioThread = ioThread;
     this.probes = probes;
@@ -170,7 +174,8 @@ final class ClusterChoice {
         || probes.stream().anyMatch(probe -> mayServeChosen(probe, now))) {
       return false;
     }
-    if (!Collections.disjoint(lineage(other), lineage(chosen))) {
+    // Only an operator creates another log, so one with a new id is no accident of a wiped node.
+    if (!isDefaultLog || !Collections.disjoint(lineage(other), lineage(chosen))) {
       return true;
     }
     // A lone node does not replace a cluster of several: it may be one of its members that was

@@ -1,15 +1,21 @@
 package dev.tidemark.client.internal.transport;
 
-import io.grpc.ConnectivityState;
-import io.grpc.ManagedChannel;
+
+import dev.tidemark.client.internal.LogNames;
+import dev.tidemark.v1.FindLeaderResponse;
+import io.grpc.Metadata;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One node's address, its connection, and what has been heard from it. Owned by the I/O thread. */
+/** One node as the client of one log sees it. Owned by the I/O thread. */
 public final class Endpoint {
+  private static final Metadata.Key<String> LOG =
+      Metadata.Key.of("tidemark-log", Metadata.ASCII_STRING_MARSHALLER);
+
   public final String address;
+  final String log;
 
   /** The open calls, apart from probes. */
   final Set<NodeCall<?, ?>> calls = new LinkedHashSet<>();
@@ -20,37 +26,57 @@ public final class Endpoint {
   /** Why the last attempt here failed. */
   @Nullable AttemptFailure failure;
 
-  final ClusterChoice cluster;
-  private final IoThread ioThread;
-  private @Nullable ManagedChannel channel;
+  /** The node will not mistake a call for one to "default". See {@link LogCheck}. */
+  boolean knowsLog;
 
-  Endpoint(String address, IoThread ioThread, ClusterChoice cluster) {
+  final ClusterChoice cluster;
+  final Connections connections;
+  private Connections.@Nullable Connection lastUsed;
+
+  Endpoint(String address, String log, Connections connections, ClusterChoice cluster) {
     this.cluster = cluster;
     this.address = address;
-    this.ioThread = ioThread;
+    this.log = log;
+    this.connections = connections;
+    knowsLog = isDefault();
   }
 
-  ManagedChannel channel() {
-    // gRPC backs off for up to two minutes. A new channel finds a restarted node at once.
-    if (channel != null && channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
-      channel.shutdown();
-      channel = null;
-    }
-    if (channel == null) {
-      channel = ioThread.channelTo(address);
-    }
-    return channel;
+  private boolean isDefault() {
+    return log.equals(LogNames.DEFAULT);
   }
 
-  /** Ends every call as unknown, and drops the connection, which may be dead without a sign. */
+  Connections.Connection connection() {
+    lastUsed = connections.to(address);
+    return lastUsed;
+  }
+
+  /** The headers that every call starts with. */
+  Metadata headers() {
+    var headers = new Metadata();
+    if (!isDefault()) {
+      headers.put(LOG, log);
+    }
+    return headers;
+  }
+
+  boolean isAboutLog(FindLeaderResponse answer) {
+    return isDefault() || answer.getLog().equals(log);
+  }
+
+  /** A call has failed, so the next may reach another process at this address. */
+  void doubt() {
+    knowsLog = isDefault();
+  }
+
+  /** Ends every call as unknown, and drops the connection if it may be dead. */
   void abandon(String why) {
-    ManagedChannel old = channel;
-    channel = null;
+    doubt();
+    if (lastUsed != null) {
+      connections.dropIfSilent(address, lastUsed);
+      lastUsed = null;
+    }
     for (NodeCall<?, ?> call : List.copyOf(calls)) {
       call.abort(AttemptFailure.unavailable(why));
-    }
-    if (old != null) {
-      old.shutdownNow();
     }
   }
 }

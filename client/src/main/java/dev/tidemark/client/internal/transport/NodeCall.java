@@ -1,7 +1,12 @@
 package dev.tidemark.client.internal.transport;
 
+import dev.tidemark.v1.ClusterGrpc;
+import dev.tidemark.v1.FindLeaderRequest;
+import dev.tidemark.v1.FindLeaderResponse;
+import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
+import io.grpc.CompositeCallCredentials;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -23,6 +28,8 @@ public final class NodeCall<Q, A> {
   }
 
   public final Endpoint endpoint;
+  private final Connections.Connection connection;
+  private final @Nullable LogCheck check;
   private final ClientCall<Q, A> call;
   private final Listener<A> listener;
   private boolean ended;
@@ -30,14 +37,44 @@ public final class NodeCall<Q, A> {
 
   public NodeCall(
       Endpoint endpoint, MethodDescriptor<Q, A> method, CallOptions options, Listener<A> listener) {
+    this(endpoint, method, options, listener, false);
+  }
+
+  private NodeCall(
+      Endpoint endpoint,
+      MethodDescriptor<Q, A> method,
+      CallOptions options,
+      Listener<A> listener,
+      boolean isProbe) {
     this.endpoint = endpoint;
     this.listener = listener;
-    var headers = new Metadata();
-    CallOptions restricted =
-        listener instanceof NodeProbe ? options : endpoint.cluster.restrict(options, headers);
-    this.call = endpoint.channel().newCall(method, restricted);
+    Metadata headers = endpoint.headers();
+    CallOptions restricted = isProbe ? options : endpoint.cluster.restrict(options, headers);
+    check = !isProbe && LogCheck.isNeeded(endpoint, method) ? new LogCheck(this, endpoint) : null;
+    if (check != null) {
+      CallCredentials hold = restricted.getCredentials();
+      restricted =
+          restricted.withCallCredentials(
+              hold == null ? check : new CompositeCallCredentials(check, hold));
+    }
+    connection = endpoint.connection();
+    call = connection.channel.newCall(method, restricted);
     call.start(new GrpcListener(), headers);
-    endpoint.calls.add(this);
+    if (!isProbe) {
+      endpoint.calls.add(this);
+    }
+  }
+
+  /** Asks a node for the leader, whatever its cluster and its release. */
+  static NodeCall<FindLeaderRequest, FindLeaderResponse> findLeader(
+      Endpoint endpoint, Listener<FindLeaderResponse> listener) {
+    var probe =
+        new NodeCall<>(
+            endpoint, ClusterGrpc.getFindLeaderMethod(), CallOptions.DEFAULT, listener, true);
+    probe.request(2);
+    probe.send(FindLeaderRequest.getDefaultInstance());
+    probe.halfClose();
+    return probe;
   }
 
   public void request(int messages) {
@@ -79,6 +116,9 @@ public final class NodeCall<Q, A> {
   private void end(@Nullable AttemptFailure failure) {
     ended = true;
     endpoint.calls.remove(this);
+    if (check != null) {
+      check.cancel();
+    }
     listener.onEnd(failure);
   }
 
@@ -87,6 +127,7 @@ public final class NodeCall<Q, A> {
     public void onMessage(A message) {
       if (!ended) {
         endpoint.messagesReceived++;
+        connection.heardNanos = System.nanoTime();
         listener.onMessage(message);
       }
     }
@@ -101,6 +142,9 @@ public final class NodeCall<Q, A> {
     @Override
     public void onClose(Status status, Metadata trailers) {
       if (!ended) {
+        if (!status.isOk()) {
+          endpoint.doubt();
+        }
         end(status.isOk() ? null : AttemptFailure.of(endpoint.address, status, trailers));
       }
     }

@@ -1,9 +1,8 @@
 package dev.tidemark.client.internal.transport;
 
-import dev.tidemark.v1.ClusterGrpc;
 import dev.tidemark.v1.FindLeaderRequest;
 import dev.tidemark.v1.FindLeaderResponse;
-import io.grpc.CallOptions;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -43,16 +42,13 @@ final class NodeProbe implements NodeCall.Listener<FindLeaderResponse> {
       return;
     }
     try {
-      call = new NodeCall<>(endpoint, ClusterGrpc.getFindLeaderMethod(), CallOptions.DEFAULT, this);
+      call = NodeCall.findLeader(endpoint, this);
     } catch (RuntimeException | LinkageError thrown) {
       sentNanos = now;
       onEnd(AttemptFailure.unavailable(endpoint.address + ": " + Transport.notStarted(thrown)));
       return;
     }
-    endpoint.calls.remove(call);
-    call.request(2);
-    call.send(FindLeaderRequest.getDefaultInstance());
-    call.halfClose();
+
     // Not `now`: making the first channel is slow, and must not count as the node's silence.
     sentNanos = System.nanoTime();
     silentSinceNanos = sentNanos;
@@ -106,6 +102,11 @@ final class NodeProbe implements NodeCall.Listener<FindLeaderResponse> {
 
   @Override
   public void onMessage(FindLeaderResponse message) {
+    if (!endpoint.isAboutLog(message)) {
+      endpoint.doubt();
+      Objects.requireNonNull(call).abort(LogCheck.tooOld(endpoint));
+      return;
+    }
     long now = System.nanoTime();
     boolean afterGap = recentAnswer(now) == null;
     answeredNanos = now;

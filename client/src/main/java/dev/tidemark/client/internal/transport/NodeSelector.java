@@ -26,6 +26,8 @@ public final class NodeSelector {
   private static final int MAX_LEARNED = 16;
 
   private final IoThread ioThread;
+  private final Connections connections;
+  private final String log;
   private final List<NodeProbe> probes = new ArrayList<>();
 
   /** The nodes whose addresses the client was built with. Any thread may read the list. */
@@ -41,15 +43,27 @@ public final class NodeSelector {
   private String candidateId = "";
 
   NodeSelector(
-      IoThread ioThread, List<String> addresses, boolean followsLeader, long deadlineNanos) {
-    this.ioThread = ioThread;
+      Connections connections,
+      String log,
+      List<String> addresses,
+      boolean followsLeader,
+      long deadlineNanos) {
+    this.ioThread = connections.ioThread;
+    this.connections = connections;
+    this.log = log;
     this.followsLeader = followsLeader;
-    cluster = new ClusterChoice(ioThread, probes, addresses.size(), deadlineNanos);
+    cluster = new ClusterChoice(ioThread, log, probes, addresses.size(), deadlineNanos);
     for (String address : addresses) {
-      probes.add(new NodeProbe(new Endpoint(address, ioThread, cluster), this::probed));
+      probes.add(new NodeProbe(new Endpoint(address, log, connections, cluster), this::probed));
     }
     given = probes.stream().map(probe -> probe.endpoint).toList();
     current = probes.get(0);
+  }
+
+  /** Any thread. A selector for another log, which starts from the same addresses. */
+  NodeSelector forLog(String name, long deadlineNanos) {
+    List<String> addresses = given.stream().map(node -> node.address).toList();
+    return new NodeSelector(connections, name, addresses, followsLeader, deadlineNanos);
   }
 
   /** The host of a HOST:PORT address, or null if it is malformed. */
@@ -213,7 +227,7 @@ public final class NodeSelector {
       probes.remove(oldest);
       oldest.abandon(oldest.endpoint.address + " no longer leads");
     }
-    var probe = new NodeProbe(new Endpoint(address, ioThread, cluster), this::probed);
+    var probe = new NodeProbe(new Endpoint(address, log, connections, cluster), this::probed);
     probes.add(probe);
     return probe;
   }

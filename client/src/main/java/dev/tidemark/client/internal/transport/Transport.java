@@ -8,13 +8,15 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What a client's calls share: the I/O thread, the nodes, and one coarse timer in place of one for
- * each call. Unless a method says otherwise, it is called on the I/O thread.
+ * What a client's calls to one log share: the I/O thread, the nodes, and one coarse timer in place
+ * of one for each call. Unless a method says otherwise, it is called on the I/O thread.
  */
 public final class Transport {
   public static final String CLOSED = "the client was closed";
@@ -30,12 +32,19 @@ public final class Transport {
     void giveUp(String why);
   }
 
+  public final String log;
   public final ApiAccess api;
   public final IoThread ioThread;
   public final CallbackExecutor callbacks;
   public final NodeSelector nodes;
   public final long deadlineNanos;
 
+  private final Connections connections;
+
+  /** The transport whose threads and connections this one uses, or null if they are its own. */
+  private final @Nullable Transport owner;
+
+  private final Set<Transport> others = ConcurrentHashMap.newKeySet();
   private final long connectTimeoutNanos;
   private final boolean failsWhenRefused;
   private final Set<Operation> operations = new HashSet<>();
@@ -48,6 +57,7 @@ public final class Transport {
   private boolean connected;
 
   public Transport(
+      String log,
       List<String> addresses,
       boolean followsLeader,
       long deadlineNanos,
@@ -55,14 +65,40 @@ public final class Transport {
       boolean failsWhenRefused,
       Credentials credentials,
       ApiAccess api) {
+    this.log = log;
     this.api = api;
     this.ioThread = new IoThread(credentials);
     this.callbacks = new CallbackExecutor(ioThread);
-    this.nodes = new NodeSelector(ioThread, addresses, followsLeader, deadlineNanos);
+    this.connections = new Connections(ioThread);
+    this.nodes = new NodeSelector(connections, log, addresses, followsLeader, deadlineNanos);
     this.deadlineNanos = deadlineNanos;
     this.connectTimeoutNanos = connectTimeoutNanos;
     this.failsWhenRefused = failsWhenRefused;
-    ioThread.schedule(TICK_NANOS, this::tick);
+    this.owner = null;
+    ioThread.schedule(TICK_NANOS, this::tickAll);
+  }
+
+  private Transport(String log, Transport owner) {
+    this.log = log;
+    this.api = owner.api;
+    this.ioThread = owner.ioThread;
+    this.callbacks = owner.callbacks;
+    this.connections = owner.connections;
+    this.nodes = owner.nodes.forLog(log, owner.deadlineNanos);
+    this.deadlineNanos = owner.deadlineNanos;
+    this.connectTimeoutNanos = owner.connectTimeoutNanos;
+    this.failsWhenRefused = owner.failsWhenRefused;
+    this.owner = owner;
+  }
+
+  /**
+   * Any thread. A transport for another log, on this one's threads and connections. Close it before
+   * this one.
+   */
+  public Transport forLog(String name) {
+    var other = new Transport(name, this);
+    others.add(other);
+    return other;
   }
 
   /** The deadline of a call that waits for a policy: its timeout, with time to commit besides. */
@@ -116,11 +152,15 @@ public final class Transport {
     return closed;
   }
 
-  private void tick() {
-    if (closed) {
-      return;
+  private void tickAll() {
+    if (!closed) {
+      ioThread.schedule(TICK_NANOS, this::tickAll);
+      tick();
+      others.forEach(Transport::tick);
     }
-    ioThread.schedule(TICK_NANOS, this::tick);
+  }
+
+  private void tick() {
     long now = System.nanoTime();
     nodes.tick(now);
     connected = connected || nodes.hasAnswered();
@@ -198,10 +238,17 @@ public final class Transport {
               operations.forEach(operation -> operation.giveUp(CLOSED));
               operations.clear();
               nodes.close(CLOSED);
+              if (owner == null) {
+                connections.close();
+              } else {
+                owner.others.remove(this);
+              }
             },
             ioThread)
         .join();
-    callbacks.close();
-    ioThread.close();
+    if (owner == null) {
+      callbacks.close();
+      ioThread.close();
+    }
   }
 }
