@@ -56,7 +56,7 @@ class SecureLogsTest {
           connect(other, certificates)
               .password("ada", SecureNode.PASSWORD)
               .log("acme")
-              .followLeader(false)
+              .pinned()
               .build()) {
         NewEvent event = NewEvent.json("Noted", "1");
         assertThat(ada.append(Append.to("mine-1", Expect.none(), event)).getPosition())
