@@ -4,7 +4,8 @@
  * dev.tidemark.server.EmbeddedNode}.
  *
  * <p>May use: {@code client}, {@code cluster}, {@code node}, {@code runtime}, {@code server.grpc},
- * {@code server.http}, {@code server.memory}, {@code server.metrics}, {@code server.security}.
+ * {@code server.grpc.route}, {@code server.grpc.service}, {@code server.http}, {@code
+ * server.memory}, {@code server.metrics}, {@code server.security}.
  */
 @NullMarked
 package dev.tidemark.server;

@@ -5,8 +5,8 @@
  * wrong history.
  *
  * <p>May use: {@code cluster}, {@code cluster.disk}, {@code cluster.member}, {@code cluster.peer},
- * {@code cluster.proto}, {@code cluster.replica}, {@code cluster.snapshot}, {@code log}, {@code
- * runtime}.
+ * {@code cluster.proto}, {@code cluster.ratis.internals}, {@code cluster.replica}, {@code
+ * cluster.snapshot}, {@code log}, {@code runtime}.
  */
 @NullMarked
 package dev.tidemark.cluster.ratis;

@@ -41,7 +41,7 @@ class ManyLogsTest {
 
   @BeforeEach
   void connect() {
-    rig = rigs.shared("logs", Rig.of(4).flags("--segment-size", "16KiB"));
+    rig = rigs.shared("logs", Rig.of(4).flags("--segment-size", "16KiB")).start();
     client = rig.client();
     admin = client.admin();
   }

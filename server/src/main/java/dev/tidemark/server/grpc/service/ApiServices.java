@@ -3,6 +3,7 @@ package dev.tidemark.server.grpc.service;
 import dev.tidemark.node.LogOperations;
 import dev.tidemark.node.logs.LogAdmin;
 import dev.tidemark.runtime.Clock;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import io.grpc.BindableService;
 import java.util.List;
 

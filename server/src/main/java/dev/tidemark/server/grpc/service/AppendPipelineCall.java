@@ -8,6 +8,7 @@ import dev.tidemark.node.status.ClusterDiscovery;
 import dev.tidemark.server.grpc.access.AccessCheck;
 import dev.tidemark.server.grpc.budget.CallMemory;
 import dev.tidemark.server.grpc.budget.ResponseStream;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.PipelineRequest;
 import dev.tidemark.v1.PipelineResponse;

@@ -2,6 +2,7 @@ package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.admin.BackupSource;
 import dev.tidemark.node.admin.ModelSource;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.BackupsGrpc;
 import dev.tidemark.v1.ReadModelRequest;
 import dev.tidemark.v1.ReadModelResponse;

@@ -8,6 +8,7 @@ import dev.tidemark.node.status.NodeReports;
 import dev.tidemark.node.status.StatusReports;
 import dev.tidemark.policy.catalog.LogRules;
 import dev.tidemark.server.grpc.access.AccessCheck;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.AddNodeRequest;
 import dev.tidemark.v1.ClockRequest;
 import dev.tidemark.v1.ClockResponse;

@@ -3,6 +3,7 @@ package dev.tidemark.server.grpc.service;
 import dev.tidemark.node.group.ConsumerGroups;
 import dev.tidemark.node.read.SubscriptionStarter;
 import dev.tidemark.server.grpc.access.AccessCheck;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.Group;
 import dev.tidemark.v1.GroupsGrpc;
 import dev.tidemark.v1.ListGroupsRequest;

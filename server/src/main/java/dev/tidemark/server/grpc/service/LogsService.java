@@ -2,6 +2,7 @@ package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.logs.LogAdmin;
 import dev.tidemark.server.grpc.access.AccessCheck;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.CreateLogRequest;
 import dev.tidemark.v1.DeleteLogRequest;
 import dev.tidemark.v1.DeleteLogResponse;

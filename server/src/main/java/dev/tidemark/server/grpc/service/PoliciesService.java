@@ -5,6 +5,7 @@ import dev.tidemark.node.append.Waits;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.server.grpc.access.AccessCheck;
 import dev.tidemark.server.grpc.status.Statuses;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.AwaitRequest;
 import dev.tidemark.v1.DeletePolicyRequest;
 import dev.tidemark.v1.DeletePolicyResponse;

@@ -6,6 +6,7 @@ import dev.tidemark.node.admin.Trials;
 import dev.tidemark.node.query.Queries;
 import dev.tidemark.node.query.Watches;
 import dev.tidemark.server.grpc.access.AccessCheck;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.PreviewRebuildRequest;
 import dev.tidemark.v1.Projection;
 import dev.tidemark.v1.ProjectionsGrpc;

@@ -6,6 +6,7 @@ import dev.tidemark.node.api.Errors;
 import dev.tidemark.node.status.StatusReports;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.server.grpc.status.Statuses;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.ListPoisonResponse;
 import dev.tidemark.v1.ListPropagatorsRequest;
 import dev.tidemark.v1.ListPropagatorsResponse;

@@ -10,6 +10,7 @@ import dev.tidemark.runtime.Futures;
 import dev.tidemark.server.grpc.access.AccessCheck;
 import dev.tidemark.server.grpc.budget.CallMemory;
 import dev.tidemark.server.grpc.budget.ResponseStream;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.ReadPipelineRequest;
 import dev.tidemark.v1.ReadPipelineResponse;
 import io.grpc.Context;

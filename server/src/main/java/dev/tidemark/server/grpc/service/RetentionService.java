@@ -6,6 +6,7 @@ import dev.tidemark.node.retention.Removals;
 import dev.tidemark.node.retention.StorageControl;
 import dev.tidemark.server.grpc.access.AccessCheck;
 import dev.tidemark.server.grpc.status.Statuses;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.DeleteStreamRequest;
 import dev.tidemark.v1.DescribeStreamRequest;
 import dev.tidemark.v1.EraseRequest;

@@ -2,6 +2,7 @@ package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.schedule.ScheduleCalls;
 import dev.tidemark.server.grpc.access.AccessCheck;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.CancelScheduleRequest;
 import dev.tidemark.v1.CancelScheduleResponse;
 import dev.tidemark.v1.ListSchedulesRequest;

@@ -4,6 +4,7 @@ import dev.tidemark.node.LogOperations;
 import dev.tidemark.runtime.Futures;
 import dev.tidemark.server.grpc.access.AccessCheck;
 import dev.tidemark.server.grpc.status.Statuses;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.ImportRequest;
 import dev.tidemark.v1.ImportResponse;

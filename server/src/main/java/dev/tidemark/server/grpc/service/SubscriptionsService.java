@@ -4,6 +4,7 @@ import dev.tidemark.node.admin.CatalogAdmin;
 import dev.tidemark.node.admin.WebhookDefinitions;
 import dev.tidemark.node.read.SubscriptionStarter;
 import dev.tidemark.server.grpc.access.AccessCheck;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.subscriptions.delivery.SubscriberHandle;
 import dev.tidemark.v1.ConsumeRequest;
 import dev.tidemark.v1.ConsumeResponse;

@@ -2,6 +2,7 @@ package dev.tidemark.server.grpc.service;
 
 import dev.tidemark.node.admin.UserAccounts;
 import dev.tidemark.server.grpc.access.AccessCheck;
+import dev.tidemark.server.grpc.unary.UnaryCalls;
 import dev.tidemark.v1.CreateTokenResponse;
 import dev.tidemark.v1.ListUsersRequest;
 import dev.tidemark.v1.ListUsersResponse;

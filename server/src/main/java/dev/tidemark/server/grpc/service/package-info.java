@@ -5,7 +5,7 @@
  *
  * <p>May use: {@code cluster}, {@code log}, {@code node}, {@code policy}, {@code runtime}, {@code
  * server.grpc.access}, {@code server.grpc.budget}, {@code server.grpc.status}, {@code
- * server.memory}, {@code subscriptions}, {@code v1}.
+ * server.grpc.unary}, {@code server.memory}, {@code subscriptions}, {@code v1}.
  */
 @NullMarked
 package dev.tidemark.server.grpc.service;

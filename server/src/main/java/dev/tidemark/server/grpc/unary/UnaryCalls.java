@@ -1,4 +1,4 @@
-package dev.tidemark.server.grpc.service;
+package dev.tidemark.server.grpc.unary;
 
 import com.google.protobuf.Duration;
 import com.google.protobuf.MessageLite;
@@ -19,12 +19,12 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Answers unary calls from futures. */
-final class UnaryCalls {
+public final class UnaryCalls {
   private static final int SMALL_ANSWER_BYTES = 4 << 10;
 
   private final Clock clock;
 
-  UnaryCalls(Clock clock) {
+  public UnaryCalls(Clock clock) {
     this.clock = clock;
   }
 
@@ -36,7 +36,7 @@ final class UnaryCalls {
    * the thread that made it. In the network thread's queue it would take memory that the budget has
    * not counted yet, and encoding it there would delay other connections.
    */
-  <R extends MessageLite> void answer(
+  public <R extends MessageLite> void answer(
       StreamObserver<R> caller, LongFunction<CompletableFuture<R>> operation) {
     // With a handler set, answering a caller who has gone is no error.
     ((ServerCallStreamObserver<R>) caller).setOnCancelHandler(() -> {});
@@ -71,12 +71,12 @@ final class UnaryCalls {
   }
 
   /** Shortly before the current call's own deadline. */
-  long deadline() {
+  public long deadline() {
     return shortlyBefore(Context.current().getDeadline());
   }
 
   /** For one request of a pipeline, which may have a time limit of its own. */
-  long shortlyBefore(@Nullable Deadline ofCall, @Nullable Duration ofRequest) {
+  public long shortlyBefore(@Nullable Deadline ofCall, @Nullable Duration ofRequest) {
     long callNanos = shortlyBefore(ofCall);
     return ofRequest == null
         ? callNanos
