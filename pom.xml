@@ -36,6 +36,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <excludedGroups>long</excludedGroups>
+    <aws.version>2.59.7</aws.version>
     <graal.version>25.0.4</graal.version>
     <grpc.version>1.85.1</grpc.version>
     <protobuf.version>4.36.2</protobuf.version>

@@ -28,7 +28,10 @@ public enum PeerCall {
   RESET_CLOCK(24),
   HISTORY(25),
   DIVERGED(26),
-  ROWS(27);
+  ROWS(27),
+  ARCHIVE_OFFER(28),
+  INDEX_CHECKPOINT(29),
+  INDEX_CHUNK(30);
 
   /** What goes on the wire. */
   public final int code;

@@ -7,6 +7,9 @@ import dev.tidemark.log.append.LogWriter;
 import dev.tidemark.log.append.Merge;
 import dev.tidemark.log.append.Repeats;
 import dev.tidemark.log.append.StreamWrite;
+import dev.tidemark.log.archive.ArchiveAccess;
+import dev.tidemark.log.archive.ArchiveWriter;
+import dev.tidemark.log.archive.LogArchive;
 import dev.tidemark.log.disk.StorageException;
 import dev.tidemark.log.event.ClockChange;
 import dev.tidemark.log.event.ErasureEvents;
@@ -37,6 +40,7 @@ import dev.tidemark.log.retention.Reclaimer;
 import dev.tidemark.log.retention.View;
 import dev.tidemark.log.segment.DamagedRecordException;
 import dev.tidemark.log.segment.RecordChunk;
+import dev.tidemark.log.segment.RecordSource;
 import dev.tidemark.log.segment.Segment;
 import dev.tidemark.log.segment.SegmentCopier;
 import dev.tidemark.log.segment.Segments;
@@ -68,7 +72,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The synchronized methods are for the one thread that writes. Any thread may call the others,
  * and they never wait for the writer. Any method may throw {@link StorageException}, and any read
- * may throw {@link DamagedRecordException}.
+ * may throw {@link DamagedRecordException}, or {@link ArchiveUnavailableException} for a segment
+ * that has left the disk.
  */
 public final class EventLog implements AutoCloseable {
   private static final long RECENT_MICROS = TimeUnit.MINUTES.toMicros(5);
@@ -83,10 +88,13 @@ public final class EventLog implements AutoCloseable {
   private final Reclaimer reclaimer;
   private final PublishedHead head;
   private final LogClock clock;
+  private final LogArchive archive;
+  private final ArchiveWriter archiveWriter;
   private boolean closed;
   private @Nullable RuntimeException failure;
 
-  private EventLog(Closeable lock, Segments segments, Index index, Tuning tuning) {
+  private EventLog(
+      Closeable lock, Segments segments, Index index, LogArchive archive, Tuning tuning) {
     this.lock = lock;
     this.segments = segments;
     this.index = index;
@@ -97,6 +105,9 @@ public final class EventLog implements AutoCloseable {
     this.reclaimer = new Reclaimer(segments, index, copier, tail::forgetThrough);
     this.head = new PublishedHead(reader, segments.sealedThrough());
     this.clock = new LogClock(index.removals());
+    this.archive = archive;
+    this.archiveWriter = new ArchiveWriter(archive, segments, copier, index);
+    archive.serve(segments);
   }
 
   /**
@@ -118,7 +129,17 @@ public final class EventLog implements AutoCloseable {
       List<Segment> sealed,
       Executor indexWriter,
       BiConsumer<EventLog, DamagedRecordException> repairer) {
-    return open(dir, sealed, Tuning.DEFAULT, indexWriter, repairer);
+    return open(dir, sealed, null, indexWriter, repairer);
+  }
+
+  /** The same, for a node that may have an archive. */
+  public static EventLog open(
+      Path dir,
+      List<Segment> sealed,
+      @Nullable ArchiveAccess access,
+      Executor indexWriter,
+      BiConsumer<EventLog, DamagedRecordException> repairer) {
+    return open(dir, sealed, Tuning.DEFAULT, access, indexWriter, repairer);
   }
 
   static EventLog open(Path dir, List<Segment> sealed, Tuning tuning) {
@@ -126,6 +147,7 @@ public final class EventLog implements AutoCloseable {
         dir,
         sealed,
         tuning,
+        null,
         Runnable::run,
         (log, damage) -> {
           throw damage;
@@ -136,17 +158,23 @@ public final class EventLog implements AutoCloseable {
       Path dir,
       List<Segment> sealed,
       Tuning tuning,
+      @Nullable ArchiveAccess access,
       Executor indexWriter,
       BiConsumer<EventLog, DamagedRecordException> repairer) {
     EventLog log;
     try {
       Closeable lock = LogDirectory.claim(dir);
       try {
+        var archive = new LogArchive(dir, sealed, access);
         var segments =
             new Segments(
-                dir.resolve("segments"), sealed, tuning.blockBytes(), tuning.mappedSegments());
+                dir.resolve("segments"),
+                sealed,
+                tuning.blockBytes(),
+                tuning.mappedSegments(),
+                archive);
         var index = new Index(dir.resolve("index"), tuning.indexPartBytes(), indexWriter);
-        log = new EventLog(lock, segments, index, tuning);
+        log = new EventLog(lock, segments, index, archive, tuning);
       } catch (IOException | RuntimeException e) {
         lock.close();
         throw e;
@@ -482,7 +510,10 @@ public final class EventLog implements AutoCloseable {
     return head.whenReaches(position);
   }
 
-  /** Whether the segment was sealed here or completely imported. It may still be damaged. */
+  /**
+   * Whether the segment was sealed here, completely imported or left in the archive. It may still
+   * be damaged.
+   */
   public boolean has(Segment segment) {
     return segments.has(segment);
   }
@@ -507,16 +538,58 @@ public final class EventLog implements AutoCloseable {
    * @throws DamagedRecordException if the source gives anything but this segment; nothing changes
    */
   public void importSegment(Segment segment, LongFunction<RecordChunk> source) {
-    try {
-      copier.importSegment(segment, source);
-    } finally {
-      reclaimer.countImport();
-    }
+    reclaimer.countImport(() -> copier.importSegment(segment, source));
   }
 
   /** Checks every record and the segment's checksum. */
   public void verify(Segment segment) {
-    copier.verify(segment);
+    copier.verify(segment, record -> {});
+  }
+
+  public LogArchive archive() {
+    return archive;
+  }
+
+  public ArchiveWriter archiveWriter() {
+    return archiveWriter;
+  }
+
+  /** False if the segment is read from the archive. */
+  public boolean isLocal(Segment segment) {
+    return segments.isLocal(segment);
+  }
+
+  /** The size of the sealed segments on this node's disk. */
+  public long localBytes() {
+    return segments.localBytes();
+  }
+
+  /** Replaces this node's copy of a segment with the archive's. */
+  public void importFromArchive(Segment segment) {
+    RecordSource source = archive.open(segment);
+    importSegment(
+        segment, from -> SegmentCopier.export(source, from, segment.lastPosition(), 1 << 20));
+  }
+
+  /**
+   * Copies the index into a new directory on this disk. It covers every segment that has been
+   * synced.
+   */
+  public void checkpointIndex(Path target) throws IOException {
+    index.checkpoint(target);
+  }
+
+  /**
+   * Whether the index has the events through a position, so that adopting them reads no segment.
+   */
+  public synchronized boolean hasIndexed(long position) {
+    return index.through() >= position;
+  }
+
+  /** See {@link Index#replaceWith}. */
+  public synchronized boolean adoptIndex(Path checkpoint, long needed) {
+    checkWritable();
+    return index.replaceWith(checkpoint, needed);
   }
 
   /**
@@ -548,6 +621,7 @@ public final class EventLog implements AutoCloseable {
       return;
     }
     closed = true;
+    archive.close();
     try (lock;
         index;
         segments) {

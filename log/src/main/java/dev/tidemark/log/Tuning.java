@@ -5,7 +5,8 @@ package dev.tidemark.log;
  *
  * @param tailBytes the heap that the cache of the latest events may take
  * @param cachedHeads how many streams, and how many recent tags and types, the writer remembers
- * @param mappedSegments how many sealed segments stay mapped
+ * @param mappedSegments how many of this log's sealed segments stay mapped, within the limit of the
+ *     process
  * @param blockBytes the step by which the open segment's file grows
  * @param indexedReadDistance a filtered read that has at least this many positions to cross asks
  *     the index for candidates, instead of looking at each position

@@ -3,8 +3,8 @@
  * directory, and joins the packages below into one object that appends, reads and copies segments.
  * Nothing here starts a thread or reads a clock.
  *
- * <p>May use: {@code log.append}, {@code log.disk}, {@code log.event}, {@code log.index}, {@code
- * log.read}, {@code log.record}, {@code log.retention}, {@code log.segment}.
+ * <p>May use: {@code log.append}, {@code log.archive}, {@code log.disk}, {@code log.event}, {@code
+ * log.index}, {@code log.read}, {@code log.record}, {@code log.retention}, {@code log.segment}.
  */
 @NullMarked
 package dev.tidemark.log;

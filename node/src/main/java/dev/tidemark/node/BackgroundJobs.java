@@ -3,6 +3,8 @@ package dev.tidemark.node;
 import dev.tidemark.cluster.commit.LeaderRouter;
 import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.node.append.Merges;
+import dev.tidemark.node.archive.Archive;
+import dev.tidemark.node.archive.Archiver;
 import dev.tidemark.node.erasure.ErasureFinisher;
 import dev.tidemark.node.retention.StorageControl;
 import dev.tidemark.node.retention.Sweeper;
@@ -19,16 +21,19 @@ import dev.tidemark.runtime.Scheduler;
 import dev.tidemark.runtime.memory.MemoryUse;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a node does for a log without being asked: it writes and merges the spool, reclaims disk
- * space, sees erasures through, posts to webhooks, and appends the schedules that are due.
+ * space, archives, sees erasures through, posts to webhooks, and appends the schedules that are
+ * due.
  */
 final class BackgroundJobs {
   private final Spool spool;
   private final LastCatalog lastCatalog;
   private final SpoolAlerts alerts;
   private final SpoolDrain drain;
+  private final @Nullable Archiver archiver;
   private final Sweeper sweeper;
   private final StorageControl storage;
   private final ErasureFinisher erasures;
@@ -71,6 +76,18 @@ final class BackgroundJobs {
                 spool,
                 request -> merges.merge(request, clock.deadlineIn(LeaderRouter.PATIENCE)),
                 scheduler));
+    Archive archive = settings.archive();
+    archiver =
+        archive == null
+            ? null
+            : beforeReplica.add(
+                new Archiver(
+                    archive,
+                    parts.log(),
+                    parts.replica(),
+                    parts.disk(),
+                    settings.sweep().bytesPerSecond(),
+                    scheduler));
     sweeper =
         beforeReplica.add(
             Sweeper.create(
@@ -78,6 +95,7 @@ final class BackgroundJobs {
                 parts.log(),
                 parts.projections(),
                 spool,
+                archiver,
                 parts.replica(),
                 scheduler));
     storage =
@@ -131,6 +149,9 @@ final class BackgroundJobs {
 
   void start() {
     sweeper.start();
+    if (archiver != null) {
+      archiver.start(sweeper::erasedOnDisk);
+    }
     erasures.start();
     secrets.start();
     drain.start();
@@ -155,6 +176,10 @@ final class BackgroundJobs {
 
   private void spooled() {
     alerts.startMissingSenders();
+  }
+
+  @Nullable Archiver archiver() {
+    return archiver;
   }
 
   Spool spool() {

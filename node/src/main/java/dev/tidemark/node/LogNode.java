@@ -12,6 +12,7 @@ import dev.tidemark.cluster.replica.ReplicaListener;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.node.append.AppendObserver;
 import dev.tidemark.node.append.Merges;
+import dev.tidemark.node.archive.Archive;
 import dev.tidemark.node.leader.ClusterStatePeers;
 import dev.tidemark.node.leader.DerivedEventCommits;
 import dev.tidemark.node.leader.Leadership;
@@ -27,6 +28,7 @@ import dev.tidemark.subscriptions.Subscriptions;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One log on one node. It owns the log's store, ledger, tracker and propagators: it opens them,
@@ -65,7 +67,8 @@ public final class LogNode implements AutoCloseable {
       var disk = new DiskSpace(directory, settings.cluster().reserveBytes(), environment.clock());
       Manifest snapshot = directory.readManifest();
       Worker indexWriter = opened.add(scheduler.worker(NodeThread.INDEX));
-      EventLog log = opened.add(openLog(directory, snapshot, indexWriter, consensus));
+      EventLog log =
+          opened.add(openLog(directory, snapshot, settings.archive(), indexWriter, consensus));
       log.onFailure(onFailure::accept);
 
       // The replica calls these until it has stopped, so they close after it.
@@ -107,7 +110,8 @@ public final class LogNode implements AutoCloseable {
                   onFailure));
       subscriptions = opened.add(new Subscriptions(log, leadership, environment));
       ReadPool readPool =
-          afterReplica.add(new ReadPool(scheduler, parts.transfer(), this::failUnlessClosing));
+          afterReplica.add(
+              new ReadPool(scheduler, log.archive(), parts.transfer(), this::failUnlessClosing));
       raft.peers()
           .handleBytes(
               PeerCall.PROJECTION_STATE,
@@ -143,10 +147,15 @@ public final class LogNode implements AutoCloseable {
   }
 
   private static EventLog openLog(
-      DataDirectory directory, Manifest snapshot, Worker indexWriter, ConsensusFactory consensus) {
+      DataDirectory directory,
+      Manifest snapshot,
+      @Nullable Archive archive,
+      Worker indexWriter,
+      ConsensusFactory consensus) {
     return EventLog.open(
         directory.log(),
         Manifests.segments(snapshot),
+        archive == null ? null : archive.access(),
         indexWriter,
         (log, damage) -> consensus.repairBeforeOpening(directory, snapshot, log, damage));
   }

@@ -1,6 +1,7 @@
 package dev.tidemark.node;
 
 import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.node.archive.Archive;
 import dev.tidemark.node.retention.SweepSettings;
 import dev.tidemark.node.spool.SpoolSettings;
 import dev.tidemark.node.webhook.AllowList;
@@ -8,11 +9,16 @@ import dev.tidemark.node.webhook.SecretKey;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** How one node keeps one log. */
+/**
+ * How one node keeps one log.
+ *
+ * @param archive the node's own, which its logs share; null if it has none
+ */
 public record LogSettings(
     ClusterConfig cluster,
     AllowList webhookTargets,
     @Nullable SecretKey secretKey,
     SweepSettings sweep,
     SpoolSettings spool,
-    Duration slowAppend) {}
+    Duration slowAppend,
+    @Nullable Archive archive) {}

@@ -268,6 +268,7 @@ final class OperationWiring {
         ledger,
         replica.time(),
         raft,
-        jobs.schedules());
+        jobs.schedules(),
+        jobs.archiver());
   }
 }

@@ -4,10 +4,10 @@
  * protocol can ask of it.
  *
  * <p>May use: {@code cluster}, {@code log}, {@code node.admin}, {@code node.api}, {@code
- * node.append}, {@code node.erasure}, {@code node.group}, {@code node.leader}, {@code node.query},
- * {@code node.read}, {@code node.retention}, {@code node.schedule}, {@code node.spool}, {@code
- * node.status}, {@code node.webhook}, {@code policy}, {@code projections}, {@code runtime}, {@code
- * subscriptions}.
+ * node.append}, {@code node.archive}, {@code node.erasure}, {@code node.group}, {@code
+ * node.leader}, {@code node.query}, {@code node.read}, {@code node.retention}, {@code
+ * node.schedule}, {@code node.spool}, {@code node.status}, {@code node.webhook}, {@code policy},
+ * {@code projections}, {@code runtime}, {@code subscriptions}.
  */
 @NullMarked
 package dev.tidemark.node;

@@ -41,6 +41,12 @@ public enum NodeThread {
   WEBHOOK,
   ALERTS,
 
+  // The archive. Each log is queued at most once for the first.
+  ARCHIVE(2, Integer.MAX_VALUE),
+  ARCHIVE_TIMER,
+  ARCHIVE_FETCH(8, 4096),
+  ARCHIVE_READS(8, 16_384),
+
   // Subscriptions. Each subscriber is queued at most once, which bounds the queue.
   SUBSCRIPTIONS(Math.max(2, Math.min(8, cores())), Integer.MAX_VALUE),
   SUBSCRIPTIONS_TIMER,

@@ -2,6 +2,7 @@ package dev.tidemark.server;
 
 import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.node.append.SlowAppends;
+import dev.tidemark.node.archive.ArchiveSettings;
 import dev.tidemark.node.retention.SweepSettings;
 import dev.tidemark.node.spool.SpoolSettings;
 import dev.tidemark.node.webhook.AllowList;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param advertise how clients reach this node, if that is not {@code listen}
  * @param http where HTTP is served, if anywhere
  * @param slowAppend an append that takes this long is logged; zero for none
+ * @param archive null for a node that keeps all segments on its disk
  */
 public record NodeConfig(
     ClusterConfig cluster,
@@ -27,7 +29,8 @@ public record NodeConfig(
     SweepSettings sweep,
     SpoolSettings spool,
     Security security,
-    Duration slowAppend) {
+    Duration slowAppend,
+    @Nullable ArchiveSettings archive) {
   public NodeConfig(
       ClusterConfig cluster,
       InetSocketAddress listen,
@@ -46,6 +49,7 @@ public record NodeConfig(
         sweep,
         spool,
         security,
-        SlowAppends.DEFAULT_THRESHOLD);
+        SlowAppends.DEFAULT_THRESHOLD,
+        null);
   }
 }

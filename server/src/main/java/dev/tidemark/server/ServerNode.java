@@ -9,6 +9,7 @@ import dev.tidemark.node.LogSettings;
 import dev.tidemark.node.OpenParts;
 import dev.tidemark.node.admin.UserAccounts;
 import dev.tidemark.node.api.Errors;
+import dev.tidemark.node.archive.Archive;
 import dev.tidemark.node.status.NodeMonitor;
 import dev.tidemark.runtime.Environment;
 import dev.tidemark.runtime.Scheduler;
@@ -51,6 +52,8 @@ public final class ServerNode implements AutoCloseable {
     var meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     var appendMeters = new AppendMeters(meters);
     try {
+      Archive archive =
+          config.archive() == null ? null : opened.add(new Archive(config.archive(), scheduler));
       var settings =
           new LogSettings(
               config.cluster(),
@@ -58,7 +61,8 @@ public final class ServerNode implements AutoCloseable {
               config.security().secretKey(),
               config.sweep(),
               config.spool(),
-              config.slowAppend());
+              config.slowAppend(),
+              archive);
       log =
           opened.add(
               new LogNode(

@@ -84,7 +84,7 @@ final class ProblemDetails {
 
   private static HttpStatus statusOf(RejectedException refusal) {
     return switch (refusal.reason()) {
-      case OVERLOADED, DISK_FULL, PROPAGATOR_DOWN, PROJECTION_BEHIND ->
+      case OVERLOADED, DISK_FULL, PROPAGATOR_DOWN, PROJECTION_BEHIND, ARCHIVE_UNAVAILABLE ->
           HttpStatus.SERVICE_UNAVAILABLE;
       case INVALID, LIMIT_EXCEEDED -> HttpStatus.BAD_REQUEST;
       case STREAM_DELETED -> HttpStatus.GONE;

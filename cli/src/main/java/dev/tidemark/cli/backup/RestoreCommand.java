@@ -1,9 +1,12 @@
 package dev.tidemark.cli.backup;
 
+import dev.tidemark.cli.serve.LocalShareOptions;
 import dev.tidemark.cli.terminal.ExitCode;
 import dev.tidemark.cluster.backup.Backup;
 import dev.tidemark.cluster.backup.Restore;
 import dev.tidemark.cluster.proto.Manifest;
+import dev.tidemark.log.archive.ObjectStore;
+import dev.tidemark.node.archive.ArchiveSettings;
 import dev.tidemark.projections.store.ModelFiles;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.IdSource;
@@ -11,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -28,10 +32,24 @@ public final class RestoreCommand extends DirectoryCommand {
       description = "The data directory to make. It must be new or empty.")
   Path data = Path.of("");
 
+  @Mixin LocalShareOptions archiveOptions = new LocalShareOptions();
+
   @Override
   Report run() throws IOException {
-    Manifest restored =
-        Restore.run(new Backup(backup), data, ModelFiles::restore, Clock.SYSTEM, IdSource.RANDOM);
+    ArchiveSettings archive = archiveOptions.open(spec.commandLine());
+    Restore.Archiving archiving =
+        archive == null ? null : new Restore.Archiving(archive.store(), archive.keepLocalBytes());
+    Manifest restored;
+    try (ObjectStore unused = archive == null ? null : archive.store()) {
+      restored =
+          Restore.run(
+              new Backup(backup),
+              data,
+              archiving,
+              ModelFiles::restore,
+              Clock.SYSTEM,
+              IdSource.RANDOM);
+    }
     return new Report(
         ExitCode.OK,
         summary("done", restored),

@@ -166,6 +166,8 @@ public final class ServeCommand implements Callable<Integer> {
           "Log appends that take this long, one in 10 s at most; 0s logs none (default: 1s).")
   private Duration slowAppend = SlowAppends.DEFAULT_THRESHOLD;
 
+  @Mixin private LocalShareOptions archiveOptions = new LocalShareOptions();
+
   @Mixin private SecurityOptions securityOptions = new SecurityOptions();
 
   @SuppressWarnings("UnusedVariable") // ServeSettings reads it.
@@ -278,7 +280,8 @@ public final class ServeCommand implements Callable<Integer> {
               new SweepSettings(reclaimRate, reclaimInterval),
               new SpoolSettings(spoolBytes, spoolFull.equals("drop-oldest")),
               security,
-              slowAppend);
+              slowAppend,
+              archiveOptions.open(spec.commandLine()));
       securityOptions.check(config);
       return config;
     } catch (IllegalArgumentException | CommandFailedException e) {

@@ -8,11 +8,14 @@ import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.node.json.JsonObject;
 import dev.tidemark.v1.NodeStorage;
 import dev.tidemark.v1.StorageStatus;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import picocli.CommandLine.Command;
 
-@Command(name = "storage", description = "Show compaction, and each node's reclaiming and spool.")
+@Command(
+    name = "storage",
+    description = "Show compaction, and each node's reclaiming, spool and archive.")
 public class StorageCommand extends ClientCommand {
   private static final long POLL_MILLIS = 200;
 
@@ -61,10 +64,42 @@ public class StorageCommand extends ClientCommand {
       }
     }
     table.print(terminal, "no nodes");
+    showArchives(status);
     status.getCompactedPrefixesList().forEach(prefix -> terminal.print("compacted: " + prefix));
     for (NodeStorage node : status.getNodesList()) {
       node.getObstaclesList().forEach(obstacle -> terminal.print(node.getId() + ": " + obstacle));
     }
+  }
+
+  private void showArchives(StorageStatus status) {
+    List<NodeStorage> archiving =
+        status.getNodesList().stream().filter(NodeStorage::hasArchive).toList();
+    if (!archiving.isEmpty()) {
+      var table = new Table("NODE", "ARCHIVE", "STATE", "ARCHIVED", "LOCAL", "DROPPED THROUGH");
+      for (NodeStorage node : archiving) {
+        NodeStorage.Archive archive = node.getArchive();
+        table.row(
+            node.getId(),
+            archive.getLocation(),
+            archive.getFailing() ? "failing" : archive.getDamagedObjects() > 0 ? "damaged" : "ok",
+            archive.getArchivedSegments() + " of " + archive.getSealedSegments() + " segments",
+            Formats.size(archive.getLocalBytes()),
+            archive.getDroppedThrough());
+      }
+      terminal().print("");
+      table.print(terminal(), "");
+    }
+  }
+
+  private static JsonObject json(NodeStorage.Archive archive) {
+    return new JsonObject()
+        .put("location", archive.getLocation())
+        .put("sealed_segments", archive.getSealedSegments())
+        .put("archived_segments", archive.getArchivedSegments())
+        .put("dropped_through", archive.getDroppedThrough())
+        .put("local_bytes", archive.getLocalBytes())
+        .put("failing", archive.getFailing())
+        .put("damaged_objects", archive.getDamagedObjects());
   }
 
   static String progress(NodeStorage node) {
@@ -98,6 +133,7 @@ public class StorageCommand extends ClientCommand {
                     .put("merged", spool.getMerged())
                     .put("dropped", spool.getDropped())
                     .put("refused", spool.getRefused()))
+            .put("archive", node.hasArchive() ? json(node.getArchive()) : null)
             .put("obstacles", node.getObstaclesList());
   }
 }

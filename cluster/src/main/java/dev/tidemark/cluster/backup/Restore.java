@@ -8,6 +8,11 @@ import dev.tidemark.cluster.proto.BackupRecord;
 import dev.tidemark.cluster.proto.Lineage;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
+import dev.tidemark.log.archive.ArchiveAccess;
+import dev.tidemark.log.archive.ArchiveWriter;
+import dev.tidemark.log.archive.ErasureStamp;
+import dev.tidemark.log.archive.LogArchive;
+import dev.tidemark.log.archive.ObjectStore;
 import dev.tidemark.log.segment.Segment;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Propagator;
@@ -18,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a backup into a data directory that belongs to no node yet, and begins a new history. */
 public final class Restore {
@@ -28,9 +34,19 @@ public final class Restore {
 
   private Restore() {}
 
+  /**
+   * The archive that takes the older segments, and how much of the newer ones stays on the disk.
+   */
+  public record Archiving(ObjectStore store, long keepLocalBytes) {}
+
   /** Returns the new history's manifest. No node starts on a directory that this did not finish. */
   public static Manifest run(
-      Backup backup, Path target, ModelStore modelStore, Clock clock, IdSource ids)
+      Backup backup,
+      Path target,
+      @Nullable Archiving archiving,
+      ModelStore modelStore,
+      Clock clock,
+      IdSource ids)
       throws IOException {
     BackupRecord record = backup.finished();
     Manifest saved = record.getManifest();
@@ -42,15 +58,16 @@ public final class Restore {
       StoredFile.sync(directory.root());
       Directories.delete(directory.log());
       Directories.delete(directory.projections());
+      Manifest restored = manifestOfNewHistory(saved, clock.wallMicros(), ids);
       try {
-        copy(backup, Manifests.segments(saved), directory.log());
+        copy(backup, restored, directory.log(), archiving);
         modelStore.create(directory.projections(), soundModels(backup, record));
       } catch (IOException | RuntimeException e) {
         Directories.delete(directory.log());
         Directories.delete(directory.projections());
         throw e;
       }
-      Manifest restored = manifestOfNewHistory(saved, clock.wallMicros(), ids);
+
       directory.writeManifest(restored);
       Files.delete(directory.restoreMarker());
       StoredFile.sync(directory.root());
@@ -80,13 +97,54 @@ public final class Restore {
     return record.getModelsList().stream().map(backup.models::fileOf).toList();
   }
 
-  private static void copy(Backup backup, List<Segment> segments, Path into) throws IOException {
-    try (EventLog log = EventLog.open(into, List.of())) {
+  private static void copy(
+      Backup backup, Manifest restored, Path into, @Nullable Archiving archiving)
+      throws IOException {
+    List<Segment> segments = Manifests.segments(restored);
+    ArchiveAccess access = archiving == null ? null : ArchiveAccess.direct(archiving.store());
+    try (EventLog log =
+        EventLog.open(
+            into,
+            List.of(),
+            access,
+            Runnable::run,
+            (opening, damage) -> {
+              throw damage;
+            })) {
       for (Segment segment : segments) {
         backup.archive(segment).importInto(log::importSegment);
+        if (archiving != null) {
+          log.adopt(segments.subList(0, (int) segment.number()), 0);
+          log.archive().belongsTo(restored.getLineage().getLogId());
+          archive(log, segment, archiving);
+        }
       }
       log.adopt(segments, 0);
       log.sync(segments);
+    }
+  }
+
+  /** The objects claim no erasure, so the nodes go over those that one reaches. */
+  private static void archive(EventLog log, Segment segment, Archiving archiving)
+      throws IOException {
+    ArchiveWriter writer = log.archiveWriter();
+    try {
+      writer.checkStore();
+      if (!writer.upload(segment, writer.look(segment), ErasureStamp.NONE, () -> true)) {
+        throw new IOException("another program writes to the new log's folder");
+      }
+      writer.noteStored(segment.number(), true);
+      for (Segment oldest;
+          log.localBytes() > archiving.keepLocalBytes()
+              && (oldest = writer.oldestDroppable()) != null; ) {
+        if (!writer.checkAndDrop(oldest)) {
+          throw new IOException(String.join("; ", log.archive().problems()));
+        }
+      }
+    } catch (IOException e) {
+      throw new IOException(
+          "cannot use the archive " + archiving.store().location() + ": " + LogArchive.reasonOf(e),
+          e);
     }
   }
 

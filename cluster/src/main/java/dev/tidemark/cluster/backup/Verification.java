@@ -8,6 +8,7 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.cluster.proto.Memory;
 import dev.tidemark.cluster.ratis.RaftFiles;
 import dev.tidemark.log.ClosedLog;
+import dev.tidemark.log.archive.ObjectStore;
 import dev.tidemark.log.segment.DamagedRecordException;
 import dev.tidemark.log.segment.Segment;
 import java.io.IOException;
@@ -22,8 +23,10 @@ import org.jspecify.annotations.Nullable;
  * What a check of a backup, or of a stopped node's data directory, found. It repairs nothing.
  *
  * @param manifest empty if it is damaged, and then nothing that it lists was checked
+ * @param unchecked how many segments are only in an archive that was not given
  */
-public record Verification(boolean isBackup, Manifest manifest, List<Damage> damage) {
+public record Verification(
+    boolean isBackup, Manifest manifest, List<Damage> damage, int unchecked) {
   /** The first flaw in a file: at an event's position, at a byte, or somewhere in a small file. */
   public record Damage(Path file, @Nullable Long position, @Nullable Long offset, String message) {
     static Damage of(DamagedRecordException e) {
@@ -36,7 +39,7 @@ public record Verification(boolean isBackup, Manifest manifest, List<Damage> dam
   }
 
   /** Throws if the directory cannot be checked: it is in use, or not of a kind that is known. */
-  public static Verification of(Path path) throws IOException {
+  public static Verification of(Path path, @Nullable ObjectStore archive) throws IOException {
     var backup = new Backup(path);
     if (backup.exists()) {
       return ofBackup(backup);
@@ -47,7 +50,7 @@ public record Verification(boolean isBackup, Manifest manifest, List<Damage> dam
           path + (Files.exists(path) ? " is no data directory or backup" : " does not exist"));
     }
     try (DataDirectory directory = DataDirectory.lock(path)) {
-      return ofNode(directory);
+      return ofNode(directory, archive);
     }
   }
 
@@ -56,7 +59,7 @@ public record Verification(boolean isBackup, Manifest manifest, List<Damage> dam
     try {
       record = backup.finished();
     } catch (StoredFile.DamagedException e) {
-      return new Verification(true, Manifest.getDefaultInstance(), List.of(Damage.of(e)));
+      return new Verification(true, Manifest.getDefaultInstance(), List.of(Damage.of(e)), 0);
     }
     Manifest manifest = record.getManifest();
     var damage = new ArrayList<Damage>();
@@ -73,10 +76,11 @@ public record Verification(boolean isBackup, Manifest manifest, List<Damage> dam
         damage.add(Damage.of(e));
       }
     }
-    return new Verification(true, manifest, damage);
+    return new Verification(true, manifest, damage, 0);
   }
 
-  private static Verification ofNode(DataDirectory directory) throws IOException {
+  private static Verification ofNode(DataDirectory directory, @Nullable ObjectStore archive)
+      throws IOException {
     ClosedLog.checkFormat(directory.log());
     var damage = new ArrayList<Damage>();
     var raft = new RaftFiles(directory.raft());
@@ -95,14 +99,22 @@ public record Verification(boolean isBackup, Manifest manifest, List<Damage> dam
       manifest = directory.readManifest();
     } catch (StoredFile.DamagedException e) {
       damage.add(Damage.of(e));
-      return new Verification(false, Manifest.getDefaultInstance(), damage);
+      return new Verification(false, Manifest.getDefaultInstance(), damage, 0);
     }
-    ClosedLog.verify(directory.log(), Manifests.segments(manifest))
-        .forEach(e -> damage.add(Damage.of(e)));
+    List<Segment> sealed = Manifests.segments(manifest);
+    ClosedLog.verify(directory.log(), sealed).forEach(e -> damage.add(Damage.of(e)));
+    if (archive != null) {
+      ClosedLog.verifyArchive(directory.log(), sealed, archive)
+          .forEach(e -> damage.add(Damage.of(e)));
+    }
     raft.inspect(manifest.getRaftIndex())
         .flaw()
         .map(flaw -> new Damage(flaw.file(), null, (long) flaw.offset(), flaw.describe()))
         .ifPresent(damage::add);
-    return new Verification(false, manifest, damage);
+    return new Verification(
+        false,
+        manifest,
+        damage,
+        archive != null ? 0 : ClosedLog.onlyInArchive(directory.log(), sealed).size());
   }
 }

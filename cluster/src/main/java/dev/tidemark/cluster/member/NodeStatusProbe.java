@@ -62,6 +62,8 @@ public final class NodeStatusProbe {
             .setSupportedLevel(FeatureLevel.SUPPORTED)
             .setClockMicros(time.wallMicros())
             .setClientAddress(clientAddress)
+            .setArchive(log.archive().location())
+            .addAllArchiveProblems(log.archive().problems())
             .setConsoleUrl(consoleUrl);
     time.skewMicros().ifPresent(description::setClockSkewMicros);
     return description.build();

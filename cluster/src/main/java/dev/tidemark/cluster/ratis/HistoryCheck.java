@@ -8,7 +8,8 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.retention.View;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.ArchiveWaits;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.UUID;
@@ -142,14 +143,15 @@ final class HistoryCheck {
   /** Mixes the event's id and commit time. 0 if it has been removed or cannot be read. */
   private long fingerprintAt(long position) {
     try {
-      Event event = log.eventAt(position, NOTHING_HIDDEN);
+      Event event =
+          ArchiveWaits.<@Nullable Event>refusing(() -> log.eventAt(position, NOTHING_HIDDEN));
       if (event == null) {
         return 0;
       }
       UUID id = event.body().id();
       return (31 * id.getMostSignificantBits() + id.getLeastSignificantBits()) * 0x9E3779B97F4A7C15L
           + event.commitTimeMicros();
-    } catch (DamagedRecordException e) {
+    } catch (UnreadableRecordException e) {
       return 0;
     }
   }

@@ -147,6 +147,15 @@ public final class Replica implements Closeable {
   /** Joins the cluster. {@code clientAddress} is what this node tells others about reaching it. */
   public void start(String clientAddress) throws IOException {
     parts.transfer().start();
+    parts
+        .transfer()
+        .skip()
+        .start(
+            () ->
+                parts
+                    .sealing()
+                    .seal(false, promptDeadline())
+                    .thenCompose(applied -> parts.snapshots().settled()));
     parts.snapshots().start();
     parts.probe().start(clientAddress);
     parts.committer().start();

@@ -37,6 +37,7 @@ public final class SegmentTransfer {
   private final Scheduler scheduler;
   private final Worker exporter;
   private final Worker repairer;
+  private final HistorySkip skip;
   private final Map<Segment, CompletableFuture<Boolean>> repairs = new HashMap<>();
   private final Set<Segment> reported = ConcurrentHashMap.newKeySet();
 
@@ -49,6 +50,11 @@ public final class SegmentTransfer {
     this.scheduler = scheduler;
     exporter = scheduler.worker(NodeThread.SEGMENT_EXPORT);
     repairer = scheduler.worker(NodeThread.SEGMENT_REPAIR);
+    skip = new HistorySkip(log, peers, exporter, scheduler);
+  }
+
+  public HistorySkip skip() {
+    return skip;
   }
 
   public void start() {
@@ -97,7 +103,7 @@ public final class SegmentTransfer {
   void ensureSoundCopy(Segment segment) {
     if (!log.has(segment)) {
       fetch(segment);
-    } else if (segment.lastPosition() > log.head()) {
+    } else if (segment.lastPosition() > log.head() && log.isLocal(segment)) {
       try {
         log.verify(segment);
       } catch (DamagedRecordException damage) {
@@ -136,15 +142,31 @@ public final class SegmentTransfer {
 
   private boolean replace(DamagedRecordException damage) {
     try {
-      fetch(damage.segment());
+      String source = fetchFromAnywhere(damage.segment());
       reported.remove(damage.segment());
-      LOG.warn("{}; replaced it with another node's copy", damage.getMessage());
+      LOG.warn("{}; replaced it with {} copy", damage.getMessage(), source);
       return true;
     } catch (RuntimeException e) {
       if (reported.add(damage.segment())) {
         LOG.error("{}; could not replace it: {}", damage.getMessage(), e.getMessage());
       }
       return false;
+    }
+  }
+
+  /** Returns whose copy it has taken. */
+  private String fetchFromAnywhere(Segment segment) {
+    try {
+      fetch(segment);
+      return "another node's";
+    } catch (NodeUnavailableException noPeer) {
+      if (!log.isLocal(segment)
+          || segment.number() > log.archive().state().stored()
+          || !log.archive().isNamed()) {
+        throw noPeer;
+      }
+      log.importFromArchive(segment);
+      return "the archive's";
     }
   }
 

@@ -153,14 +153,10 @@ public final class Snapshots {
 
   private @Nullable Manifest fetch(String leader, Predicate<Manifest> inRaftLog) {
     try {
-      Manifest manifest =
-          scheduler.await(
-              peers.call(
-                  leader,
-                  PeerCall.MANIFEST,
-                  Empty.getDefaultInstance(),
-                  Manifest.parser(),
-                  TIMEOUT));
+      Manifest manifest = manifestOf(leader);
+      if (!inRaftLog.test(manifest) && transfer.skip().leaveInArchive(leader, manifest)) {
+        manifest = manifestOf(leader); // This one covers the index that came from there.
+      }
       if (inRaftLog.test(manifest)) {
         // This node has the entries themselves. Ratis could not install such a snapshot anyway.
         return null;
@@ -176,6 +172,12 @@ public final class Snapshots {
       scheduler.await(scheduler.delay(PAUSE_AFTER_FAILURE));
       return null;
     }
+  }
+
+  private Manifest manifestOf(String node) {
+    return scheduler.await(
+        peers.call(
+            node, PeerCall.MANIFEST, Empty.getDefaultInstance(), Manifest.parser(), TIMEOUT));
   }
 
   private Runnable fatalOnFailure(Runnable task) {

@@ -84,14 +84,14 @@ class RestoreTest {
         for (byte[] content :
             List.of(flipped, Arrays.copyOf(sound, at), Arrays.copyOf(sound, sound.length + 1))) {
           Files.write(file, content);
-          assertThat(Verification.of(root).damage())
+          assertThat(Verification.of(root, null).damage())
               .extracting(Verification.Damage::file)
               .containsExactly(file);
         }
       }
       Files.write(file, sound);
     }
-    assertThat(Verification.of(root).damage()).isEmpty();
+    assertThat(Verification.of(root, null).damage()).isEmpty();
   }
 
   @Test
@@ -107,6 +107,7 @@ class RestoreTest {
                 Restore.run(
                     new Backup(root),
                     dir.resolve("data"),
+                    null,
                     (store, models) -> {},
                     Clock.SYSTEM,
                     IdSource.RANDOM)))
@@ -120,11 +121,12 @@ class RestoreTest {
         Restore.run(
             new Backup(dir.resolve("backup")),
             dir.resolve("data"),
+            null,
             (store, models) -> {},
             Clock.SYSTEM,
             IdSource.RANDOM);
-    assertThat(Verification.of(dir.resolve("data")))
-        .isEqualTo(new Verification(false, restored, List.of()));
+    assertThat(Verification.of(dir.resolve("data"), null))
+        .isEqualTo(new Verification(false, restored, List.of(), 0));
   }
 
   private static Consumption consumption(Manifest manifest) {

@@ -10,6 +10,7 @@ import dev.tidemark.log.record.IndexedFields;
 import dev.tidemark.log.rocks.RocksBatch;
 import dev.tidemark.log.rocks.RocksFailure;
 import dev.tidemark.log.rocks.RocksReader;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -344,6 +345,33 @@ public final class Index implements AutoCloseable {
         headers.keepThrough(batch, value, position);
       }
     }
+  }
+
+  /** Copies at least what has been {@linkplain #flush flushed}. Any thread may call. */
+  public void checkpoint(Path target) throws IOException {
+    store.checkpoint(target);
+  }
+
+  /**
+   * Goes on from another node's checkpoint, whose directory it takes over. False, and nothing
+   * changes, if that is unusable or does not reach a position that is beyond this index.
+   */
+  public boolean replaceWith(Path checkpoint, long needed) {
+    long reach;
+    try (var other = new Index(checkpoint, 0, Runnable::run)) {
+      reach = other.through;
+      if (reach < needed || reach < through) {
+        return false;
+      }
+      correlatedAfter = other.correlatedAfter;
+    }
+    memory.storeAll();
+    store.replaceWith(checkpoint);
+    memory.restartAfter(reach);
+    through = reach;
+    removals.load();
+    schedules.lookAgain();
+    return true;
   }
 
   /** Makes all of it durable. Any thread may call. */

@@ -84,6 +84,21 @@ final class IndexStore implements AutoCloseable {
     rocks.flush();
   }
 
+  void checkpoint(Path target) throws IOException {
+    rocks.checkpoint(target);
+  }
+
+  void replaceWith(Path other) {
+    try {
+      Path discarded = other.resolveSibling(other.getFileName() + ".replaced");
+      rocks.replaceWith(other, discarded);
+      Disk.force(directory.resolve(".."));
+      Disk.deleteTree(discarded);
+    } catch (IOException e) {
+      throw report(new StorageException("cannot replace the index in " + directory, e));
+    }
+  }
+
   /** Visits, in order, the entries whose keys begin with a prefix. */
   void scan(byte[] prefix, BiConsumer<byte[], byte[]> visitor) {
     scan(

@@ -4,6 +4,7 @@ import dev.tidemark.log.event.Event;
 import dev.tidemark.log.record.StoredRecord;
 import dev.tidemark.log.retention.RemovedException;
 import dev.tidemark.log.retention.Visibility;
+import dev.tidemark.log.segment.ArchiveUnavailableException;
 import dev.tidemark.log.segment.DamagedRecordException;
 import dev.tidemark.log.segment.RecordReader;
 import dev.tidemark.log.segment.Segments;
@@ -51,8 +52,8 @@ final class PageBuilder {
    * Considers the event at a position, and adds it if it is selected and visible. Returns false if
    * the page must end before this position, which is never so for the first one.
    *
-   * <p>A damaged record, or a removed payload that the reader needs, ends the page. If it is at the
-   * page's first position, its exception is thrown instead.
+   * <p>A record that cannot be read now, or a removed payload that the reader needs, ends the page.
+   * If it is at the page's first position, its exception is thrown instead.
    */
   boolean offer(long position) {
     if (events.size() == maxEvents || taken == MAX_POSITIONS || readBytes >= MAX_READ_BYTES) {
@@ -66,7 +67,7 @@ final class PageBuilder {
         return false;
       }
       throw segments.reportDamage(e);
-    } catch (RemovedException e) {
+    } catch (RemovedException | ArchiveUnavailableException e) {
       if (taken > 0) {
         return false;
       }

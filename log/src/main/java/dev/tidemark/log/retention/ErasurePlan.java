@@ -13,6 +13,7 @@ import dev.tidemark.log.segment.RecordReader;
 import dev.tidemark.log.segment.Segment;
 import dev.tidemark.log.segment.Segments;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +39,11 @@ public final class ErasurePlan {
   private final Map<String, Long> erasedBefore = new HashMap<>();
   private final Set<Segment> holding = new LinkedHashSet<>();
 
-  ErasurePlan(Segments segments, Index index, long after, long through) {
+  private final Map<Segment, Long> reached = new LinkedHashMap<>();
+  private final boolean readsRecords;
+
+  ErasurePlan(Segments segments, Index index, long after, long through, boolean readsRecords) {
+    this.readsRecords = readsRecords;
     this.segments = segments;
     this.index = index;
     view = View.folding(through, 0);
@@ -54,8 +59,17 @@ public final class ErasurePlan {
     }
   }
 
+  /** Those on this node's disk. */
   public Set<Segment> segments() {
     return holding;
+  }
+
+  /**
+   * The segments of which some copy may hold an erased payload, each with the position of the last
+   * erasure that reaches it.
+   */
+  public Map<Segment, Long> reached() {
+    return reached;
   }
 
   /** The view to rewrite them in. */
@@ -73,7 +87,7 @@ public final class ErasurePlan {
 
   private void search(Notice notice) {
     var visibility = new Visibility(index, View.folding(notice.body().erasure(), 0));
-    notice.body().listed().forEach(position -> check(position, visibility));
+    notice.body().listed().forEach(position -> check(position, notice.position(), visibility));
     if (!notice.body().coversStream()) {
       search(List.of(SideStreams.SNAPSHOTS_PREFIX), notice.stream(), notice.position());
     } else if (notice.body().keepFacts()) {
@@ -87,14 +101,18 @@ public final class ErasurePlan {
       var only = new Filter(List.of(prefix + stream), List.of(), List.of());
       Candidates events = new Candidates.Finder(index, 1, before).filter(only);
       for (long at = events.skip(1); at < before; at = events.skip(at + 1)) {
-        at = check(at, visibility) ? segments.sealedHolding(at).lastPosition() : at;
+        at = check(at, before, visibility) ? segments.sealedHolding(at).lastPosition() : at;
       }
     }
   }
 
-  /** Returns whether the position's segment has to be rewritten. */
-  private boolean check(long position, Visibility visibility) {
+  /** Returns whether the rest of the position's segment needs no look. */
+  private boolean check(long position, long erasure, Visibility visibility) {
     Segment segment = segments.sealedHolding(position);
+    reached.merge(segment, erasure, Math::max);
+    if (!readsRecords || !segments.isLocal(segment)) {
+      return true;
+    }
     try {
       if (!holding.contains(segment)
           && Reclaimer.holdsMoreThanShown(reader.read(position), visibility)) {

@@ -15,16 +15,22 @@ import dev.tidemark.log.segment.Segment;
 import dev.tidemark.log.segment.SegmentCopier;
 import dev.tidemark.log.segment.Segments;
 import java.io.ByteArrayOutputStream;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
+import java.util.function.Predicate;
 
 /**
  * Removes the payloads of hidden events from sealed segments. A segment keeps its checksum and is
  * replaced by one rename, so each node can do this at a time of its own choosing. One thread at a
- * time may use it.
+ * time may survey and rewrite, and those leave alone a segment that is not on the disk.
  */
 public final class Reclaimer {
   private static final int CHUNK_BYTES = 256 << 10;
+  private static final int HEADERS_AT_ONCE = 1024;
+
+  /** Looking a header up counts as reading so much. */
+  private static final int HEADER_COST_BYTES = 128;
 
   /** Decides which of the hidden and redacted events lose their payloads. */
   public interface Choice {
@@ -35,13 +41,16 @@ public final class Reclaimer {
   /**
    * The size of a segment's records, how many payloads would go, and by how much it would shrink.
    */
-  public record Survey(long bytes, long events, long freedBytes) {}
+  public record Survey(long bytes, long events, long freedBytes) {
+    public static final Survey NOTHING = new Survey(0, 0, 0);
+  }
 
   private final Segments segments;
   private final Index index;
   private final SegmentCopier copier;
   private final LongConsumer uncacheThrough;
   private final AtomicLong imports = new AtomicLong();
+  private final AtomicInteger importing = new AtomicInteger();
 
   /** {@code uncacheThrough} makes readers stop using cached events through a position. */
   public Reclaimer(
@@ -83,13 +92,51 @@ public final class Reclaimer {
     return imports.get();
   }
 
-  public void countImport() {
-    imports.incrementAndGet();
+  /** Whether an import may have replaced a segment without being counted yet. */
+  public boolean isImporting() {
+    return importing.get() > 0;
+  }
+
+  public void countImport(Runnable work) {
+    importing.incrementAndGet();
+    try {
+      work.run();
+    } finally {
+      imports.incrementAndGet();
+      importing.decrementAndGet();
+    }
   }
 
   /** What is left to do for the erasures between two positions, which must be sealed. */
   public ErasurePlan planErasures(long after, long through) {
-    return new ErasurePlan(segments, index, after, through);
+    return new ErasurePlan(segments, index, after, through, true);
+  }
+
+  /** The same without reading a record, so that only {@link ErasurePlan#reached} is filled. */
+  public ErasurePlan planArchiveErasures(long after, long through) {
+    return new ErasurePlan(segments, index, after, through, false);
+  }
+
+  /** How many of a segment's events a view hides. It reads only the index. */
+  public long countHidden(Segment segment, View view, LongConsumer pace) {
+    long hidden = 0;
+    for (long from = segment.firstPosition();
+        from <= segment.lastPosition();
+        from += HEADERS_AT_ONCE) {
+      var visibility = new Visibility(index, view);
+      long end = Math.min(from + HEADERS_AT_ONCE, segment.lastPosition() + 1);
+      for (long position = from; position < end; position++) {
+        EventHeader header = index.headers().at(position);
+        hidden += header.role() != EventHeader.Role.FILLER && visibility.hides(header) ? 1 : 0;
+      }
+      pace.accept((end - from) * HEADER_COST_BYTES);
+    }
+    return hidden;
+  }
+
+  /** Removes or redacts each record's payload if that is chosen, and says whether it did. */
+  public Predicate<StoredRecord> remover(View view, Choice choice) {
+    return new Remover(view, choice);
   }
 
   /**
@@ -97,11 +144,17 @@ public final class Reclaimer {
    * the size of each piece that has been read, and may wait or throw.
    */
   public Survey survey(Segment segment, View view, Choice choice, LongConsumer pace) {
-    var pass = new Pass(segment, view, choice, pace);
-    for (long position = segment.firstPosition(); position <= segment.lastPosition(); ) {
-      position = pass.chunk(position).nextPosition();
-    }
-    return pass.result();
+    return segments
+        .whileLocal(
+            segment,
+            () -> {
+              var pass = new Pass(segment, view, choice, pace);
+              for (long position = segment.firstPosition(); position <= segment.lastPosition(); ) {
+                position = pass.chunk(position).nextPosition();
+              }
+              return pass.result();
+            })
+        .orElse(Survey.NOTHING);
   }
 
   /**
@@ -109,12 +162,17 @@ public final class Reclaimer {
    * deleted.
    */
   public Survey rewrite(Segment segment, View view, Choice choice, LongConsumer pace) {
-    var pass = new Pass(segment, view, choice, pace);
+    return segments
+        .whileLocal(
+            segment,
+            () -> {
+              var pass = new Pass(segment, view, choice, pace);
+              copier.importSegment(segment, pass::chunk);
+              uncacheThrough.accept(segment.lastPosition());
 
-    copier.importSegment(segment, pass::chunk);
-    uncacheThrough.accept(segment.lastPosition());
-
-    return pass.result();
+              return pass.result();
+            })
+        .orElse(Survey.NOTHING);
   }
 
   /** Whether the record holds something that the view hides or redacts. */
@@ -138,8 +196,7 @@ public final class Reclaimer {
   private final class Pass {
     private final RecordReader reader = new RecordReader(segments);
     private final Segment segment;
-    private final View view;
-    private final Choice choice;
+    private final Remover remover;
     private final LongConsumer pace;
     private long bytes;
     private long events;
@@ -147,20 +204,18 @@ public final class Reclaimer {
 
     Pass(Segment segment, View view, Choice choice, LongConsumer pace) {
       this.segment = segment;
-      this.view = view;
-      this.choice = choice;
+      this.remover = new Remover(view, choice);
       this.pace = pace;
     }
 
     RecordChunk chunk(long from) {
-      var visibility = new Visibility(index, view);
       var out = new ByteArrayOutputStream();
       long start = bytes;
       long position = from;
       for (; position <= segment.lastPosition() && bytes - start < CHUNK_BYTES; position++) {
         StoredRecord record = read(reader, position);
         int length = record.length();
-        if (holdsMoreThanShown(record, visibility) && remove(record, visibility)) {
+        if (remover.test(record)) {
           events++;
         }
         bytes += length;
@@ -171,8 +226,32 @@ public final class Reclaimer {
       return new RecordChunk(out.toByteArray(), position);
     }
 
-    /** Removes or redacts the record's payload, if that is chosen. */
-    private boolean remove(StoredRecord record, Visibility visibility) {
+    Survey result() {
+      return new Survey(bytes, events, freedBytes);
+    }
+  }
+
+  private final class Remover implements Predicate<StoredRecord> {
+    private final View view;
+    private final Choice choice;
+    private Visibility visibility;
+    private long seen;
+
+    Remover(View view, Choice choice) {
+      this.view = view;
+      this.choice = choice;
+      visibility = new Visibility(index, view);
+    }
+
+    @Override
+    public boolean test(StoredRecord record) {
+      if (++seen % HEADERS_AT_ONCE == 0) {
+        visibility = new Visibility(index, view); // It caches something for each stream.
+      }
+      return holdsMoreThanShown(record, visibility) && remove(record);
+    }
+
+    private boolean remove(StoredRecord record) {
       Event event = record.event();
       EventHeader header = record.header();
       boolean hidden = visibility.hides(header);
@@ -184,10 +263,6 @@ public final class Reclaimer {
         record.redact(visibility.redactedAt(header), visibility.redact(event).body());
       }
       return true;
-    }
-
-    Survey result() {
-      return new Survey(bytes, events, freedBytes);
     }
   }
 }

@@ -10,6 +10,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.BloomFilter;
+import org.rocksdb.Checkpoint;
 import org.rocksdb.CompactRangeOptions;
 import org.rocksdb.FlushOptions;
 import org.rocksdb.LRUCache;
@@ -48,8 +49,8 @@ public final class RocksStore implements AutoCloseable {
   private final BloomFilter filter = new BloomFilter(10);
   private final Options options;
   private final WriteOptions writeOptions = new WriteOptions().setDisableWAL(true);
-  private final RocksDB db;
-  private final RocksReader latest;
+  private RocksDB db;
+  private RocksReader latest;
 
   /** Every use holds the read lock, so that closing waits until no thread is inside RocksDB. */
   private final ReadWriteLock inUse = new ReentrantReadWriteLock();
@@ -146,6 +147,49 @@ public final class RocksStore implements AutoCloseable {
                 flush.setWaitForFlush(true).setAllowWriteStall(settings.flushMayStallWrites()));
           }
         });
+  }
+
+  /** Makes a copy in a new directory on the same disk. It shares the store's files by links. */
+  public void checkpoint(Path target) throws IOException {
+    String failure =
+        read(
+            reader -> {
+              try (Checkpoint checkpoint = Checkpoint.create(db)) {
+                checkpoint.createCheckpoint(target.toString());
+                return "";
+              } catch (RocksDBException e) {
+                return e.toString(); // The store itself is unharmed.
+              }
+            });
+    if (!failure.isEmpty()) {
+      throw new IOException("cannot copy " + directory + ": " + failure);
+    }
+  }
+
+  /**
+   * Goes on with the files of a closed store in place of its own, which it moves to {@code
+   * discarded}. No snapshot may be open. After a failure the store is closed.
+   */
+  public void replaceWith(Path other, Path discarded) throws IOException {
+    Lock lock = inUse.writeLock();
+    lock.lock();
+    try {
+      if (closed) {
+        throw new IllegalStateException(owner.closedMessage());
+      }
+      closed = true;
+      latest.release();
+      db.close();
+      Files.move(directory, discarded);
+      Files.move(other, directory);
+      db = RocksDB.open(options, directory.toString());
+      latest = new RocksReader(db, null);
+      closed = false;
+    } catch (RocksDBException e) {
+      throw new IOException(e);
+    } finally {
+      lock.unlock();
+    }
   }
 
   /** Takes the deleted entries between two keys off the disk. Slow. */

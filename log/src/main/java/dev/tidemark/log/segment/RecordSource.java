@@ -2,8 +2,8 @@ package dev.tidemark.log.segment;
 
 import dev.tidemark.log.record.StoredRecord;
 
-/** An open or sealed segment, from which any number of threads may read. */
-interface RecordSource {
+/** A segment to read from. Any number of threads may share one that is on the disk. */
+public interface RecordSource {
   /** Whether this source can give a position that has been published. */
   boolean holds(long position);
 

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.function.Consumer;
 
 /**
  * Reads a sealed segment through a bounds-checked mapping and a table of record offsets.
@@ -118,11 +119,17 @@ final class SealedSegment implements RecordSource, AutoCloseable {
 
   /** Checks every record and the segment's checksum. */
   void verify() {
+    verify(record -> {});
+  }
+
+  /** The same, and shows each record to an action, which must not keep it. */
+  void verify(Consumer<StoredRecord> action) {
     var record = new StoredRecord();
     long checksum = 0;
     for (long position = segment.firstPosition(); position <= segment.lastPosition(); position++) {
       readUnshared(position, record);
       checksum = record.addToChecksum(checksum);
+      action.accept(record);
     }
     if (checksum != segment.checksum()) {
       throw damaged(RECORDS_FILE, segment.firstPosition(), "the segment's checksum differs");

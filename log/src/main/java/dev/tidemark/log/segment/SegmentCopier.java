@@ -7,6 +7,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,26 +28,41 @@ public final class SegmentCopier {
     if (from < segment.firstPosition() || from > segment.lastPosition()) {
       throw new IllegalArgumentException("position " + from + " is not in " + segment);
     }
+    RecordSource archived = segments.archived(segment);
+    if (archived != null) {
+      // Damage is not reported, or nodes that share the object would ask each other for ever.
+      return export(archived, from, segment.lastPosition(), maxBytes);
+    }
+    try (SealedSegment source = segments.mapUncached(segment, from)) {
+      return export(source, from, segment.lastPosition(), maxBytes);
+    } catch (DamagedRecordException e) {
+      throw segments.reportDamage(e);
+    }
+  }
+
+  public static RecordChunk export(RecordSource source, long from, long last, int maxBytes) {
     var out = new ByteArrayOutputStream();
     var record = new StoredRecord();
     long position = from;
-    try (SealedSegment source = segments.mapUncached(segment, from)) {
-      for (; position <= segment.lastPosition(); position++) {
-        source.readUnshared(position, record);
+    try {
+      for (; position <= last && source.read(position, record); position++) {
         if (position > from && record.length() > maxBytes - out.size()) {
           break;
         }
         out.write(record.bytes(), 0, record.length());
       }
-    } catch (DamagedRecordException e) {
-      throw segments.reportDamage(e);
+    } catch (ArchiveUnavailableException e) {
+      if (position == from) {
+        throw e;
+      }
     }
     return new RecordChunk(out.toByteArray(), position);
   }
 
-  public void verify(Segment segment) {
+  /** Checks the copy on the disk, and shows each record to an action, which must not keep it. */
+  public void verify(Segment segment, Consumer<StoredRecord> action) {
     try (SealedSegment source = segments.mapUncached(segment, segment.firstPosition())) {
-      source.verify();
+      source.verify(action);
     } catch (DamagedRecordException e) {
       throw segments.reportDamage(e);
     }

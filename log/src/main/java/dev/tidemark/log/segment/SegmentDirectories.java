@@ -11,7 +11,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -32,6 +35,11 @@ final class SegmentDirectories {
   private final Path root;
   private final Map<Long, Import> imports = new HashMap<>();
   private final Set<Path> unsynced = new LinkedHashSet<>();
+
+  /** The size of each complete segment that is here, by its number. */
+  private final NavigableMap<Long, Long> present = new TreeMap<>();
+
+  private long presentBytes;
   private long serial;
 
   /**
@@ -45,6 +53,8 @@ final class SegmentDirectories {
       Matcher name = NAME.matcher(directory.getFileName().toString());
       if (name.matches() && !keep(directory, name, sealed)) {
         Disk.deleteTree(directory);
+      } else if (name.matches()) {
+        notePresent(Long.parseLong(name.group(1)), directory);
       }
     }
   }
@@ -114,6 +124,34 @@ final class SegmentDirectories {
     Files.move(partial, directory, StandardCopyOption.ATOMIC_MOVE);
     Disk.force(root);
     register(segment.number(), new Import(segment.checksum(), directory));
+    notePresent(segment.number(), directory);
+  }
+
+  NavigableMap<Long, Long> present() {
+    return present;
+  }
+
+  long presentBytes() {
+    return presentBytes;
+  }
+
+  private void notePresent(long number, Path directory) {
+    long bytes =
+        directory.resolve(SealedSegment.RECORDS_FILE).toFile().length()
+            + directory.resolve(SealedSegment.OFFSETS_FILE).toFile().length();
+    presentBytes += bytes - Objects.requireNonNullElse(present.put(number, bytes), 0L);
+  }
+
+  /** Deletes a segment. It is renamed first, so that a crash leaves all of it or nothing. */
+  void drop(Segment segment) throws IOException {
+    Path discarded = newImportDirectory();
+    if (Files.exists(of(segment))) {
+      Files.move(of(segment), discarded, StandardCopyOption.ATOMIC_MOVE);
+    }
+    imports.remove(segment.number());
+    presentBytes -= Objects.requireNonNullElse(present.remove(segment.number()), 0L);
+    deleteWritten(segment.number());
+    Disk.deleteTree(discarded);
   }
 
   /**
@@ -130,6 +168,7 @@ final class SegmentDirectories {
       Disk.deleteTree(other.directory());
     }
     unsynced.add(writtenDirectory(segment.number()));
+    notePresent(segment.number(), writtenDirectory(segment.number()));
   }
 
   void deleteWritten(long number) throws IOException {

@@ -7,10 +7,15 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,19 +34,35 @@ public final class Segments implements AutoCloseable {
   private final SegmentDirectories directories;
 
   private final Map<Long, SealedSegment> mapped = new LinkedHashMap<>(16, 0.75f, true);
+
+  /** The numbers of the segments that must stay on the disk for now. Guarded by the lock too. */
+  private final Set<Long> pinned = new HashSet<>();
+
+  private final DroppedSegments dropped;
   private volatile Layout layout;
   private volatile boolean closed;
   private volatile Consumer<DamagedRecordException> damageListener = damage -> {};
   private volatile Consumer<StorageException> failureListener = failure -> {};
 
-  public Segments(Path root, List<Segment> sealed, long blockBytes, int maxMapped)
+  public Segments(
+      Path root, List<Segment> sealed, long blockBytes, int maxMapped, DroppedSegments dropped)
       throws IOException {
     checkContiguous(sealed);
+    this.dropped = dropped;
     this.root = root;
     this.blockBytes = blockBytes;
     this.maxMapped = maxMapped;
     this.directories = new SegmentDirectories(root, sealed);
     this.layout = new Layout(List.copyOf(sealed), null);
+  }
+
+  /** Which of these segments have a directory, in a log that is not open. */
+  public static Set<Segment> findPresent(Path root, List<Segment> sealed) throws IOException {
+    Map<Segment, Path> located =
+        SegmentDirectories.locate(
+            root, Files.isDirectory(root) ? Disk.list(root) : List.of(), sealed);
+    located.values().removeIf(directory -> !Files.isDirectory(directory));
+    return located.keySet();
   }
 
   /**
@@ -168,7 +189,59 @@ public final class Segments implements AutoCloseable {
   }
 
   public synchronized boolean has(Segment segment) {
-    return hasSealed(segment) || directories.isImported(segment);
+    return hasSealed(segment)
+        || directories.isImported(segment)
+        || segment.number() <= dropped.count();
+  }
+
+  /** False if the segment is read from the archive. */
+  public synchronized boolean isLocal(Segment segment) {
+    return segment.number() > dropped.count()
+        || directories.present().containsKey(segment.number());
+  }
+
+  /** The size of the sealed segments that are on the disk. */
+  public synchronized long localBytes() {
+    return directories.presentBytes();
+  }
+
+  /** The first sealed segment after a number that is on the disk, if there is one. */
+  public synchronized @Nullable Segment firstLocalAfter(long number) {
+    Long next = directories.present().higherKey(number);
+    return next == null ? null : sealedAs(next);
+  }
+
+  /** Runs work during which a segment is not dropped. Empty if it has been already. */
+  public <T> Optional<T> whileLocal(Segment segment, Supplier<T> work) {
+    synchronized (this) {
+      if (!isLocal(segment)) {
+        return Optional.empty();
+      }
+      pinned.add(segment.number());
+    }
+    try {
+      return Optional.of(work.get());
+    } finally {
+      synchronized (this) {
+        pinned.remove(segment.number());
+      }
+    }
+  }
+
+  /** Deletes a segment that is among the {@link DroppedSegments}. False if it is in use. */
+  public synchronized boolean drop(Segment segment) throws IOException {
+    checkOpen();
+    if (pinned.contains(segment.number())) {
+      return false;
+    }
+    unmap(segment.number());
+    directories.drop(segment);
+    return true;
+  }
+
+  /** The archive's copy, or null if the segment is on the disk. */
+  @Nullable RecordSource archived(Segment segment) {
+    return isLocal(segment) ? null : dropped.open(segment);
   }
 
   synchronized Path newImportDirectory() {
@@ -217,15 +290,21 @@ public final class Segments implements AutoCloseable {
   synchronized SealedSegment mapUncached(Segment segment, long wanted) {
     if (!has(segment)) {
       throw new IllegalArgumentException("this log does not have " + segment);
+    } else if (!isLocal(segment)) {
+      throw new ArchiveUnavailableException(wanted, CompletableFuture.completedFuture(true));
     }
     return new SealedSegment(segment, directories.of(segment), wanted);
   }
 
-  private synchronized SealedSegment mapped(Segment segment, long wanted) {
+  private synchronized RecordSource mapped(Segment segment, long wanted) {
     checkOpen();
+    if (!isLocal(segment)) {
+      return dropped.open(segment);
+    }
     SealedSegment source = mapped.get(segment.number());
-    if (source == null) {
+    if (source == null || !MappedSegments.OF_PROCESS.use(source)) {
       source = mapUncached(segment, wanted);
+      MappedSegments.OF_PROCESS.add(source);
       mapped.put(segment.number(), source);
       if (mapped.size() > maxMapped) {
         unmap(mapped.keySet().iterator().next());
@@ -238,7 +317,7 @@ public final class Segments implements AutoCloseable {
   private synchronized void unmap(long number) {
     SealedSegment source = mapped.remove(number);
     if (source != null) {
-      source.close();
+      MappedSegments.OF_PROCESS.unmap(source);
     }
   }
 
@@ -273,7 +352,7 @@ public final class Segments implements AutoCloseable {
   @Override
   public synchronized void close() {
     closed = true;
-    mapped.values().forEach(SealedSegment::close);
+    mapped.values().forEach(MappedSegments.OF_PROCESS::unmap);
     mapped.clear();
     OpenSegment open = layout.open();
     if (open != null) {
@@ -288,7 +367,7 @@ public final class Segments implements AutoCloseable {
     }
   }
 
-  private @Nullable Segment sealedAs(long number) {
+  public @Nullable Segment sealedAs(long number) {
     List<Segment> sealed = layout.sealed();
     return number >= 1 && number <= sealed.size() ? sealed.get((int) number - 1) : null;
   }

@@ -7,6 +7,7 @@ import dev.tidemark.log.append.AppendResult;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.InvalidInputException;
 import dev.tidemark.log.retention.RemovedException;
+import dev.tidemark.log.segment.ArchiveUnavailableException;
 import dev.tidemark.log.segment.DamagedRecordException;
 import dev.tidemark.policy.catalog.Refusal;
 import dev.tidemark.projections.js.BadScriptException;
@@ -197,6 +198,8 @@ public final class Errors {
           .setName(e.file().toString())
           .setPosition(e.position())
           .build();
+    } else if (failure instanceof ArchiveUnavailableException e) {
+      return error(Reason.ARCHIVE_UNAVAILABLE, message).setPosition(e.position()).build();
     } else if (failure instanceof SpoolFullException e) {
       return error(Reason.SPOOL_FULL, message)
           .setLimit(e.limitBytes())

@@ -12,7 +12,9 @@ import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.append.Append;
 import dev.tidemark.log.append.AppendResult;
+import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.SystemEvents;
+import dev.tidemark.log.segment.ArchiveUnavailableException;
 import dev.tidemark.node.api.ApiException;
 import dev.tidemark.node.api.ApiMessages;
 import dev.tidemark.node.api.Errors;
@@ -225,11 +227,20 @@ public final class Commits {
   /** Reads the event that made a condition fail, so that the error can name it. */
   private CompletableFuture<CommittedAppend> failNamingEvent(AppendResult.Unmet unmet) {
     return readPool
-        .submit(() -> Optional.ofNullable(log.eventAt(unmet.position())))
+        .submit(() -> eventAtHand(unmet.position()))
         .handle(
             (event, unreadable) -> {
               throw Errors.of(unmet, unreadable == null ? event.orElse(null) : null);
             });
+  }
+
+  /** A condition's answer does not wait for the archive. */
+  private Optional<Event> eventAtHand(long position) {
+    try {
+      return Optional.ofNullable(log.eventAt(position));
+    } catch (ArchiveUnavailableException e) {
+      return Optional.empty();
+    }
   }
 
   /**

@@ -108,7 +108,7 @@ public final class OutcomeJson {
       case PARTIAL_REPEAT, DUPLICATE_ID -> json.put("id", error.getEventId());
       case BAD_SCRIPT -> json.put("line", error.getLine());
       case POSITION_PAST_HEAD -> json.put("head", error.getHead());
-      case PROJECTION_BEHIND, DAMAGED -> json.put("at", error.getPosition());
+      case PROJECTION_BEHIND, DAMAGED, ARCHIVE_UNAVAILABLE -> json.put("at", error.getPosition());
       default -> {}
     }
     return error.getProvisional() ? json.put("provisional", true) : json;

@@ -1,7 +1,10 @@
 package dev.tidemark.node.read;
 
 import dev.tidemark.cluster.snapshot.SegmentTransfer;
+import dev.tidemark.log.archive.LogArchive;
 import dev.tidemark.log.disk.StorageException;
+import dev.tidemark.log.segment.ArchiveUnavailableException;
+import dev.tidemark.log.segment.ArchiveWaits;
 import dev.tidemark.log.segment.DamagedRecordException;
 import dev.tidemark.runtime.Futures;
 import dev.tidemark.runtime.NodeThread;
@@ -14,16 +17,22 @@ import java.util.function.Supplier;
 /**
  * The threads on which a node reads its disk, so that network and Raft threads read only what is
  * almost surely in memory. A read that meets a damaged record waits until another node's copy has
- * replaced it, and runs again.
+ * replaced it, and runs again. One that has to wait for the archive runs again on other threads.
  */
 public final class ReadPool implements AutoCloseable {
   private static final int MAX_REPAIRS = 3;
 
   private final Worker worker;
+  private final LogArchive archive;
   private final SegmentTransfer transfer;
   private final Consumer<Throwable> stopNode;
 
-  public ReadPool(Scheduler scheduler, SegmentTransfer transfer, Consumer<Throwable> stopNode) {
+  public ReadPool(
+      Scheduler scheduler,
+      LogArchive archive,
+      SegmentTransfer transfer,
+      Consumer<Throwable> stopNode) {
+    this.archive = archive;
     worker = scheduler.worker(NodeThread.READS);
     this.transfer = transfer;
     this.stopNode = stopNode;
@@ -31,16 +40,32 @@ public final class ReadPool implements AutoCloseable {
 
   /** Queues a read. It runs on one of the pool's threads, and so does whatever waits for it. */
   public <T> CompletableFuture<T> submit(Supplier<T> read) {
-    return watched(repeatIfDamaged(worker.supply(read), read, MAX_REPAIRS));
+    return watched(repeatIfDamaged(start(read), read, MAX_REPAIRS));
   }
 
   /** Runs a read on this thread, for data that is in memory. Only a repeat goes to the pool. */
   <T> CompletableFuture<T> runInPlace(Supplier<T> read) {
     try {
-      return CompletableFuture.completedFuture(read.get());
+      return CompletableFuture.completedFuture(ArchiveWaits.refusing(read));
     } catch (RuntimeException e) {
-      return watched(repeatIfDamaged(CompletableFuture.failedFuture(e), read, MAX_REPAIRS));
+      return watched(
+          repeatIfDamaged(
+              repeatIfArchived(CompletableFuture.failedFuture(e), read), read, MAX_REPAIRS));
     }
+  }
+
+  private <T> CompletableFuture<T> start(Supplier<T> read) {
+    return repeatIfArchived(worker.supply(() -> ArchiveWaits.refusing(read)), read);
+  }
+
+  private <T> CompletableFuture<T> repeatIfArchived(
+      CompletableFuture<T> attempt, Supplier<T> read) {
+    return attempt.exceptionallyCompose(
+        failure ->
+            Futures.cause(failure) instanceof ArchiveUnavailableException absent
+                    && absent.pending() != null
+                ? CompletableFuture.supplyAsync(read, archive.waitingReaders())
+                : CompletableFuture.failedFuture(failure));
   }
 
   private <T> CompletableFuture<T> watched(CompletableFuture<T> reading) {
@@ -62,7 +87,7 @@ public final class ReadPool implements AutoCloseable {
                     .thenCompose(
                         repaired ->
                             repaired
-                                ? repeatIfDamaged(worker.supply(read), read, repairsLeft - 1)
+                                ? repeatIfDamaged(start(read), read, repairsLeft - 1)
                                 : CompletableFuture.failedFuture(damage))
                 : CompletableFuture.failedFuture(failure));
   }

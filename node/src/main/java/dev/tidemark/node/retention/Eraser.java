@@ -79,7 +79,7 @@ final class Eraser {
     return Math.min(destroyedThrough(), cleanedThrough);
   }
 
-  private long destroyedThrough() {
+  long destroyedThrough() {
     Done now = done;
     return now.imports() == reclaimer.imports() ? now.through() : 0;
   }
@@ -98,7 +98,8 @@ final class Eraser {
     if (last > 0) {
       purgeFromRaftLog(last);
       ErasurePlan plan = reclaimer.planErasures(after, last);
-      if (!plan.segments().isEmpty()) {
+      if (!plan.segments().isEmpty()
+          || plan.reached().keySet().stream().anyMatch(segment -> !log.isLocal(segment))) {
         local.awaitAndFlush(last, PROJECTION_PATIENCE);
       }
       for (Segment segment : plan.segments()) {

@@ -12,6 +12,8 @@ import dev.tidemark.log.retention.Reclaimer;
 import dev.tidemark.log.retention.View;
 import dev.tidemark.log.segment.DamagedRecordException;
 import dev.tidemark.log.segment.Segment;
+import dev.tidemark.node.archive.ArchiveReclaims;
+import dev.tidemark.node.archive.Archiver;
 import dev.tidemark.projections.ProjectionPosition;
 import dev.tidemark.runtime.Scheduler;
 import dev.tidemark.v1.NodeStorage;
@@ -19,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,6 +44,7 @@ final class ReclaimPass {
   }
 
   private final EventLog log;
+  private final @Nullable Archiver archiver;
   private final LocalProjections projections;
   private final SweepPace pace;
   private final ConsensusStatus consensus;
@@ -52,6 +56,7 @@ final class ReclaimPass {
 
   ReclaimPass(
       EventLog log,
+      @Nullable Archiver archiver,
       LocalProjections projections,
       SweepPace pace,
       ConsensusStatus consensus,
@@ -60,6 +65,7 @@ final class ReclaimPass {
       Snapshots snapshots,
       Scheduler scheduler) {
     this.log = log;
+    this.archiver = archiver;
     this.projections = projections;
     this.pace = pace;
     this.consensus = consensus;
@@ -108,6 +114,7 @@ final class ReclaimPass {
           return;
         }
         sweep(segment, view, holds, kind, onRewritten);
+        offerToArchive(segment, view, holds, kind);
         step.setSegmentsDone(segment.number()).clearHeldBy().addAllHeldBy(holds.heldBy());
         afterSegment.run();
       }
@@ -128,6 +135,16 @@ final class ReclaimPass {
     }
   }
 
+  /** The nodes share the archive's copy, so only the leader sees to it. */
+  private void offerToArchive(Segment segment, View view, PayloadHolds holds, Kind kind) {
+    if (archiver != null && archiver.isActive() && consensus.isSelf(consensus.leader())) {
+      long hidden = log.reclaimer().countHidden(segment, view, pace::spend);
+      archiver
+          .reclaims()
+          .offer(new ArchiveReclaims.Request(segment, hidden, view, holds, kind != Kind.SCHEDULED));
+    }
+  }
+
   private void sweep(
       Segment segment,
       View view,
@@ -136,9 +153,9 @@ final class ReclaimPass {
       Consumer<Reclaimer.Survey> onRewritten) {
     try {
       Reclaimer.Survey survey = log.reclaimer().survey(segment, view, holds, pace::spend);
-      if (kind == Kind.SCHEDULED
-          ? survey.freedBytes() >= survey.bytes() * MIN_FREED_FRACTION
-          : survey.events() > 0) {
+      if (survey.events() > 0
+          && (kind != Kind.SCHEDULED
+              || survey.freedBytes() >= survey.bytes() * MIN_FREED_FRACTION)) {
         onRewritten.accept(log.reclaimer().rewrite(segment, view, holds, pace::spend));
       }
     } catch (DamagedRecordException e) {

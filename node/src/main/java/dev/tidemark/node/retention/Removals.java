@@ -31,6 +31,7 @@ import dev.tidemark.v1.StreamInfo;
 import dev.tidemark.v1.StreamWrite;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** Deletes, limits and compacts streams, by appending the system events that say so. */
 public final class Removals {
@@ -166,12 +167,18 @@ public final class Removals {
    */
   public CompletableFuture<Receipt> appendIfStreamExists(
       String stream, AppendRequest append, long deadlineNanos) {
-    return describe(stream, deadlineNanos)
+    Limits.checkStream(stream);
+    return reads
+        .fresh(Freshness.getDefaultInstance(), deadlineNanos)
         .thenCompose(
-            info -> {
-              if (!info.hasLastRevision()
-                  && !info.hasMetadataRevision()
-                  && log.lastRevision(SideStreams.SCHEDULES_PREFIX + stream) < 0) {
+            head ->
+                readPool.submit(
+                    () ->
+                        Stream.of("", SystemEvents.METADATA_PREFIX, SideStreams.SCHEDULES_PREFIX)
+                            .anyMatch(prefix -> log.lastRevision(prefix + stream) >= 0)))
+        .thenCompose(
+            exists -> {
+              if (!exists) {
                 throw Errors.of(new AppendResult.Conflict(stream, Expectation.EXISTS, -1));
               }
               return appends.appendSystem(append, deadlineNanos);

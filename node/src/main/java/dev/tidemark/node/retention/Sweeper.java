@@ -4,6 +4,8 @@ import dev.tidemark.cluster.NodeUnavailableException;
 import dev.tidemark.cluster.replica.Replica;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.retention.Reclaimer;
+import dev.tidemark.node.archive.ArchiveReclaims;
+import dev.tidemark.node.archive.Archiver;
 import dev.tidemark.node.spool.Spool;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.runtime.Clock;
@@ -40,6 +42,7 @@ public final class Sweeper implements AutoCloseable {
   private final SweepPace pace;
   private final Eraser eraser;
   private final ReclaimPass pass;
+  private final @Nullable Archiver archiver;
   private final Clock clock;
   private final Loop loop;
   private final AtomicReference<@Nullable Request> requested = new AtomicReference<>();
@@ -57,7 +60,9 @@ public final class Sweeper implements AutoCloseable {
       SweepPace pace,
       Eraser eraser,
       ReclaimPass pass,
+      @Nullable Archiver archiver,
       Scheduler scheduler) {
+    this.archiver = archiver;
     this.log = log;
     this.projections = projections;
     this.settings = settings;
@@ -75,6 +80,7 @@ public final class Sweeper implements AutoCloseable {
       EventLog log,
       Projections projections,
       Spool spool,
+      @Nullable Archiver archiver,
       Replica.Parts replica,
       Scheduler scheduler) {
     var pace = new SweepPace(settings.bytesPerSecond(), scheduler);
@@ -93,6 +99,7 @@ public final class Sweeper implements AutoCloseable {
     var pass =
         new ReclaimPass(
             log,
+            archiver,
             local,
             pace,
             replica.consensus().status(),
@@ -100,11 +107,18 @@ public final class Sweeper implements AutoCloseable {
             replica.committer(),
             replica.snapshots(),
             scheduler);
-    return new Sweeper(log, projections, settings, pace, eraser, pass, scheduler);
+    return new Sweeper(log, projections, settings, pace, eraser, pass, archiver, scheduler);
   }
 
   public void start() {
     loop.start();
+  }
+
+  /**
+   * The erasures through this position have left nothing in the segments on the disk. Any thread.
+   */
+  public long erasedOnDisk() {
+    return eraser.destroyedThrough();
   }
 
   /** Asks for a pass, which the status shows as running from now on. Any thread. */
@@ -122,6 +136,17 @@ public final class Sweeper implements AutoCloseable {
             .setReclaiming(
                 now.toBuilder().setRunning(due || now.getRunning()).setFreedBytes(freedBytes.get()))
             .addAllObstacles(projections.obstacles());
+    if (archiver != null) {
+      ArchiveReclaims reclaims = archiver.reclaims();
+      NodeStorage.Reclaiming.Builder reclaiming = status.getReclaimingBuilder();
+      reclaiming
+          .setRunning(reclaiming.getRunning() || reclaims.isRunning())
+          .setFreedBytes(reclaiming.getFreedBytes() + reclaims.freedBytes());
+      status
+          .setErasedThrough(Math.min(status.getErasedThrough(), archiver.erasedThrough()))
+          .setArchive(archiver.status())
+          .addAllObstacles(log.archive().problems());
+    }
     String own = obstacle;
     return own.isEmpty() ? status : status.addObstacles(own);
   }

@@ -3,8 +3,8 @@
  * this node's segments to free the space.
  *
  * <p>May use: {@code cluster}, {@code log}, {@code node.api}, {@code node.append}, {@code
- * node.proto}, {@code node.read}, {@code node.spool}, {@code policy}, {@code projections}, {@code
- * runtime}, {@code subscriptions}, {@code v1}.
+ * node.archive}, {@code node.proto}, {@code node.read}, {@code node.spool}, {@code policy}, {@code
+ * projections}, {@code runtime}, {@code subscriptions}, {@code v1}.
  */
 @NullMarked
 package dev.tidemark.node.retention;

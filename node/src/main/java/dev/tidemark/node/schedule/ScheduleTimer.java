@@ -10,7 +10,8 @@ import dev.tidemark.log.append.StreamWrite;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.index.ScheduleIndex.Due;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.ArchiveWaits;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.node.leader.Leadership;
 import dev.tidemark.runtime.Environment;
 import dev.tidemark.runtime.Futures;
@@ -118,8 +119,8 @@ public final class ScheduleTimer implements AutoCloseable {
   private Command.@Nullable Fire commandFor(Due due) {
     Event put;
     try {
-      put = log.eventAt(due.position());
-    } catch (DamagedRecordException beingRepaired) {
+      put = ArchiveWaits.<@Nullable Event>refusing(() -> log.eventAt(due.position()));
+    } catch (UnreadableRecordException beingRepairedOrFetched) {
       return null;
     }
     if (put == null) {

@@ -4,6 +4,7 @@ import dev.tidemark.cluster.ConsensusStatus;
 import dev.tidemark.cluster.ledger.Ledger;
 import dev.tidemark.cluster.member.ClusterTime;
 import dev.tidemark.log.EventLog;
+import dev.tidemark.node.archive.Archiver;
 import dev.tidemark.node.leader.LeaderTerm;
 import dev.tidemark.node.leader.Leadership;
 import dev.tidemark.node.schedule.ScheduleTimer;
@@ -11,6 +12,7 @@ import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.tracker.Tracker;
 import dev.tidemark.projections.Projections;
 import dev.tidemark.projections.query.BuildProgress;
+import dev.tidemark.v1.NodeStorage;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
@@ -33,6 +35,7 @@ public final class NodeMonitor {
   private final ClusterTime time;
   private final RaftMonitor raft;
   private final ScheduleTimer schedules;
+  private final @Nullable Archiver archiver;
 
   public NodeMonitor(
       EventLog log,
@@ -42,7 +45,9 @@ public final class NodeMonitor {
       Ledger ledger,
       ClusterTime time,
       RaftMonitor raft,
-      ScheduleTimer schedules) {
+      ScheduleTimer schedules,
+      @Nullable Archiver archiver) {
+    this.archiver = archiver;
     this.schedules = schedules;
     this.log = log;
     this.leadership = leadership;
@@ -109,5 +114,10 @@ public final class NodeMonitor {
   /** Empty before the node has started, and after it has stopped. */
   public Optional<RaftMonitor.Values> raftValues() {
     return raft.read();
+  }
+
+  /** Empty on a node without an archive. */
+  public Optional<NodeStorage.Archive> archiveValues() {
+    return Optional.ofNullable(archiver).map(Archiver::status);
   }
 }

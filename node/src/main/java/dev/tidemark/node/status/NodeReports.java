@@ -77,6 +77,7 @@ public final class NodeReports {
                       .addAllWarnings(ClockWarnings.of(answers, time, log.clock()).values())
                       .addAllWarnings(upgrades.tooOld(answers).values())
                       .addAllWarnings(DivergenceWarnings.of(answers))
+                      .addAllWarnings(ArchiveWarnings.of(answers))
                       .addAllWarnings(RuntimeWarnings.of(answers, catalog))
                       .addAllWarnings(MissingPeersWarnings.of(members, answers));
               members.forEach(

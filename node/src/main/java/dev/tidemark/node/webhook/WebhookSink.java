@@ -1,9 +1,10 @@
 package dev.tidemark.node.webhook;
 
+
 import dev.tidemark.log.disk.StorageException;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.retention.RemovedException;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.node.api.ApiMessages;
 import dev.tidemark.policy.proto.Webhook;
 import dev.tidemark.runtime.Clock;
@@ -184,7 +185,7 @@ final class WebhookSink {
               .setPossibleDuplicate(possibleDuplicate || postedFromSpool)
               .setRetried(item.retried());
       return client.post(name, webhook, epoch, event.build(), postedFromSpool);
-    } catch (DamagedRecordException e) {
+    } catch (UnreadableRecordException e) {
       return new WebhookClient.Result(
           WebhookClient.Outcome.UNREACHABLE, String.valueOf(e.getMessage()));
     } catch (RemovedException | StorageException e) {

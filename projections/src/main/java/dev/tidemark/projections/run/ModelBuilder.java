@@ -8,7 +8,7 @@ import dev.tidemark.log.read.Cursor;
 import dev.tidemark.log.read.Page;
 import dev.tidemark.log.retention.RemovedException;
 import dev.tidemark.log.retention.View;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.projections.js.DerivedEvents;
 import dev.tidemark.projections.js.ScriptDeclaration;
@@ -187,7 +187,7 @@ final class ModelBuilder implements AutoCloseable {
                 : applyOne(event, settings, mark);
       } catch (ScriptFailure failure) {
         failed = new Failed(event, failure);
-      } catch (DamagedRecordException | RemovedException e) {
+      } catch (UnreadableRecordException | RemovedException e) {
         unreadable = e;
       }
       if (failed != null || unreadable != null || blocked) {
@@ -204,7 +204,7 @@ final class ModelBuilder implements AutoCloseable {
         pages++;
         try {
           read();
-        } catch (DamagedRecordException | RemovedException e) {
+        } catch (UnreadableRecordException | RemovedException e) {
           break; // The events so far get stored, and the next read meets the failure again.
         }
       }

@@ -18,8 +18,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Recovers a projection that cannot be built from this node's log, because an event's payload has
- * been removed. It belongs to the runner's thread.
+ * Recovers a projection that cannot be built from this node's log, because an event's payload has *
+ * been removed, or had better not be, because its events are in the archive. It belongs to the
+ * runner's thread.
  *
  * <p>It never skips an event by its own decision, since another node may have applied that event.
  * It copies the state of such a node. If every node is stuck too, it proposes a rebase, by which
@@ -29,11 +30,15 @@ final class ProjectionRecovery {
   private static final Logger LOG = LoggerFactory.getLogger(ProjectionRecovery.class);
   private static final long REPEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
+  /** A model that has begun reads fewer events than this from the archive, and copies no state. */
+  private static final long FEW_EVENTS = 100_000;
+
   private final RunnerContext context;
   private final QueryModel model;
   private final BooleanSupplier stopped;
   private final Clock clock;
   private long nextNanos;
+  private long nextSkipNanos;
 
   /**
    * The sequence number of the horizon under which the projection is stuck, or -1. Any thread may
@@ -49,6 +54,7 @@ final class ProjectionRecovery {
     this.stopped = stopped;
     clock = context.clock();
     nextNanos = clock.nanoTime();
+    nextSkipNanos = nextNanos;
   }
 
   /** A sentence that says what the projection waits for, or empty if it is not stuck. */
@@ -107,6 +113,45 @@ final class ProjectionRecovery {
   void recoverFromRemovedEvent(ProjectionSettings settings) {
     ModelCheckpoint at = model.progress();
     copyOrRebase(settings, settings.isRepaired(at.horizon()) ? at.position() : -1);
+  }
+
+  /**
+   * Whether the model's next events are in the archive, and another node's state is worth asking
+   * for.
+   *
+   * @param unreadable says that the archive has just failed to give them
+   */
+  boolean shouldSkipArchive(boolean unreadable) {
+    long position = model.progress().position();
+    long archived = context.log().archive().state().droppedThrough() - position;
+    return archived > (position == 0 || unreadable ? 0 : FEW_EVENTS)
+        && clock.hasReached(nextSkipNanos);
+  }
+
+  /**
+   * Copies the state of a node that has passed the archived events, if there is one. Returns
+   * whether it has begun to, which makes the model another one.
+   */
+  boolean skipArchive(ProjectionSettings settings) {
+    long began = clock.nanoTime();
+    long beyond = context.log().archive().state().droppedThrough() - 1;
+    var request =
+        new StateTransfer.Request(
+            model.id(),
+            settings.projection().getHorizon().getSequence(),
+            beyond,
+            0,
+            model.id().checkpointKey());
+    for (String node : context.peers().ids()) {
+      StateTransfer.Part first = ask(node, request);
+      if (first.ticket() > 0) {
+        copy(node, request, first, settings.projection().getName());
+        return true;
+      }
+    }
+    // A node that is down takes seconds not to answer, and the build must go on.
+    nextSkipNanos = clock.nanoTime() + Math.max(5 * REPEAT_NANOS, 10 * (clock.nanoTime() - began));
+    return false;
   }
 
   private void copyOrRebase(ProjectionSettings settings, long beyond) {
@@ -173,7 +218,7 @@ final class ProjectionRecovery {
     }
     model.endCopy(build, theirs);
     LOG.info(
-        "Copied {} at position {} from {}, since events have been removed",
+        "Copied {} at position {} from {}, since events have been removed or archived",
         name,
         theirs.position(),
         node);

@@ -3,7 +3,8 @@ package dev.tidemark.projections.run;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.retention.RemovedException;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.ArchiveUnavailableException;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.policy.catalog.repair.Repairs;
 import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.policy.proto.Poison;
@@ -58,6 +59,7 @@ public final class ProjectionRunner {
   private @Nullable ModelBuilder builder;
   private Horizon builderHorizon = Horizon.getDefaultInstance();
   private @Nullable FailureReport failure;
+  private boolean archiveFailed;
 
   ProjectionRunner(RunnerContext context, ProjectionSettings settings, EmissionMark mark) {
     this.mark = mark;
@@ -308,8 +310,12 @@ public final class ProjectionRunner {
     ProjectionSettings now = settings;
     try {
       more = workAndAnswer(now, loaded);
-    } catch (DamagedRecordException e) {
-      // The log has told the node, which mends it. The cursor has not moved, but a repair may have.
+      archiveFailed = false;
+    } catch (UnreadableRecordException e) {
+      archiveFailed = e instanceof ArchiveUnavailableException;
+
+      // The node mends damage, and waits for the archive. The cursor has not moved, but a repair
+      // may have.
       repairs.close();
       caughtUp = false;
       report();
@@ -405,6 +411,13 @@ public final class ProjectionRunner {
       return false;
     }
     if (builder == null || !builder.isHeld()) {
+      if (recovery.shouldSkipArchive(archiveFailed)) {
+        closeBuilder();
+        memory.releaseBatch();
+        if (recovery.skipArchive(now)) {
+          return true;
+        }
+      }
       memory.awaitBatch(caughtUp);
     }
     if (stopped) {

@@ -4,7 +4,7 @@ import dev.tidemark.log.disk.StorageException;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.retention.RemovedException;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.policy.proto.Propagator;
 import dev.tidemark.projections.js.DerivedEvents;
 import dev.tidemark.projections.js.EventLookup;
@@ -139,7 +139,7 @@ final class ReloadingScript implements AutoCloseable {
       return work.with(new EventApplier(projection.getName(), settings.origin(), loaded, seen));
     } catch (UncheckedIOException
         | StorageException
-        | DamagedRecordException
+        | UnreadableRecordException
         | RemovedException e) {
       throw e;
     } catch (RuntimeException e) {

@@ -4,7 +4,8 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.retention.RemovedException;
 import dev.tidemark.log.retention.View;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.ArchiveWaits;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.projections.js.ScriptFailure;
 import dev.tidemark.projections.query.ProjectionBehindException;
@@ -18,6 +19,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Requests for {@link TouchedRows}, which the runner answers between its batches. Nothing records
@@ -67,7 +69,7 @@ final class TouchedRowsQueue {
         next.answer().complete(read(next.request(), script, settings));
       } catch (ProjectionBehindException
           | ScriptFailure
-          | DamagedRecordException
+          | UnreadableRecordException
           | RemovedException e) {
         next.answer().completeExceptionally(e);
       }
@@ -85,7 +87,9 @@ final class TouchedRowsQueue {
     long bytes = 0;
     boolean cut = false;
     for (long position = request.first(); position <= request.last(); position++) {
-      Event event = log.eventAt(position, view);
+      long at = position;
+      // The appends that wait for this projection must not wait for the archive.
+      Event event = ArchiveWaits.<@Nullable Event>refusing(() -> log.eventAt(at, view));
       cut |= event == null;
       for (String key :
           event == null ? List.<String>of() : script.rowKeysOf(event, settings, stored)) {

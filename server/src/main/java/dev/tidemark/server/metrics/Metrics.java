@@ -15,6 +15,7 @@ import dev.tidemark.policy.tracker.Tracker;
 import dev.tidemark.policy.tracker.WaitTotals;
 import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.runtime.Clock;
+import dev.tidemark.v1.NodeStorage;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -86,6 +87,17 @@ public final class Metrics implements AutoCloseable {
     values.put(StateMetric.RAFT_LEADER, 0);
     node.inspectTracker(tracker -> values.put(StateMetric.RAFT_LEADER, 1));
     node.raftValues().ifPresent(this::readRaft);
+    node.archiveValues().ifPresent(this::readArchive);
+  }
+
+  private void readArchive(NodeStorage.Archive archive) {
+    values.put(StateMetric.ARCHIVE_FAILING, archive.getFailing() ? 1 : 0);
+    values.put(StateMetric.ARCHIVE_DAMAGED_OBJECTS, (double) archive.getDamagedObjects());
+    values.put(
+        StateMetric.ARCHIVE_WAITING_SEGMENTS,
+        (double) Math.max(0, archive.getSealedSegments() - archive.getArchivedSegments()));
+    values.put(StateMetric.ARCHIVE_LOCAL_BYTES, (double) archive.getLocalBytes());
+    values.put(StateMetric.ARCHIVE_DROPPED_THROUGH, (double) archive.getDroppedThrough());
   }
 
   private void readRaft(RaftMonitor.Values raft) {

@@ -7,7 +7,9 @@ import dev.tidemark.log.event.Filter;
 import dev.tidemark.log.read.Cursor;
 import dev.tidemark.log.read.Page;
 import dev.tidemark.log.retention.View;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.ArchiveUnavailableException;
+import dev.tidemark.log.segment.ArchiveWaits;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -164,14 +166,20 @@ public final class SubscriberCursor implements AutoCloseable {
     cursor.close();
   }
 
-  /** Null if the read meets a damaged record. Throws once the repair has taken too long. */
+  /**
+   * Null if the read meets a record that is damaged, or has yet to come from the archive. Throws
+   * once a repair or an outage has taken too long.
+   */
   private @Nullable Page readUnlessDamaged(Supplier<Page> read, long nowNanos) {
     try {
-      Page value = read.get();
+      Page value = ArchiveWaits.refusing(read);
       damagedSinceNanos = null;
       return value;
-    } catch (DamagedRecordException e) {
-      if (damagedSinceNanos == null) {
+    } catch (UnreadableRecordException e) {
+      if (e instanceof ArchiveUnavailableException absent && absent.pending() != null) {
+        var unused = absent.pending().whenComplete((fetched, failure) -> subscriber.wake());
+        return null;
+      } else if (damagedSinceNanos == null) {
         damagedSinceNanos = nowNanos;
       } else if (nowNanos - damagedSinceNanos >= repairPatience.toNanos()) {
         throw e;

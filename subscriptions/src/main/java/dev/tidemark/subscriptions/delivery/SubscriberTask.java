@@ -2,9 +2,12 @@ package dev.tidemark.subscriptions.delivery;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.segment.ArchiveWaits;
 import dev.tidemark.runtime.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,8 +37,14 @@ public abstract class SubscriberTask implements SubscriberHandle {
 
   private volatile long dueNanos;
 
+  private final EventLog log;
+
+  /** Its last step waited for the archive, as for the target of a link, so the next may too. */
+  private volatile boolean waitsForArchive;
+
   protected SubscriberTask(SubscriberContext context) {
     threads = context.pool();
+    log = context.log();
     clock = context.clock();
     dueNanos = clock.nanoTime() + HEARTBEAT_NANOS;
   }
@@ -53,7 +62,7 @@ public abstract class SubscriberTask implements SubscriberHandle {
 
   public final void wake() {
     if (wakes.getAndIncrement() == 0) {
-      threads.execute(this::run);
+      queueStep();
     }
   }
 
@@ -80,6 +89,14 @@ public abstract class SubscriberTask implements SubscriberHandle {
     return done;
   }
 
+  private void queueStep() {
+    try {
+      (waitsForArchive ? log.archive().waitingReaders() : threads).execute(this::run);
+    } catch (RejectedExecutionException full) {
+      threads.execute(this::run);
+    }
+  }
+
   private void run() {
     int covered = wakes.get();
     if (done.isDone()) {
@@ -87,14 +104,16 @@ public abstract class SubscriberTask implements SubscriberHandle {
     }
     long now = clock.nanoTime();
     dueNanos = now + HEARTBEAT_NANOS;
+    long waits = ArchiveWaits.count();
     try {
       step(now);
     } catch (RuntimeException e) {
       LOG.debug("A subscriber's log or outlet failed", e);
       stop(e);
     } finally {
+      waitsForArchive = ArchiveWaits.count() != waits;
       if (wakes.addAndGet(-covered) > 0) {
-        threads.execute(this::run);
+        queueStep();
       }
     }
   }

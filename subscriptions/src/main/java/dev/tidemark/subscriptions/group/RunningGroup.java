@@ -2,7 +2,7 @@ package dev.tidemark.subscriptions.group;
 
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.read.Page;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.policy.catalog.CatalogLimits;
 import dev.tidemark.policy.proto.Change;
 import dev.tidemark.policy.proto.Group;
@@ -288,9 +288,9 @@ final class RunningGroup extends SubscriberTask {
             items.add(new MemberConnection.Item(event, next.retries(), next.replayed()));
           }
         }
-      } catch (DamagedRecordException e) {
+      } catch (UnreadableRecordException e) {
         // The next epoch meets the damage as it reads ahead, and waits there for the repair.
-        consumer.stop(SubscriptionException.detached(name, "an event is damaged"));
+        consumer.stop(SubscriptionException.detached(name, "an event cannot be read"));
         return;
       }
       connection.deliver(items);
@@ -340,8 +340,8 @@ final class RunningGroup extends SubscriberTask {
       try {
         Iterator<String> found = events.stream().map(pins::of).toList().iterator();
         ifCurrent(() -> events.forEach(event -> taker.accept(event, found.next())));
-      } catch (DamagedRecordException e) {
-        consumer.stop(SubscriptionException.detached(name, "the target of a link is damaged"));
+      } catch (UnreadableRecordException e) {
+        consumer.stop(SubscriptionException.detached(name, "the target of a link cannot be read"));
       }
     }
 

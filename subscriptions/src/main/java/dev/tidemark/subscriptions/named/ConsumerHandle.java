@@ -1,7 +1,7 @@
 package dev.tidemark.subscriptions.named;
 
 import dev.tidemark.log.event.Event;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.subscriptions.delivery.SubscriberHandle;
 import dev.tidemark.subscriptions.delivery.SubscriptionException;
 import dev.tidemark.subscriptions.retry.HandlerFailure;
@@ -35,7 +35,7 @@ public interface ConsumerHandle extends SubscriberHandle {
    * Reads a delivered event from the log, so it may block. Null if the event has been removed
    * since, which leaves nothing to do but finish it.
    *
-   * @throws DamagedRecordException while the event awaits its repair
+   * @throws UnreadableRecordException while the event awaits its repair, or the archive is away
    */
   @Nullable Event readAgain(long position);
 

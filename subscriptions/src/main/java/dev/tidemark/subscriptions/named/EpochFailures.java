@@ -3,7 +3,8 @@ package dev.tidemark.subscriptions.named;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.tidemark.log.event.Event;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.ArchiveWaits;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.policy.catalog.CatalogLimits;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Change;
@@ -167,11 +168,11 @@ final class EpochFailures {
   private Poison poison(long position, String error) {
     Poison.Builder poison = Poison.newBuilder().setPosition(position).setError(error);
     try {
-      Event event = context.log().eventAt(position);
+      Event event = ArchiveWaits.<@Nullable Event>refusing(() -> context.log().eventAt(position));
       return event == null
           ? poison.build()
           : poison.setStream(event.stream()).setType(event.body().type()).build();
-    } catch (DamagedRecordException e) {
+    } catch (UnreadableRecordException e) {
       return poison.build(); // The position alone identifies it.
     }
   }

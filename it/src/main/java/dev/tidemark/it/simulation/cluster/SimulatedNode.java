@@ -83,7 +83,8 @@ public final class SimulatedNode {
             null,
             SweepSettings.DEFAULT,
             SpoolSettings.DEFAULT,
-            Duration.ZERO);
+            Duration.ZERO,
+            null);
   }
 
   public void start() {

@@ -112,7 +112,8 @@ public final class Statuses {
       case UNAUTHENTICATED -> Status.Code.UNAUTHENTICATED;
       case FORBIDDEN -> Status.Code.PERMISSION_DENIED;
       case DAMAGED -> Status.Code.DATA_LOSS;
-      case UNAVAILABLE, REASON_UNSPECIFIED, UNRECOGNIZED -> Status.Code.UNAVAILABLE;
+      case UNAVAILABLE, ARCHIVE_UNAVAILABLE, REASON_UNSPECIFIED, UNRECOGNIZED ->
+          Status.Code.UNAVAILABLE;
     };
   }
 }
