@@ -31,6 +31,18 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} will soon refuse appends for lack of space"
+      - alert: TidemarkArchiveFailing
+        expr: tidemark_archive_failing == 1 or min_over_time(tidemark_archive_waiting_segments[30m]) > 10
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use the archive or keep up with it, so its disk fills; tidemark storage says why"
+      - alert: TidemarkArchiveDamaged
+        expr: tidemark_archive_damaged_objects > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has found damaged objects in the archive, and no good copy; tidemark status names one"
       - alert: TidemarkClockSkewed
         expr: abs(tidemark_clock_skew_seconds) > 2
         for: 5m

@@ -12,7 +12,9 @@ import dev.tidemark.log.disk.Disk;
 import dev.tidemark.log.disk.MappedFile;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.RecordReader;
 import dev.tidemark.log.segment.Segment;
+import dev.tidemark.log.segment.Segments;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -71,6 +73,28 @@ class MappingsTest {
     assertThat(readMappings())
         .hasSize(Fixtures.TINY.mappedSegments() * FILES_IN_A_SEGMENT)
         .allMatch(line -> line.contains("000019/") || line.contains("000020/"));
+  }
+
+  @Test
+  void theLimitOfTheProcessHoldsOverAllItsLogs() throws IOException {
+    Segment only = sealed.get(0);
+    var tuning = new Tuning(0, 2, 1024, 1 << 20, 3, 2_000);
+    var logs = new ArrayList<Segments>();
+    try {
+      for (int i = 0; i < 1030; i++) {
+        Path root = Files.createDirectories(dir.resolve("log" + i + "/segments"));
+        Files.createSymbolicLink(
+            root.resolve("000000000001"), dir.resolve("segments/000000000001"));
+        logs.add(
+            new Segments(
+                root, List.of(only), tuning.blockBytes(), tuning.mappedSegments(), log.archive()));
+        new RecordReader(logs.get(i)).read(1);
+      }
+      assertThat(new RecordReader(logs.get(0)).read(1).placement().position()).isEqualTo(1);
+      assertThat(readMappings()).hasSize(1024 * FILES_IN_A_SEGMENT);
+    } finally {
+      logs.forEach(Segments::close);
+    }
   }
 
   @Test

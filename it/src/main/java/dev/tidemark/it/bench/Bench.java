@@ -81,6 +81,7 @@ public final class Bench implements Callable<Integer> {
     new ThreeNodes(method, report, commands).run();
     new LargeLog(method, report, events).run();
     new Erasures(method, report, events).run();
+    new Archives(method, report, events / 10).run();
     new Rebuild(method, report, events / 20).run();
     new QueryModels(method, report, events / 10).run();
     return 0;

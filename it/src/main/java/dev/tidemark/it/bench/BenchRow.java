@@ -25,6 +25,7 @@ enum BenchRow {
   FAILOVER,
   SCALE,
   ERASURE,
+  ARCHIVE,
   READ(PeerProgram.POSTGRES),
   REBUILD,
   INDEX;

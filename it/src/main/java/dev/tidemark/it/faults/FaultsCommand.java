@@ -71,6 +71,12 @@ public final class FaultsCommand implements Callable<Integer> {
           "Instead of those kinds: crashes in compaction and erasure, and local writes in a partition.")
   private boolean removal;
 
+  @Option(
+      names = "--archive",
+      description =
+          "Instead of those kinds: outages of an archive, and crashes in uploads and erasures.")
+  private boolean archive;
+
   @Option(names = "--sqlite", description = "Give the SQL sinks SQLite instead of PostgreSQL.")
   private boolean sqlite;
 
@@ -120,7 +126,9 @@ public final class FaultsCommand implements Callable<Integer> {
       throw new IllegalArgumentException("--no-volumes rules out power cuts and full disks");
     } else if (sqlite && faults.contains(Fault.DATABASE_CRASH)) {
       throw new IllegalArgumentException("--sqlite rules out " + Fault.DATABASE_CRASH);
-    } else if (!sqlite && !removal && !PostgresServer.isAvailable()) {
+    } else if (removal && archive) {
+      throw new IllegalArgumentException("--removal and --archive are two runs: give one");
+    } else if (!sqlite && !removal && !archive && !PostgresServer.isAvailable()) {
       throw new IllegalArgumentException("there is no initdb: install PostgreSQL, or add --sqlite");
     }
     var plan =
@@ -135,7 +143,10 @@ public final class FaultsCommand implements Callable<Integer> {
             sqlite,
             parent);
     var out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
-    out.println(plan.command() + (removal ? " --removal" : ""));
+    out.println(plan.command() + (removal ? " --removal" : archive ? " --archive" : ""));
+    if (archive) {
+      return new ArchiveRun(plan, out).run() ? 0 : 1;
+    }
     return (removal ? new RemovalRun(plan, out).run() : new FaultRun(plan, out).run()) ? 0 : 1;
   }
 }

@@ -283,7 +283,7 @@ final class RemovalRun {
   }
 
   /** grep's own failures are files that went away meanwhile. */
-  private static List<Path> filesHolding(NodeProcess node, String marker) throws IOException {
+  static List<Path> filesHolding(NodeProcess node, String marker) throws IOException {
     Process grep = new ProcessBuilder("grep", "-rlaFs", marker, node.dataDir().toString()).start();
     return new String(grep.getInputStream().readAllBytes(), UTF_8).lines().map(Path::of).toList();
   }

@@ -29,6 +29,7 @@ import dev.tidemark.v1.Event;
 import dev.tidemark.v1.Node;
 import dev.tidemark.v1.OnError;
 import dev.tidemark.v1.Projection;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -108,9 +109,20 @@ class RollingUpgradeTest {
       restart(n1.runFrom(old), admin);
       load.awaitMore();
 
-      upgrade(n1, admin);
-      upgrade(n3, admin);
+      Path archive = Files.createDirectory(rig.directory().resolve("archive"));
+      String[] archiving = {"--archive", "file:" + archive, "--keep-local", "0"};
+      upgrade(n1.flags(archiving), admin);
+      load.awaitMore();
+      assertThat(archive).isEmptyDirectory();
+      upgrade(n3.flags(archiving), admin);
       await().until(() -> admin.status().getFeatureLevel() == FeatureLevel.SUPPORTED);
+      await()
+          .until(
+              () ->
+                  client.retention().storage().getNodesList().stream()
+                          .filter(node -> node.getArchive().getDroppedThrough() > 0)
+                          .count()
+                      == 2);
       assertThat(admin.resetClock().getChanged()).isFalse();
       admin.putProjection("pets", PETS, OnError.STOP);
       assertThat(admin.getProjection("pets").getDialect()).isEqualTo(Dialect.FIRST);

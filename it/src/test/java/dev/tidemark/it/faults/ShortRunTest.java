@@ -34,6 +34,17 @@ class ShortRunTest {
   }
 
   @Test
+  void theArchiveOutlastsOutagesAndCrashes(@TempDir Path parent) throws IOException {
+    var output = new StringWriter();
+    var run =
+        new ArchiveRun(
+            new Plan(1, Duration.ZERO, 1, List.of(), 1, Plan.SEGMENT_SIZE, false, true, parent),
+            new PrintWriter(output));
+    assertThat(run.run()).as(output::toString).isTrue();
+    assertThat(run.faultsInUploads).as(output::toString).isPositive();
+  }
+
+  @Test
   void everyGuaranteeHolds() throws IOException {
     var parent = Files.createTempDirectory("tidemark-short-run-");
     var faults =

@@ -5,6 +5,7 @@ import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -91,7 +92,7 @@ public final class DirectoryStore implements ObjectStore {
   public boolean write(String key, Path file, @Nullable String expected) throws IOException {
     requireRoot();
     Path target = root.resolve(key);
-    Path partials = Files.createDirectories(target.resolveSibling("partial"));
+    Path partials = createIfAbsent(createIfAbsent(target.resolveSibling("")).resolve("partial"));
     String prefix = target.getFileName() + ".";
     Path own = partials.resolve(prefix + HexFormat.of().toHexDigits(random.nextLong()));
     try {
@@ -118,6 +119,15 @@ public final class DirectoryStore implements ObjectStore {
       return true;
     } finally {
       Files.deleteIfExists(own);
+    }
+  }
+
+  /** It creates no parent. */
+  private static Path createIfAbsent(Path directory) throws IOException {
+    try {
+      return Files.createDirectory(directory);
+    } catch (FileAlreadyExistsException e) {
+      return directory;
     }
   }
 

@@ -116,8 +116,10 @@ public final class NodeMonitor {
     return raft.read();
   }
 
-  /** Empty on a node without an archive. */
-  public Optional<NodeStorage.Archive> archiveValues() {
-    return Optional.ofNullable(archiver).map(Archiver::status);
+  /** On a node without an archive, it has only the size of the segments. */
+  public NodeStorage.Archive archiveValues() {
+    return archiver != null
+        ? archiver.status()
+        : NodeStorage.Archive.newBuilder().setLocalBytes(log.localBytes()).build();
   }
 }

@@ -87,7 +87,7 @@ public final class Metrics implements AutoCloseable {
     values.put(StateMetric.RAFT_LEADER, 0);
     node.inspectTracker(tracker -> values.put(StateMetric.RAFT_LEADER, 1));
     node.raftValues().ifPresent(this::readRaft);
-    node.archiveValues().ifPresent(this::readArchive);
+    readArchive(node.archiveValues());
   }
 
   private void readArchive(NodeStorage.Archive archive) {

@@ -163,6 +163,11 @@ public abstract class Subscriber<Q, A> {
     if (failure == null || reopensSilently(failure.error().getReason())) {
       return failure;
     }
+    if (failure.error().getReason() == Error.Reason.ARCHIVE_UNAVAILABLE && !from.wasGivenUp()) {
+      // The node has waited for the archive before it said so, which paces these attempts.
+      options.onError().accept(failure.toException(transport.api));
+      return failure;
+    }
     if (!failure.isWorthRepeating() || from.wasGivenUp()) {
       throw failure.toException(transport.api);
     }
