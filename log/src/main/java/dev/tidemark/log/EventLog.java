@@ -38,6 +38,7 @@ import dev.tidemark.log.retention.IntactCheck;
 import dev.tidemark.log.retention.LogClock;
 import dev.tidemark.log.retention.Reclaimer;
 import dev.tidemark.log.retention.View;
+import dev.tidemark.log.segment.ArchiveWaits;
 import dev.tidemark.log.segment.DamagedRecordException;
 import dev.tidemark.log.segment.RecordChunk;
 import dev.tidemark.log.segment.RecordSource;
@@ -50,6 +51,7 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -383,6 +385,18 @@ public final class EventLog implements AutoCloseable {
   /** Null if there is no event at the position, or if the view hides it. */
   public @Nullable Event eventAt(long position, View view) {
     return position < 1 || position > head() ? null : reader.eventAt(position, view);
+  }
+
+  /**
+   * Like {@link #eventAt(long)}, but {@linkplain ArchiveWaits#refusing never waits} for the
+   * archive.
+   */
+  public @Nullable Event eventAtOnce(long position) {
+    return eventAtOnce(position, clock.following(head(), 0));
+  }
+
+  public @Nullable Event eventAtOnce(long position, View view) {
+    return ArchiveWaits.refusing(() -> Optional.ofNullable(eventAt(position, view))).orElse(null);
   }
 
   /**

@@ -150,7 +150,7 @@ final class BackgroundJobs {
   void start() {
     sweeper.start();
     if (archiver != null) {
-      archiver.start(sweeper::erasedOnDisk);
+      archiver.start(sweeper::erasedOnDisk, sweeper::erasedLocally);
     }
     erasures.start();
     secrets.start();

@@ -12,6 +12,7 @@ import dev.tidemark.client.Match;
 import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.Read;
 import dev.tidemark.client.RejectedException;
+import dev.tidemark.client.Schedule;
 import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.Subscription;
 import dev.tidemark.cluster.disk.Directories;
@@ -219,6 +220,53 @@ class ArchiveTest {
     Files.write(objects.get(0), sound);
     await().until(() -> node.client.admin().status().getWarningsList().isEmpty());
     assertThat(node.read(Read.all())).isEqualTo(written);
+  }
+
+  @Test
+  void theArchiveStandsInForADamagedDiskAndGivesADueSchedule() throws Exception {
+    ArchivingNode node = node("data");
+    node.keepLocal = Long.MAX_VALUE;
+    List<String> written = node.start().fill("a", "a", 80);
+    await().until(() -> node.storage().getArchive().getArchivedSegments() == 2);
+    Files.write(node.stop().data.resolve("log/segments/000000000001/offsets"), new byte[0]);
+    assertThat(node.start().read(Read.stream("a"))).isEqualTo(written);
+
+    node.stop().keepLocal = 0;
+    node.start()
+        .client
+        .schedules()
+        .put(Schedule.of("later", "b", NewEvent.json("Due", "1"), Duration.ofSeconds(2)));
+    node.awaitDropped(node.seal());
+    node.stop().start();
+    await().until(() -> node.read(Read.stream("b")).equals(List.of("1")));
+
+    Files.write(node.stop().data.resolve("log/archive"), new byte[3]);
+    node.start();
+    await().ignoreExceptions().until(() -> node.read(Read.stream("a")).equals(written));
+  }
+
+  @Test
+  void anErasureCleansAProjectionFromArchivedEvents() throws Exception {
+    ArchivingNode node = node("data").start();
+    node.client
+        .admin()
+        .putProjection(
+            "texts",
+            "fromAll().when({$init: () => [], Noted(s, e) { s.push(e.data.trim()); }})",
+            OnError.STOP);
+    node.fill("person", "secret", 40);
+    node.fill("other", "kept", 40);
+    node.awaitDropped(node.seal());
+    long erasure =
+        node.client
+            .retention()
+            .erase(ErasureRequest.newBuilder().setTag("person").setEverywhere(true).build())
+            .getPosition();
+    await().until(() -> node.client.retention().erasure(erasure).orElseThrow().hasFinishTime());
+    assertThat(node.client.state("texts", "").orElseThrow())
+        .contains("kept39")
+        .doesNotContain("secret");
+    assertThat(node.archivedText()).doesNotContain("secret");
   }
 
   @Test

@@ -8,7 +8,6 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.retention.View;
-import dev.tidemark.log.segment.ArchiveWaits;
 import dev.tidemark.log.segment.UnreadableRecordException;
 import java.io.IOException;
 import java.util.Optional;
@@ -143,8 +142,7 @@ final class HistoryCheck {
   /** Mixes the event's id and commit time. 0 if it has been removed or cannot be read. */
   private long fingerprintAt(long position) {
     try {
-      Event event =
-          ArchiveWaits.<@Nullable Event>refusing(() -> log.eventAt(position, NOTHING_HIDDEN));
+      Event event = log.eventAtOnce(position, NOTHING_HIDDEN);
       if (event == null) {
         return 0;
       }

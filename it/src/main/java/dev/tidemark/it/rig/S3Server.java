@@ -49,6 +49,8 @@ public final class S3Server implements AutoCloseable {
                 "-ip=127.0.0.1",
                 "-ip.bind=127.0.0.1",
                 "-master.telemetry=false",
+                "-master.electionTimeout=200ms",
+                "-master.heartbeatInterval=50ms",
                 "-master.volumeSizeLimitMB=256",
                 "-volume.max=32",
                 "-volume.minFreeSpace=0",
@@ -159,7 +161,15 @@ public final class S3Server implements AutoCloseable {
   @Override
   public void close() {
     process.destroyForcibly().onExit().join();
-    ports.forEach(Port::close);
+    for (Port port : ports) {
+      // It has no setting for where these go.
+      for (String part : List.of("master", "volume", "filer", "s3")) {
+        Rig.deleteTree(
+            Path.of(
+                "/tmp/seaweedfs-" + part + "-grpc-" + port.socketAddress().getPort() + ".sock"));
+      }
+      port.close();
+    }
     Rig.deleteTree(directory);
   }
 }

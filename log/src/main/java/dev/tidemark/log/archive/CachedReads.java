@@ -154,7 +154,7 @@ final class CachedReads {
               .thenAccept(
                   part -> {
                     if (part instanceof ArchivedCopy copy && copy.isReadable()) {
-                      var first = blocks(copy, 0, SegmentObject.endOfRun(copy.table(), 0));
+                      var unusedBlock = blocks(copy, 0, SegmentObject.endOfRun(copy.table(), 0));
                     }
                   });
     }

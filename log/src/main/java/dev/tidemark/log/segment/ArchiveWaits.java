@@ -1,7 +1,6 @@
 package dev.tidemark.log.segment;
 
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Whether the current thread waits when a record has to be fetched from the archive. It does,
@@ -20,7 +19,7 @@ public final class ArchiveWaits {
    * Runs a read that throws {@link ArchiveUnavailableException} in place of waiting. The fetch
    * begins all the same.
    */
-  public static <T extends @Nullable Object> T refusing(Supplier<T> read) {
+  public static <T> T refusing(Supplier<T> read) {
     ArchiveWaits own = OF_THREAD.get();
     boolean before = own.refused;
     own.refused = true;

@@ -191,7 +191,7 @@ public final class Segments implements AutoCloseable {
   public synchronized boolean has(Segment segment) {
     return hasSealed(segment)
         || directories.isImported(segment)
-        || segment.number() <= dropped.count();
+        || (segment.number() <= dropped.count() && sealedAs(segment.number()) == null);
   }
 
   /** False if the segment is read from the archive. */

@@ -47,11 +47,15 @@ public final class Archiver implements AutoCloseable {
   private final Uploads uploads;
   private final ArchiveErasures erasures;
   private final ArchiveReclaims reclaims;
-  private volatile LongSupplier erasedLocally = () -> 0;
+  private volatile LongSupplier erasedOnDisk = () -> 0;
+  private volatile LongSupplier doneLocally = () -> 0;
   private volatile CompletableFuture<?> step = CompletableFuture.completedFuture(true);
   private volatile long stepBeganNanos;
   private volatile long nextStepNanos;
   private volatile boolean closed;
+
+  /** The store is asked once at the start, so that a wrong setting shows at once. */
+  private volatile boolean reachedStore;
 
   // Only steps use these.
   private long nextRewriteNanos;
@@ -73,19 +77,23 @@ public final class Archiver implements AutoCloseable {
     this.scheduler = scheduler;
     archive = log.archive();
     clock = scheduler.clock();
-    uploads = new Uploads(log, replica, () -> erasedLocally.getAsLong(), scheduler);
-    erasures = new ArchiveErasures(log, uploads, () -> erasedLocally.getAsLong(), this::spend);
+    uploads = new Uploads(log, replica, () -> erasedOnDisk.getAsLong(), scheduler);
+    erasures = new ArchiveErasures(log, uploads, () -> doneLocally.getAsLong(), this::spend);
     reclaims = new ArchiveReclaims(log, this::spend);
     nextStepNanos = clock.nanoTime();
     nextRewriteNanos = nextStepNanos;
   }
 
   /**
-   * {@code erasedLocally} gives the position through which the erasures are done on this node's
-   * disk.
+   * Each supplier gives a position through which the erasures have come so far on this node.
+   *
+   * @param erasedOnDisk the segments on the disk hold nothing of them
+   * @param doneLocally no projection needs their payloads for a repair either, so they may leave
+   *     the copy that all nodes read
    */
-  public void start(LongSupplier erasedLocally) {
-    this.erasedLocally = erasedLocally;
+  public void start(LongSupplier erasedOnDisk, LongSupplier doneLocally) {
+    this.erasedOnDisk = erasedOnDisk;
+    this.doneLocally = doneLocally;
     node.add(this);
   }
 
@@ -155,7 +163,8 @@ public final class Archiver implements AutoCloseable {
   }
 
   private boolean needsStore(long share) {
-    return uploads.isBehind()
+    return !reachedStore
+        || uploads.isBehind()
         || shouldDrop(share)
         || reclaims.isRunning()
         || archive.isFailing()
@@ -184,6 +193,7 @@ public final class Archiver implements AutoCloseable {
         && attempt(
             () -> {
               log.archiveWriter().checkStore();
+              reachedStore = true;
               return true;
             })) {
       advanced |=

@@ -121,6 +121,11 @@ public final class Sweeper implements AutoCloseable {
     return eraser.destroyedThrough();
   }
 
+  /** The same for all that this node has derived from them. Any thread. */
+  public long erasedLocally() {
+    return eraser.erasedThrough();
+  }
+
   /** Asks for a pass, which the status shows as running from now on. Any thread. */
   void requestPass(long through, boolean force) {
     requested.updateAndGet(old -> new Request(through, force, old == null ? 0 : old.serial() + 1));

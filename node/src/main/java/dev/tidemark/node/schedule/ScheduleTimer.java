@@ -10,7 +10,7 @@ import dev.tidemark.log.append.StreamWrite;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.event.Expectation;
 import dev.tidemark.log.index.ScheduleIndex.Due;
-import dev.tidemark.log.segment.ArchiveWaits;
+import dev.tidemark.log.segment.ArchiveUnavailableException;
 import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.node.leader.Leadership;
 import dev.tidemark.runtime.Environment;
@@ -35,6 +35,11 @@ public final class ScheduleTimer implements AutoCloseable {
   private static final int BATCH_SCHEDULES = 1000;
   private static final int BATCH_BYTES = 1 << 20;
 
+  /**
+   * More blocks than this would push each other out of the archive's cache before they are read.
+   */
+  private static final int MAX_FETCHES = 16;
+
   private final EventLog log;
   private final Leadership leadership;
   private final Committer committer;
@@ -43,7 +48,8 @@ public final class ScheduleTimer implements AutoCloseable {
   private final Loop loop;
   private volatile long overdueMicros;
 
-  /** Only the loop uses it. */
+  // Only the loop uses these.
+  private int fetches;
   private CompletableFuture<?> batch = CompletableFuture.completedFuture(true);
 
   public ScheduleTimer(
@@ -101,7 +107,10 @@ public final class ScheduleTimer implements AutoCloseable {
     long head = log.head();
     var commands = new ArrayList<Command.Fire>();
     boolean discarded = false;
-    for (int i = 0, bytes = 0; i < due.size() && bytes < BATCH_BYTES; i++) {
+    fetches = 0;
+    for (int i = 0, bytes = 0;
+        i < due.size() && bytes < BATCH_BYTES && fetches < MAX_FETCHES;
+        i++) {
       Due next = due.get(i);
       if (next.position() <= head && !log.schedules().isPending(next.position(), head)) {
         log.schedules().discard(next);
@@ -119,8 +128,10 @@ public final class ScheduleTimer implements AutoCloseable {
   private Command.@Nullable Fire commandFor(Due due) {
     Event put;
     try {
-      put = ArchiveWaits.<@Nullable Event>refusing(() -> log.eventAt(due.position()));
-    } catch (UnreadableRecordException beingRepairedOrFetched) {
+      put = log.eventAtOnce(due.position());
+    } catch (UnreadableRecordException e) {
+      fetches +=
+          e instanceof ArchiveUnavailableException absent && absent.pending() != null ? 1 : 0;
       return null;
     }
     if (put == null) {

@@ -4,7 +4,6 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.retention.RemovedException;
 import dev.tidemark.log.retention.View;
-import dev.tidemark.log.segment.ArchiveWaits;
 import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.projections.js.ScriptFailure;
@@ -19,7 +18,6 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Requests for {@link TouchedRows}, which the runner answers between its batches. Nothing records
@@ -87,9 +85,8 @@ final class TouchedRowsQueue {
     long bytes = 0;
     boolean cut = false;
     for (long position = request.first(); position <= request.last(); position++) {
-      long at = position;
       // The appends that wait for this projection must not wait for the archive.
-      Event event = ArchiveWaits.<@Nullable Event>refusing(() -> log.eventAt(at, view));
+      Event event = log.eventAtOnce(position, view);
       cut |= event == null;
       for (String key :
           event == null ? List.<String>of() : script.rowKeysOf(event, settings, stored)) {

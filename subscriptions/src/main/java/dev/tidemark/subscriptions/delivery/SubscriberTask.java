@@ -23,6 +23,7 @@ public abstract class SubscriberTask implements SubscriberHandle {
   /** A second less one tick, since a step that is due begins only at the next tick. */
   public static final long HEARTBEAT_NANOS = MILLISECONDS.toNanos(1000) - TICK_NANOS;
 
+  private static final long ARCHIVE_MEMORY_NANOS = MILLISECONDS.toNanos(10_000);
   private static final Logger LOG = LoggerFactory.getLogger(SubscriberTask.class);
 
   private final Executor threads;
@@ -39,8 +40,10 @@ public abstract class SubscriberTask implements SubscriberHandle {
 
   private final EventLog log;
 
-  /** Its last step waited for the archive, as for the target of a link, so the next may too. */
+  /** A recent step has waited for the archive, as for the target of a link, so the next may too. */
   private volatile boolean waitsForArchive;
+
+  private long archiveWaitNanos;
 
   protected SubscriberTask(SubscriberContext context) {
     threads = context.pool();
@@ -111,7 +114,12 @@ public abstract class SubscriberTask implements SubscriberHandle {
       LOG.debug("A subscriber's log or outlet failed", e);
       stop(e);
     } finally {
-      waitsForArchive = ArchiveWaits.count() != waits;
+      if (ArchiveWaits.count() != waits) {
+        archiveWaitNanos = clock.nanoTime();
+        waitsForArchive = true;
+      } else if (waitsForArchive && now - archiveWaitNanos > ARCHIVE_MEMORY_NANOS) {
+        waitsForArchive = false;
+      }
       if (wakes.addAndGet(-covered) > 0) {
         queueStep();
       }

@@ -3,7 +3,6 @@ package dev.tidemark.subscriptions.named;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.tidemark.log.event.Event;
-import dev.tidemark.log.segment.ArchiveWaits;
 import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.policy.catalog.CatalogLimits;
 import dev.tidemark.policy.proto.Catalog;
@@ -168,7 +167,7 @@ final class EpochFailures {
   private Poison poison(long position, String error) {
     Poison.Builder poison = Poison.newBuilder().setPosition(position).setError(error);
     try {
-      Event event = ArchiveWaits.<@Nullable Event>refusing(() -> context.log().eventAt(position));
+      Event event = context.log().eventAtOnce(position);
       return event == null
           ? poison.build()
           : poison.setStream(event.stream()).setType(event.body().type()).build();

@@ -96,7 +96,7 @@ final class Health {
       node.grpc()
           .streams()
           .withDeadlineAfter(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
-          .read(ReadRequest.newBuilder().setLimit(1).build())
+          .read(ReadRequest.newBuilder().setBackwards(true).setLimit(1).build())
           .forEachRemaining(page -> {});
       HttpResponse<String> ready = get(node, "/readyz");
       return ready.statusCode() == 200
