@@ -14,7 +14,7 @@ public interface OpenLog extends AutoCloseable {
         throws IOException;
 
     /** Deletes what a deleted log has outside this node's data directory. It may block or throw. */
-    void forget(String logId) throws IOException;
+    void forget(String logId);
   }
 
   LogNode node();

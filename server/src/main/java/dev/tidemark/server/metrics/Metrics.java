@@ -15,6 +15,7 @@ import dev.tidemark.policy.tracker.Tracker;
 import dev.tidemark.policy.tracker.WaitTotals;
 import dev.tidemark.projections.query.BuildProgress;
 import dev.tidemark.runtime.Clock;
+import dev.tidemark.v1.NodeStorage;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.function.BooleanSupplier;
 
@@ -63,6 +64,17 @@ public final class Metrics {
     values.put(StateMetric.RAFT_LEADER, 0);
     node.inspectTracker(tracker -> values.put(StateMetric.RAFT_LEADER, 1));
     node.raftValues().ifPresent(this::readRaft);
+    readArchive(node.archiveValues());
+  }
+
+  private void readArchive(NodeStorage.Archive archive) {
+    values.put(StateMetric.ARCHIVE_FAILING, archive.getFailing() ? 1 : 0);
+    values.put(StateMetric.ARCHIVE_DAMAGED_OBJECTS, (double) archive.getDamagedObjects());
+    values.put(
+        StateMetric.ARCHIVE_WAITING_SEGMENTS,
+        (double) Math.max(0, archive.getSealedSegments() - archive.getArchivedSegments()));
+    values.put(StateMetric.ARCHIVE_LOCAL_BYTES, (double) archive.getLocalBytes());
+    values.put(StateMetric.ARCHIVE_DROPPED_THROUGH, (double) archive.getDroppedThrough());
   }
 
   private void readRaft(RaftMonitor.Values raft) {

@@ -2,9 +2,12 @@ package dev.tidemark.subscriptions.delivery;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.tidemark.log.EventLog;
+import dev.tidemark.log.segment.ArchiveWaits;
 import dev.tidemark.runtime.Clock;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,6 +23,7 @@ public abstract class SubscriberTask implements SubscriberHandle {
   /** A second less one tick, since a step that is due begins only at the next tick. */
   public static final long HEARTBEAT_NANOS = MILLISECONDS.toNanos(1000) - TICK_NANOS;
 
+  private static final long ARCHIVE_MEMORY_NANOS = MILLISECONDS.toNanos(10_000);
   private static final Logger LOG = LoggerFactory.getLogger(SubscriberTask.class);
 
   private final Executor threads;
@@ -34,8 +38,16 @@ public abstract class SubscriberTask implements SubscriberHandle {
 
   private volatile long dueNanos;
 
+  private final EventLog log;
+
+  /** A recent step has waited for the archive, as for the target of a link, so the next may too. */
+  private volatile boolean waitsForArchive;
+
+  private long archiveWaitNanos;
+
   protected SubscriberTask(SubscriberContext context) {
     threads = context.pool();
+    log = context.log();
     clock = context.clock();
     dueNanos = clock.nanoTime() + HEARTBEAT_NANOS;
   }
@@ -53,7 +65,7 @@ public abstract class SubscriberTask implements SubscriberHandle {
 
   public final void wake() {
     if (wakes.getAndIncrement() == 0) {
-      threads.execute(this::run);
+      queueStep();
     }
   }
 
@@ -80,6 +92,14 @@ public abstract class SubscriberTask implements SubscriberHandle {
     return done;
   }
 
+  private void queueStep() {
+    try {
+      (waitsForArchive ? log.archive().waitingReaders() : threads).execute(this::run);
+    } catch (RejectedExecutionException full) {
+      threads.execute(this::run);
+    }
+  }
+
   private void run() {
     int covered = wakes.get();
     if (done.isDone()) {
@@ -87,14 +107,21 @@ public abstract class SubscriberTask implements SubscriberHandle {
     }
     long now = clock.nanoTime();
     dueNanos = now + HEARTBEAT_NANOS;
+    long waits = ArchiveWaits.count();
     try {
       step(now);
     } catch (RuntimeException e) {
       LOG.debug("A subscriber's log or outlet failed", e);
       stop(e);
     } finally {
+      if (ArchiveWaits.count() != waits) {
+        archiveWaitNanos = clock.nanoTime();
+        waitsForArchive = true;
+      } else if (waitsForArchive && now - archiveWaitNanos > ARCHIVE_MEMORY_NANOS) {
+        waitsForArchive = false;
+      }
       if (wakes.addAndGet(-covered) > 0) {
-        threads.execute(this::run);
+        queueStep();
       }
     }
   }
