@@ -53,11 +53,12 @@ final class ConnectionString {
     } else if (options.containsValue("") || "".equals(parts.group("password"))) {
       throw malformed("its password or one of its options is empty");
     } else if (Objects.toString(parts.group("options"), "")
-        .matches("(?s).*(#|[?;,\\s](tls|tlsCaFile|token|deadline)=).*")) {
+        .matches("(?s).*(#|[?;,\\s](tls|tlsCaFile|token|log|deadline)=).*")) {
       throw malformed("options need an & between them, and a # must be written %23");
     }
     secure(client, options.remove("tls"), options.remove("tlsCaFile"));
     Optional.ofNullable(options.remove("token")).ifPresent(client::token);
+    Optional.ofNullable(options.remove("log")).ifPresent(name -> chooseLog(client, name));
     Optional.ofNullable(options.remove("deadline"))
         .map(ConnectionString::deadline)
         .ifPresent(client::deadline);
@@ -65,7 +66,7 @@ final class ConnectionString {
       throw malformed(
           "there is no option "
               + String.join(" or ", options.keySet())
-              + "; there are tls, tlsCaFile, token and deadline");
+              + "; there are tls, tlsCaFile, token, log and deadline");
     }
     return client;
   }
@@ -86,6 +87,14 @@ final class ConnectionString {
       client.tls(Path.of(authority));
     } else if ("true".equals(tls)) {
       client.tls();
+    }
+  }
+
+  private static void chooseLog(TidemarkClient.Builder client, String name) {
+    try {
+      client.log(name);
+    } catch (IllegalArgumentException quotingWhatMayBeASecret) {
+      throw malformed("log must be 1 to 64 lower-case ASCII letters, digits, '_' and '-'");
     }
   }
 

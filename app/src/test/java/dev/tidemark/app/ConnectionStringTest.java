@@ -37,6 +37,8 @@ class ConnectionStringTest {
         "tidemark://localhost?token=secret # ours | %23",
         "tidemark://ada:secret%e9@localhost | must be UTF-8",
         "tidemark://localhost:2113,2114 | HOST:PORT",
+        "tidemark://localhost?log=Acme+secret | lower-case",
+        "tidemark://localhost?token=secret;log=acme | an & between",
         "tidemark://localhost?tls=yes | true or false",
         "tidemark://localhost?deadline=soon | 30s"
       })

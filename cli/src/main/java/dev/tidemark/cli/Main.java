@@ -6,6 +6,7 @@ import dev.tidemark.cli.backup.VerifyCommand;
 import dev.tidemark.cli.bench.BenchCommand;
 import dev.tidemark.cli.cluster.ClockCommand;
 import dev.tidemark.cli.cluster.ClusterCommand;
+import dev.tidemark.cli.cluster.LogCommand;
 import dev.tidemark.cli.cluster.StatusCommand;
 import dev.tidemark.cli.demo.DemoCommand;
 import dev.tidemark.cli.policy.PolicyCommand;
@@ -88,6 +89,7 @@ public final class Main implements Terminal.Owner {
           StorageCommand.class,
           ExportCommand.class,
           ImportCommand.class,
+          LogCommand.class,
           ClusterCommand.class,
           ClockCommand.class,
           UserCommand.class,

@@ -350,6 +350,9 @@ public final class Admin {
    * that it has, if any.
    */
   public void putUser(User user, String password) {
+    if (user.hasDefaultLog()) {
+      var unused = listLogs(); // A node without logs refuses this, but would ignore the field.
+    }
     call(
         UsersGrpc.getPutUserMethod(),
         PutUserRequest.newBuilder().setUser(user).setPassword(password).build());

@@ -134,6 +134,15 @@ public final class TidemarkClient implements AutoCloseable {
     }
   }
 
+  /**
+   * Spreads streams over these logs, whose order does not matter.
+   *
+   * @throws IllegalArgumentException if there are none, or one is named twice
+   */
+  public Spread spread(List<String> logs) {
+    return new Spread(this, logs);
+  }
+
   /** The name of the log that this client's calls are for. */
   public String logName() {
     return transport.log;
@@ -149,7 +158,9 @@ public final class TidemarkClient implements AutoCloseable {
    */
   public Receipt append(Append append) {
     return OnceOnlyAppends.send(
-        append, sent -> appender.append(sent, HandlerThread.currentSubscription(transport.log)));
+        transport.log,
+        append,
+        sent -> appender.append(sent, HandlerThread.currentSubscription(transport.log)));
   }
 
   /**
@@ -158,6 +169,7 @@ public final class TidemarkClient implements AutoCloseable {
    */
   public CompletableFuture<Receipt> appendAsync(Append append) {
     return OnceOnlyAppends.sendAsync(
+        transport.log,
         append,
         sent -> appender.appendAsync(sent, HandlerThread.currentSubscription(transport.log)));
   }
@@ -170,7 +182,8 @@ public final class TidemarkClient implements AutoCloseable {
    * @throws UnknownOutcomeException if fewer did. Those will still merge it.
    */
   public Receipt appendToNodes(Append append, int copies) {
-    return OnceOnlyAppends.send(append, sent -> MultiNodeAppend.append(transport, sent, copies));
+    return OnceOnlyAppends.send(
+        transport.log, append, sent -> MultiNodeAppend.append(transport, sent, copies));
   }
 
   /**

@@ -1,12 +1,12 @@
 package dev.tidemark.spring;
 
 import dev.tidemark.app.Listener;
-import dev.tidemark.app.declare.Status;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -59,8 +59,13 @@ final class ApplicationMeters implements Listener, MeterBinder {
     }
   }
 
+  /** In the log where it is furthest behind. */
   private double lagOf(String name) {
-    Status.Consumer consumer = deployment.getObject().status().consumers().get(name);
-    return consumer == null ? Double.NaN : (double) consumer.lag();
+    return deployment.getObject().deployments().statuses().stream()
+        .map(status -> status.consumers().get(name))
+        .filter(Objects::nonNull)
+        .mapToDouble(consumer -> (double) consumer.lag())
+        .max()
+        .orElse(Double.NaN);
   }
 }

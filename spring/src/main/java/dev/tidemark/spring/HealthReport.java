@@ -22,4 +22,21 @@ record HealthReport(String code, Map<String, Object> details) {
     return new HealthReport(
         states.contains(Status.State.REPLACED) ? "OUT_OF_SERVICE" : "UP", details);
   }
+
+  static HealthReport down(String problem) {
+    return new HealthReport("DOWN", Map.of("problem", problem));
+  }
+
+  /** One tenant's trouble must not take the instance away from the others. */
+  static HealthReport ofTenants(Map<String, HealthReport> byLog) {
+    var logs = new LinkedHashMap<String, Object>();
+    byLog.forEach(
+        (log, report) -> logs.put(log, Map.of("status", report.code, "details", report.details)));
+    List<String> codes = byLog.values().stream().map(HealthReport::code).distinct().toList();
+    return new HealthReport(
+        codes.equals(List.of("DOWN"))
+            ? "DOWN"
+            : codes.contains("OUT_OF_SERVICE") ? "OUT_OF_SERVICE" : "UP",
+        Map.of("logs", logs));
+  }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.spring;
 
+import dev.tidemark.app.NoTenantException;
 import dev.tidemark.app.decider.CommandRejectedException;
 import dev.tidemark.app.decider.ContentionException;
 import dev.tidemark.app.decider.UnsatisfiedCommandException;
@@ -73,6 +74,18 @@ final class ProblemDetails {
         status == HttpStatus.SERVICE_UNAVAILABLE
             ? "The event store cannot take the request now."
             : "The event store has refused the request.");
+  }
+
+  @ExceptionHandler
+  ProblemDetail noTenant(NoTenantException missing) {
+    LOG.log(System.Logger.Level.WARNING, missing.getMessage());
+    return problem(HttpStatus.BAD_REQUEST, "failed", "no", "The request is for no known tenant.");
+  }
+
+  @ExceptionHandler
+  ProblemDetail tenantNotReady(TenantNotReadyException notReady) {
+    LOG.log(System.Logger.Level.WARNING, notReady.getMessage());
+    return problem(HttpStatus.SERVICE_UNAVAILABLE, "failed", "no", "The tenant is not ready.");
   }
 
   @ExceptionHandler

@@ -6,6 +6,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
@@ -31,7 +32,7 @@ final class SpringTransactions implements InvocationHandler {
   private final PlatformTransactionManager manager;
   private @Nullable TransactionStatus transaction;
 
-  /** The transaction's or, between transactions, one of its own. Null until one is needed. */
+  /** The transaction's or, between transactions, one statement's. Null until one is needed. */
   private volatile @Nullable Connection current;
 
   private SpringTransactions(DataSource dataSource, PlatformTransactionManager manager) {
@@ -85,6 +86,10 @@ final class SpringTransactions implements InvocationHandler {
             open.abort((Executor) arguments[0]);
           }
         }
+        case "prepareStatement" -> {
+          var statement = (PreparedStatement) method.invoke(connection(), arguments);
+          return transaction == null ? givingBackOnClose(statement) : statement;
+        }
         default -> {
           return method.invoke(connection(), arguments);
         }
@@ -95,6 +100,24 @@ final class SpringTransactions implements InvocationHandler {
     } catch (RuntimeException failure) {
       throw new SQLException(failure.getMessage(), failure); // The client looks at its causes.
     }
+  }
+
+  /** Otherwise the idle read models of a few tenants would hold the whole pool. */
+  private Object givingBackOnClose(PreparedStatement statement) {
+    return Proxy.newProxyInstance(
+        SpringTransactions.class.getClassLoader(),
+        new Class<?>[] {PreparedStatement.class},
+        (proxy, method, arguments) -> {
+          try {
+            return method.invoke(statement, arguments);
+          } catch (InvocationTargetException thrown) {
+            throw thrown.getTargetException();
+          } finally {
+            if (method.getName().equals("close") && transaction == null) {
+              end(manager::rollback);
+            }
+          }
+        });
   }
 
   private void begin() throws SQLException {

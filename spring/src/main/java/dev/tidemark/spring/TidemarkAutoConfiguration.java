@@ -1,5 +1,6 @@
 package dev.tidemark.spring;
 
+import dev.tidemark.app.DeclarationException;
 import dev.tidemark.app.Listener;
 import dev.tidemark.app.Tidemark;
 import io.opentelemetry.api.OpenTelemetry;
@@ -22,8 +23,18 @@ public class TidemarkAutoConfiguration {
   Tidemark tidemark(
       TidemarkProperties properties,
       ObjectProvider<OpenTelemetry> tracing,
-      ObjectProvider<Listener> listener) {
+      ObjectProvider<Listener> listener,
+      TenantRouting routing) {
     Tidemark.Builder builder = Tidemark.builder(properties.connection());
+    String log = properties.log();
+    if (log != null && routing.hasTenants()) {
+      throw new DeclarationException(
+          "tidemark.log names one log, but TidemarkTenants gives each tenant its own: remove one of the two");
+    } else if (log != null) {
+      builder.log(log);
+    } else if (routing.hasTenants()) {
+      routing.follow(builder);
+    }
     tracing.ifUnique(builder::tracing);
     listener.ifUnique(builder::listener);
     return builder.build();
@@ -31,8 +42,20 @@ public class TidemarkAutoConfiguration {
 
   @Bean
   DeploymentLifecycle tidemarkDeployment(
-      Tidemark tidemark, TidemarkProperties properties, ApplicationContext context) {
-    return new DeploymentLifecycle(tidemark, properties.declare(), context);
+      Tidemark tidemark,
+      TidemarkProperties properties,
+      TenantRouting routing,
+      ApplicationContext context) {
+    var beans = new DeclaredBeans(context, properties.declare());
+    return new DeploymentLifecycle(
+        routing.hasTenants()
+            ? routing.deployments(tidemark, beans)
+            : new SingleDeployment(tidemark, beans));
+  }
+
+  @Bean
+  TenantRouting tidemarkTenantRouting(ApplicationContext context) {
+    return new TenantRouting(context);
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -61,7 +84,7 @@ public class TidemarkAutoConfiguration {
     org.springframework.boot.actuate.health.HealthIndicator tidemarkHealthIndicator(
         DeploymentLifecycle deployment) {
       return () -> {
-        var report = HealthReport.of(deployment.status());
+        var report = deployment.deployments().health();
         return org.springframework.boot.actuate.health.Health.status(report.code())
             .withDetails(report.details())
             .build();
@@ -76,7 +99,7 @@ public class TidemarkAutoConfiguration {
     org.springframework.boot.health.contributor.HealthIndicator tidemarkHealthIndicator(
         DeploymentLifecycle deployment) {
       return () -> {
-        var report = HealthReport.of(deployment.status());
+        var report = deployment.deployments().health();
         return org.springframework.boot.health.contributor.Health.status(report.code())
             .withDetails(report.details())
             .build();

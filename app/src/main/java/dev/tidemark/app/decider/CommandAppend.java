@@ -29,14 +29,14 @@ final class CommandAppend {
 
   private String correlationId;
 
-  CommandAppend(Rules<?, ?> rules, Boundary boundary, CommandOptions options) {
+  CommandAppend(String log, Rules<?, ?> rules, Boundary boundary, CommandOptions options) {
     this.rules = rules;
     this.boundary = boundary;
     this.options = options;
     Cause cause = Cause.current();
     commandId =
         options.commandId().isEmpty() && cause != null
-            ? cause.nextCommandId(boundary.stream)
+            ? cause.nextCommandId(log, boundary.stream)
             : options.commandId();
     String inherited = cause != null ? cause.event().correlationId() : commandId;
     correlationId = options.correlationId().isEmpty() ? inherited : options.correlationId();

@@ -22,12 +22,12 @@ public final class Commands<C, S> {
   private static final int MAX_ID_BYTES = 255;
 
   private final Tidemark tidemark;
-  private final States<C, S> states;
+  private final StateCache<C, S> cache;
   private final CommandOptions options;
 
-  private Commands(Tidemark tidemark, States<C, S> states, CommandOptions options) {
+  private Commands(Tidemark tidemark, StateCache<C, S> cache, CommandOptions options) {
     this.tidemark = tidemark;
-    this.states = states;
+    this.cache = cache;
     this.options = options;
   }
 
@@ -36,8 +36,7 @@ public final class Commands<C, S> {
    * rightly.
    */
   public static <C, S> Commands<C, S> of(Tidemark tidemark, Decider<C, S, ?> decider) {
-    return new Commands<>(
-        tidemark, new States<>(tidemark.client(), new Rules<>(decider)), CommandOptions.NONE);
+    return new Commands<>(tidemark, new StateCache<>(new Rules<>(decider)), CommandOptions.NONE);
   }
 
   /** Waits for this policy. Without one, the server chooses by the stream's prefix. */
@@ -121,7 +120,7 @@ public final class Commands<C, S> {
   }
 
   private Commands<C, S> with(CommandOptions changed) {
-    return new Commands<>(tidemark, states, changed);
+    return new Commands<>(tidemark, cache, changed);
   }
 
   /**
@@ -133,11 +132,12 @@ public final class Commands<C, S> {
    * @throws ContentionException if it has lost to other writers for ten seconds
    */
   public Result<S> execute(C command) {
-    return new Execution<>(tidemark, states, options, command).run();
+    return new Execution<>(tidemark, states(), options, command).run();
   }
 
   /** The present state, which reflects every command that has been answered. */
   public S state(Boundary boundary) {
+    States<C, S> states = states();
     return states.refresh(boundary, states.cached(boundary)).state();
   }
 
@@ -146,11 +146,15 @@ public final class Commands<C, S> {
    * out.
    */
   public S stateAt(Boundary boundary, long position) {
-    return states.past(boundary, read -> read.through(position));
+    return states().past(boundary, read -> read.through(position));
   }
 
   /** The state after the events that were committed at or before a time. */
   public S stateAt(Boundary boundary, Instant time) {
-    return states.past(boundary, read -> read.until(time));
+    return states().past(boundary, read -> read.until(time));
+  }
+
+  private States<C, S> states() {
+    return cache.in(tidemark.client());
   }
 }

@@ -66,7 +66,7 @@ final class Execution<C, S> {
     tracer = tidemark.openTelemetry().getTracer("dev.tidemark");
     rules = states.rules;
     boundary = rules.boundaryOf(command);
-    appends = new CommandAppend(rules, boundary, options);
+    appends = new CommandAppend(states.client.logName(), rules, boundary, options);
     known = states.cached(boundary);
   }
 
@@ -242,7 +242,7 @@ final class Execution<C, S> {
     var spans = new AppendSpans(tracer, boundary.stream);
     Answer answer;
     try {
-      answer = new Answer(tidemark.client().append(append.apply(spans.context())), null);
+      answer = new Answer(states.client.append(append.apply(spans.context())), null);
     } catch (UnsatisfiedException unsatisfied) {
       answer = new Answer(unsatisfied.receipt(), unsatisfied);
     } catch (RuntimeException failure) {

@@ -6,27 +6,24 @@ import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Event;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Loads the states of one decider's boundaries, and keeps those that were used last. */
+/** Loads the states of one decider's boundaries in one log. */
 final class States<C, S> {
   final Rules<C, S> rules;
-  private final TidemarkClient client;
+  final TidemarkClient client;
   private final Snapshots<S> snapshots;
-  private final int capacity;
-  private final Map<Object, KnownState<S>> cache = new LinkedHashMap<>(16, 0.75f, true);
+  private final StateCache<C, S> cache;
 
   /** As of the last read, and empty before the first. */
   private volatile String logId = "";
 
-  States(TidemarkClient client, Rules<C, S> rules) {
+  States(TidemarkClient client, Rules<C, S> rules, StateCache<C, S> cache) {
     this.client = client;
     this.rules = rules;
     snapshots = new Snapshots<>(client, rules);
-    capacity = rules.decider.cachedStates();
+    this.cache = cache;
   }
 
   /**
@@ -34,10 +31,7 @@ final class States<C, S> {
    * is right, so a new stream takes no read.
    */
   KnownState<S> cached(Boundary boundary) {
-    KnownState<S> known;
-    synchronized (cache) {
-      known = cache.get(boundary.key());
-    }
+    KnownState<S> known = cache.get(client.logName(), boundary);
     return known != null ? known : empty();
   }
 
@@ -48,16 +42,7 @@ final class States<C, S> {
   /** Keeps a state, unless a newer one is there, and stores a snapshot of it if one is due. */
   KnownState<S> keep(Boundary boundary, KnownState<S> known) {
     KnownState<S> kept = boundary.isStream() ? snapshots.storeIfDue(boundary.stream, known) : known;
-    synchronized (cache) {
-      cache.merge(
-          boundary.key(),
-          kept,
-          (old, next) ->
-              old.position() > next.position() && old.logId().equals(next.logId()) ? old : next);
-      if (cache.size() > capacity) {
-        cache.remove(cache.keySet().iterator().next());
-      }
-    }
+    cache.put(client.logName(), boundary, kept);
     return kept;
   }
 

@@ -34,9 +34,9 @@ public final class Deployment implements AutoCloseable {
     watch = new StatusWatch(admin, consumers);
   }
 
-  /** With no declarations yet. */
+  /** With no declarations yet, for the {@linkplain Tidemark#logName present log}. */
   public static Builder of(Tidemark tidemark) {
-    return new Builder(tidemark);
+    return new Builder(tidemark.log(tidemark.logName()));
   }
 
   /** It never blocks, and is up to two seconds old. */

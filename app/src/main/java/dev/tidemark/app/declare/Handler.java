@@ -129,7 +129,9 @@ public final class Handler implements Declaration {
               }
               var metadata = EventMetadata.of(event);
               Recorded<?> recorded = Routes.decode(codec, event, metadata);
-              try (Cause unused = Cause.begin(name, attachment.resets(), recorded)) {
+              String log = tidemark.logName();
+              try (Tidemark.Scope unusedScope = tidemark.enter(log);
+                  Cause unused = Cause.begin(log, name, attachment.resets(), recorded)) {
                 routes.dispatch(tidemark, name, recorded, metadata, attachment);
               }
             });

@@ -112,7 +112,11 @@ public final class ReadModel implements Declaration {
         .client()
         .subscribeSql(
             Subscribe.named(versions().own()),
-            database,
+            () -> {
+              // The subscription's thread stays in its log, so a data source can route by it too.
+              Tidemark.Scope unused = tidemark.enter(tidemark.logName());
+              return database.call();
+            },
             (events, transaction) -> {
               limitIdleTime(transaction);
               for (Event event : events) {

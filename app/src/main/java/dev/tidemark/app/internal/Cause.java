@@ -2,6 +2,7 @@ package dev.tidemark.app.internal;
 
 import dev.tidemark.app.event.Recorded;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -11,18 +12,20 @@ import org.jspecify.annotations.Nullable;
 public final class Cause implements AutoCloseable {
   private static final ThreadLocal<Cause> CURRENT = new ThreadLocal<>();
 
+  private final String log;
   private final String handling;
   private final Recorded<?> event;
-  private final Map<String, Integer> commandsByStream = new HashMap<>();
+  private final Map<List<String>, Integer> commandsByStream = new HashMap<>();
 
-  private Cause(String handling, Recorded<?> event) {
+  private Cause(String log, String handling, Recorded<?> event) {
+    this.log = log;
     this.handling = handling;
     this.event = event;
   }
 
   /** It holds until it is closed. */
-  public static Cause begin(String subscription, long resets, Recorded<?> event) {
-    var cause = new Cause(subscription + "\n" + resets, event);
+  public static Cause begin(String log, String subscription, long resets, Recorded<?> event) {
+    var cause = new Cause(log, subscription + "\n" + resets, event);
     CURRENT.set(cause);
     return cause;
   }
@@ -37,15 +40,17 @@ public final class Cause implements AutoCloseable {
 
   /**
    * An id for the handler's next command to a stream, which is the same in every run for this
-   * event. Stored ids are made from it, so its form can never change.
+   * event. Stored ids are made from it, so its form can never change. In another log than the
+   * handler's, the id names the handler's, since two logs may hold events with the same stream and
+   * id.
    */
-  public String nextCommandId(String stream) {
+  public String nextCommandId(String targetLog, String stream) {
     return String.join(
         "\n",
-        handling,
+        targetLog.equals(log) ? handling : log + "/" + handling,
         event.stream(),
         event.id().toString(),
-        commandsByStream.merge(stream, 1, Integer::sum).toString());
+        commandsByStream.merge(List.of(targetLog, stream), 1, Integer::sum).toString());
   }
 
   @Override

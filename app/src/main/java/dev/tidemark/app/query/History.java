@@ -7,7 +7,6 @@ import dev.tidemark.app.internal.EventMetadata;
 import dev.tidemark.client.EventReader;
 import dev.tidemark.client.Match;
 import dev.tidemark.client.Read;
-import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.Filter;
 import java.time.Instant;
@@ -20,15 +19,15 @@ import java.util.function.Consumer;
  * redacted ones. Methods return changed copies.
  */
 public final class History<E> {
-  private final TidemarkClient client;
+  private final Tidemark tidemark;
   private final Class<E> type;
   private final EventCodec codec;
   private final Filter filter;
   private final Read read;
 
   private History(
-      TidemarkClient client, Class<E> type, EventCodec codec, Filter.Builder filter, Read read) {
-    this.client = client;
+      Tidemark tidemark, Class<E> type, EventCodec codec, Filter.Builder filter, Read read) {
+    this.tidemark = tidemark;
     this.type = type;
     this.codec = codec;
     this.filter = filter.build();
@@ -39,23 +38,19 @@ public final class History<E> {
   public static <E> History<E> of(Tidemark tidemark, Class<E> type) {
     var codec = new EventCodec(List.of(type));
     return new History<>(
-        tidemark.client(),
-        type,
-        codec,
-        Filter.newBuilder().addAllTypes(codec.typeNames()),
-        Read.all());
+        tidemark, type, codec, Filter.newBuilder().addAllTypes(codec.typeNames()), Read.all());
   }
 
   /** Only this stream. */
   public History<E> inStream(String stream) {
     return new History<>(
-        client, type, codec, filter.toBuilder().clearStreams().addStreams(stream), read);
+        tidemark, type, codec, filter.toBuilder().clearStreams().addStreams(stream), read);
   }
 
   /** Only events that have all of these tags. */
   public History<E> tagged(String... tags) {
     return new History<>(
-        client,
+        tidemark,
         type,
         codec,
         filter.toBuilder().clearQuery().mergeFrom(Match.tags(tags).filter()),
@@ -83,12 +78,12 @@ public final class History<E> {
   }
 
   private History<E> with(Read narrower) {
-    return new History<>(client, type, codec, filter.toBuilder(), narrower);
+    return new History<>(tidemark, type, codec, filter.toBuilder(), narrower);
   }
 
   /** Reads them in constant memory. */
   public void forEach(Consumer<? super Recorded<E>> action) {
-    try (EventReader events = client.scan(read.withFilter(filter))) {
+    try (EventReader events = tidemark.client().scan(read.withFilter(filter))) {
       for (Event event : events) {
         if (event.getRedacted()) {
           continue;

@@ -22,19 +22,19 @@ import java.util.stream.Stream;
 public final class Rows<R> {
   private static final int PAGE_ROWS = 500;
 
-  private final TidemarkClient client;
+  private final Tidemark tidemark;
   private final String projection;
   private final Class<R> type;
 
-  private Rows(TidemarkClient client, String projection, Class<R> type) {
-    this.client = client;
+  private Rows(Tidemark tidemark, String projection, Class<R> type) {
+    this.tidemark = tidemark;
     this.projection = projection;
     this.type = type;
   }
 
   /** It is thread-safe, and makes no call until it is used. */
   public static <R> Rows<R> of(Tidemark tidemark, String projection, Class<R> type) {
-    return new Rows<>(tidemark.client(), projection, type);
+    return new Rows<>(tidemark, projection, type);
   }
 
   /** The projection's name. */
@@ -44,7 +44,7 @@ public final class Rows<R> {
 
   /** One row. A projection without partitions has the single key {@code ""}. */
   public Optional<R> get(String key) {
-    return client.state(projection, key).flatMap(json -> decode(key, json));
+    return tidemark.client().state(projection, key).flatMap(json -> decode(key, json));
   }
 
   /** The rows whose keys have this prefix, in key order. They are fetched as they are consumed. */
@@ -58,6 +58,7 @@ public final class Rows<R> {
   }
 
   private Stream<Row<R>> pages(Query query) {
+    TidemarkClient client = tidemark.client();
     return Stream.iterate(
             client.query(query),
             Objects::nonNull,
@@ -89,6 +90,8 @@ public final class Rows<R> {
 
   private Subscription watch(Query query, Consumer<SortedMap<String, R>> observer) {
     var rows = new TreeMap<String, R>();
+    TidemarkClient client = tidemark.client();
+    Tidemark watched = tidemark.log(client.logName());
     return client.watch(
         query,
         news -> {
@@ -103,7 +106,9 @@ public final class Rows<R> {
             }
           }
           if (news.getComplete()) {
-            observer.accept(new TreeMap<>(rows));
+            try (Tidemark.Scope unused = watched.enter(client.logName())) {
+              observer.accept(new TreeMap<>(rows));
+            }
           }
         });
   }

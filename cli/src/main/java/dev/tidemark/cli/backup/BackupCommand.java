@@ -34,7 +34,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "backup",
-    description = "Copy a running cluster into a directory, fetching only what that lacks.")
+    description =
+        "Copy a log of a running cluster into a directory, fetching only what that lacks.")
 public final class BackupCommand extends ClientCommand {
   @Parameters(paramLabel = "DIR", description = "New, empty, or an earlier backup of this log.")
   Path directory = Path.of("");

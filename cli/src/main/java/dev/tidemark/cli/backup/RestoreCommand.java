@@ -25,7 +25,8 @@ public final class RestoreCommand extends DirectoryCommand {
       names = "--data",
       paramLabel = "DIR",
       required = true,
-      description = "The data directory to make. It must be new or empty.")
+      description =
+          "The data directory to make, or logs/NAME in a node's, to restore one log. It must be new or empty.")
   Path data = Path.of("");
 
   @Override
@@ -37,6 +38,7 @@ public final class RestoreCommand extends DirectoryCommand {
         summary("done", restored),
         List.of(
             "restored into " + data + " as " + extent(restored),
-            "For a cluster, copy that directory to every node before starting any."));
+            "For a cluster, copy that directory to every node before starting any.",
+            "If it is logs/NAME in a node's data directory, copy it to the log's other nodes, and run `tidemark log create NAME --nodes` with just those."));
   }
 }

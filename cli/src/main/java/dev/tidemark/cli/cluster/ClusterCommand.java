@@ -11,7 +11,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "cluster",
-    description = "Add and remove nodes, and move the lead.",
+    description = "Add and remove nodes, and move the lead. With --log, do so for that log alone.",
     subcommands = {
       ClusterCommand.Add.class,
       ClusterCommand.Remove.class,
@@ -23,13 +23,22 @@ public final class ClusterCommand {
   abstract static class OfNode extends ClientCommand {
     @Parameters(index = "0", paramLabel = "ID", description = "The node's id.")
     String id = "";
+
+    String ofLog() {
+      return isForDefaultLog() ? "" : " log \"" + log() + '"';
+    }
   }
 
   @Command(
       name = "add",
-      description = "Add a node that was started with --join, or make a replica a voter.")
+      description =
+          "Add a node that was started with --join, or make a replica a voter. With --log, give a node a copy of that log.")
   static final class Add extends OfNode {
-    @Parameters(index = "1", paramLabel = "HOST:PORT", description = "Its Raft address.")
+    @Parameters(
+        index = "1",
+        arity = "0..1",
+        paramLabel = "HOST:PORT",
+        description = "Its Raft address. Leave it out with --log.")
     String address = "";
 
     @Option(names = "--replica", description = "It serves clients, and never votes.")
@@ -37,6 +46,14 @@ public final class ClusterCommand {
 
     @Override
     public void run(TidemarkClient client) {
+      if (isForDefaultLog() && address.isEmpty()) {
+        throw usage("give the node's Raft address, HOST:PORT, or name a log to copy with --log");
+      } else if (!isForDefaultLog() && (replica || !address.isEmpty())) {
+        throw usage(
+            "a copy of"
+                + ofLog()
+                + " takes no address and no --replica. To add the node to the cluster, use --log default");
+      }
       if (replica) {
         client.admin().addReplica(id, address);
       } else {
@@ -45,7 +62,11 @@ public final class ClusterCommand {
       List<String> warnings = warnings(client);
       print(
           new JsonObject().put("outcome", "done").put("name", id).put("warnings", warnings),
-          "node " + id + " is a " + (replica ? "replica" : "voter"));
+          "node "
+              + id
+              + (isForDefaultLog()
+                  ? " is a " + (replica ? "replica" : "voter")
+                  : " holds" + ofLog()));
       if (!json) {
         terminal().flush();
         warnings.forEach(warning -> terminal().printNote("warning: " + warning));
@@ -53,21 +74,25 @@ public final class ClusterCommand {
     }
 
     /** The warnings that {@code status} shows, such as that the first node needs --peers. */
-    private static List<String> warnings(TidemarkClient client) {
+    private List<String> warnings(TidemarkClient client) {
       try {
         return client.admin().status().getWarningsList();
       } catch (TidemarkException unanswered) {
-        return List.of("check `tidemark status`, which failed: " + unanswered.getMessage());
+        return List.of(
+            "check `tidemark status" + logOption() + "`, which failed: " + unanswered.getMessage());
       }
     }
   }
 
-  @Command(name = "remove", description = "Remove a node, whether it is running or not.")
+  @Command(
+      name = "remove",
+      description =
+          "Remove a node, whether it is running or not. With --log, delete only its copy of that log.")
   static final class Remove extends OfNode {
     @Override
     public void run(TidemarkClient client) {
       client.admin().removeNode(id);
-      done(id, "node " + id + " removed");
+      done(id, "node " + id + (isForDefaultLog() ? " removed" : " no longer holds" + ofLog()));
     }
   }
 
@@ -76,7 +101,7 @@ public final class ClusterCommand {
     @Override
     public void run(TidemarkClient client) {
       client.admin().transferLeadership(id);
-      done(id, "node " + id + " leads");
+      done(id, "node " + id + " leads" + ofLog());
     }
   }
 }

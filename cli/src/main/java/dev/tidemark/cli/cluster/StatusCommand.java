@@ -25,7 +25,8 @@ public final class StatusCommand extends ClientCommand {
     }
     String leader = status.getLeader().isEmpty() ? "NO LEADER" : "leader " + status.getLeader();
     terminal.print(
-        leader
+        (isForDefaultLog() ? "" : log() + ": ")
+            + leader
             + ", head "
             + status.getHead()
             + ", log "
@@ -51,7 +52,7 @@ public final class StatusCommand extends ClientCommand {
     PropagatorOutput.table(status.getPropagatorsList()).print(terminal, "no propagators");
     terminal.print("");
     PolicyOutput.table(status.getPoliciesList()).print(terminal, "no policies");
-    PropagatorOutput.printNotes(terminal, status.getPropagatorsList());
+    PropagatorOutput.printNotes(this, status.getPropagatorsList());
   }
 
   private static int levelOf(StatusResponse status) {
@@ -64,10 +65,11 @@ public final class StatusCommand extends ClientCommand {
     return node.hasClockSkew() ? (seconds > 0 ? "+" : "") + seconds + "s" : "";
   }
 
-  private static JsonObject json(StatusResponse status) {
+  private JsonObject json(StatusResponse status) {
     return new JsonObject()
         .putOrNull("leader", status.getLeader())
         .put("head", status.getHead())
+        .put("log", log())
         .put("log_id", status.getLogId())
         .put("feature_level", levelOf(status))
         .put("warnings", status.getWarningsList())

@@ -1,5 +1,5 @@
 /**
- * The commands about nodes: status, cluster and clock.
+ * The commands about nodes and logs: status, cluster, log and clock.
  *
  * <p>May use: {@code cli.command}, {@code cli.policy}, {@code cli.propagator}, {@code
  * cli.terminal}, {@code client}, {@code cluster}, {@code node}, {@code v1}.

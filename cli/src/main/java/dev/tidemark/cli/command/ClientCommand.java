@@ -25,6 +25,8 @@ import picocli.CommandLine.Spec;
 /** What the commands that talk to a server share: options, a client, and how failures look. */
 public abstract class ClientCommand implements Callable<Integer> {
   public static final String SERVER_VARIABLE = "TIDEMARK_SERVER";
+  public static final String LOG_VARIABLE = "TIDEMARK_LOG";
+  public static final String DEFAULT_LOG = "default";
   private static final String DEFAULT_SERVER = "127.0.0.1:2113";
   private static final Duration DEFAULT_DEADLINE = Duration.ofSeconds(30);
 
@@ -39,6 +41,13 @@ public abstract class ClientCommand implements Callable<Integer> {
       order = 100,
       description = "The nodes to try. Default: $TIDEMARK_SERVER, or " + DEFAULT_SERVER + ".")
   @Nullable String server;
+
+  @Option(
+      names = "--log",
+      paramLabel = "NAME",
+      order = 100,
+      description = "The log to act on. Default: $TIDEMARK_LOG, or " + DEFAULT_LOG + ".")
+  @Nullable String log;
 
   @Option(names = "--json", order = 101, description = "Print one JSON object a line.")
   public boolean json;
@@ -104,7 +113,7 @@ public abstract class ClientCommand implements Callable<Integer> {
 
   private TidemarkClient connect() {
     try {
-      var builder = TidemarkClient.builder(servers());
+      var builder = TidemarkClient.builder(servers()).log(log());
       if (deadline != null) {
         builder.deadline(deadline).connectTimeout(deadline);
       } else {
@@ -178,6 +187,25 @@ public abstract class ClientCommand implements Callable<Integer> {
   public final String servers() {
     String inherited = terminal().variable(SERVER_VARIABLE);
     return server != null ? server : inherited.isEmpty() ? DEFAULT_SERVER : inherited;
+  }
+
+  public final String log() {
+    return log != null ? log : inheritedLog();
+  }
+
+  /** In the command of a handler, that is the handler's log. */
+  public final String inheritedLog() {
+    String inherited = terminal().variable(LOG_VARIABLE);
+    return inherited.isEmpty() ? DEFAULT_LOG : inherited;
+  }
+
+  public final boolean isForDefaultLog() {
+    return log().equals(DEFAULT_LOG);
+  }
+
+  /** What a suggested command needs, to act on the same log as this one. */
+  public final String logOption() {
+    return isForDefaultLog() && inheritedLog().equals(DEFAULT_LOG) ? "" : " --log " + log();
   }
 
   public final Terminal terminal() {

@@ -1,6 +1,5 @@
 package dev.tidemark.cli.command;
 
-import dev.tidemark.cli.terminal.Terminal;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -24,7 +23,13 @@ public final class WaitOptions {
       })
   @Nullable String causedBy;
 
-  public String causedBy(Terminal terminal) {
-    return causedBy != null ? causedBy : terminal.variable(CAUSED_BY_VARIABLE);
+  /** In another log than its own, a handler's name would stand for some other propagator. */
+  public String causedBy(ClientCommand command) {
+    if (causedBy != null) {
+      return causedBy;
+    }
+    return command.log().equals(command.inheritedLog())
+        ? command.terminal().variable(CAUSED_BY_VARIABLE)
+        : "";
   }
 }

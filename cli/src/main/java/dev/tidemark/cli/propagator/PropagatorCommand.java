@@ -58,7 +58,7 @@ public abstract class PropagatorCommand extends ClientCommand {
         found.forEach(propagator -> terminal().print(PropagatorOutput.json(propagator).toString()));
       } else {
         PropagatorOutput.table(found).print(terminal(), "no " + Formats.of(kind()) + "s");
-        PropagatorOutput.printNotes(terminal(), found);
+        PropagatorOutput.printNotes(this, found);
       }
     }
   }

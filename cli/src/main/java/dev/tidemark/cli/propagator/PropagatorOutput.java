@@ -1,5 +1,6 @@
 package dev.tidemark.cli.propagator;
 
+import dev.tidemark.cli.command.ClientCommand;
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.cli.terminal.Table;
 import dev.tidemark.cli.terminal.Terminal;
@@ -202,12 +203,13 @@ public final class PropagatorOutput {
    * Prints what does not fit in the table: rebuilds, late events, failing deliveries and what
    * blocks whom.
    */
-  public static void printNotes(Terminal terminal, List<Propagator> propagators) {
+  public static void printNotes(ClientCommand command, List<Propagator> propagators) {
+    Terminal terminal = command.terminal();
     for (Propagator propagator : propagators) {
       String name = propagator.getName();
       if (propagator.getRebuild().hasFault()) {
         printBlocker(
-            terminal,
+            command,
             "the new version of " + name,
             name,
             propagator.getRebuild().getFault(),
@@ -233,13 +235,14 @@ public final class PropagatorOutput {
         terminal.print(name + " is retrying " + propagator.getDeliveryError());
       }
       if (propagator.hasFault()) {
-        printBlocker(terminal, name, name, propagator.getFault(), propagator.getPoliciesList());
+        printBlocker(command, name, name, propagator.getFault(), propagator.getPoliciesList());
       }
     }
   }
 
   private static void printBlocker(
-      Terminal terminal, String who, String name, PoisonEvent fault, List<String> policies) {
+      ClientCommand command, String who, String name, PoisonEvent fault, List<String> policies) {
+    Terminal terminal = command.terminal();
     terminal.print("");
     terminal.print(
         who
@@ -253,6 +256,11 @@ public final class PropagatorOutput {
     terminal.print("  error: " + fault.getError());
     terminal.print(
         "  affected policies: " + (policies.isEmpty() ? "(none)" : String.join(", ", policies)));
-    terminal.print("  next: tidemark poison retry|skip " + name + " " + fault.getPosition());
+    terminal.print(
+        "  next: tidemark poison retry|skip "
+            + name
+            + " "
+            + fault.getPosition()
+            + command.logOption());
   }
 }

@@ -6,12 +6,14 @@ import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.cli.terminal.Table;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.node.json.JsonObject;
+import dev.tidemark.v1.Roles;
 import dev.tidemark.v1.Token;
 import dev.tidemark.v1.User;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -36,7 +38,7 @@ public final class UserCommand {
     String name = "";
   }
 
-  @Command(name = "put", description = "Create a user, or replace its roles.")
+  @Command(name = "put", description = "Create a user, or replace its roles in one log.")
   static final class Put extends OnUser {
     @Option(names = "--admin", description = "It may do anything.")
     boolean admin;
@@ -69,6 +71,13 @@ public final class UserCommand {
             "Sets its password; - is stdin. Given alone, it leaves the roles as they are.")
     @Nullable String passwordFile;
 
+    @Option(
+        names = "--default-log",
+        paramLabel = "LOG",
+        description =
+            "The log that its calls in KurrentDB's protocol go to. Given alone, it leaves the roles as they are.")
+    @Nullable String defaultLog;
+
     @Override
     public void run(TidemarkClient client) {
       String password =
@@ -76,61 +85,114 @@ public final class UserCommand {
       if (passwordFile != null && password.isEmpty()) {
         throw usage(passwordFile + " holds no password");
       }
-      User wanted =
-          User.newBuilder()
-              .setName(name)
+      Roles roles =
+          Roles.newBuilder()
               .setAdmin(admin)
               .setMonitor(monitor)
               .addAllRead(read)
               .addAllWrite(write)
               .addAllConsume(consume)
               .build();
-      if (passwordFile != null && wanted.equals(User.newBuilder().setName(name).build())) {
-        wanted =
+      if ((passwordFile != null || defaultLog != null)
+          && roles.equals(Roles.getDefaultInstance())) {
+        roles =
             client.admin().listUsers().stream()
                 .filter(each -> each.getName().equals(name))
                 .findAny()
-                .orElse(wanted)
-                .toBuilder()
-                .clearTokens()
-                .build();
+                .map(stored -> rolesIn(log(), stored))
+                .orElse(roles);
       }
-      client.admin().putUser(wanted, password);
-      done(name, "user \"" + name + "\" stored");
+      User.Builder wanted =
+          User.newBuilder()
+              .setName(name)
+              .setAdmin(roles.getAdmin())
+              .setMonitor(roles.getMonitor())
+              .addAllRead(roles.getReadList())
+              .addAllWrite(roles.getWriteList())
+              .addAllConsume(roles.getConsumeList());
+      if (defaultLog != null) {
+        wanted.setDefaultLog(defaultLog);
+      }
+      client.admin().putUser(wanted.build(), password);
+      done(
+          name,
+          "user \""
+              + name
+              + "\" stored"
+              + (isForDefaultLog() ? "" : ", with its roles in log \"" + log() + '"'));
     }
   }
 
-  @Command(name = "list", description = "List them, with their roles and tokens.")
+  private static Roles rolesIn(String log, User user) {
+    return log.equals(ClientCommand.DEFAULT_LOG)
+        ? Roles.newBuilder()
+            .setAdmin(user.getAdmin())
+            .setMonitor(user.getMonitor())
+            .addAllRead(user.getReadList())
+            .addAllWrite(user.getWriteList())
+            .addAllConsume(user.getConsumeList())
+            .build()
+        : user.getLogsOrDefault(log, Roles.getDefaultInstance());
+  }
+
+  @Command(name = "list", description = "List them, with their roles in each log and their tokens.")
   static final class Listing extends ClientCommand {
     @Override
     public void run(TidemarkClient client) {
-      var table = new Table("USER", "ROLE", "READ", "WRITE", "CONSUME", "TOKENS");
-      for (User each : client.admin().listUsers()) {
-        List<String> tokens = each.getTokensList().stream().map(Token::getName).toList();
-        table.row(
-            each.getName(),
-            each.getAdmin() ? "admin" : each.getMonitor() ? "monitor" : "",
-            prefixes(each.getReadList()),
-            prefixes(each.getWriteList()),
-            String.join(",", each.getConsumeList()),
-            String.join(",", tokens));
-        if (json) {
-          terminal()
-              .print(
-                  new JsonObject()
-                      .put("name", each.getName())
-                      .put("admin", each.getAdmin())
-                      .put("monitor", each.getMonitor())
-                      .put("read", each.getReadList())
-                      .put("write", each.getWriteList())
-                      .put("consume", each.getConsumeList())
-                      .put("tokens", tokens)
-                      .toString());
-        }
+      List<User> users = client.admin().listUsers();
+      if (json) {
+        users.forEach(user -> terminal().print(describe(user).toString()));
+        return;
       }
-      if (!json) {
-        table.print(terminal(), "no users");
+      // A table takes only as many cells as it has headings.
+      var table =
+          users.stream().anyMatch(user -> user.getLogsCount() > 0 || user.hasDefaultLog())
+              ? new Table(
+                  "USER", "ROLE", "READ", "WRITE", "CONSUME", "TOKENS", "LOG", "DEFAULT LOG")
+              : new Table("USER", "ROLE", "READ", "WRITE", "CONSUME", "TOKENS");
+      for (User user : users) {
+        addRow(table, user, DEFAULT_LOG);
+        new TreeSet<>(user.getLogsMap().keySet()).forEach(log -> addRow(table, user, log));
       }
+      table.print(terminal(), "no users");
+    }
+
+    private static void addRow(Table table, User user, String log) {
+      Roles roles = rolesIn(log, user);
+      boolean first = log.equals(DEFAULT_LOG);
+      table.row(
+          user.getName(),
+          roles.getAdmin() ? "admin" : roles.getMonitor() ? "monitor" : "",
+          prefixes(roles.getReadList()),
+          prefixes(roles.getWriteList()),
+          String.join(",", roles.getConsumeList()),
+          first ? String.join(",", tokensOf(user)) : "",
+          log,
+          first ? user.getDefaultLog() : "");
+    }
+
+    private static JsonObject describe(User user) {
+      return withRoles(new JsonObject().put("name", user.getName()), rolesIn(DEFAULT_LOG, user))
+          .put("tokens", tokensOf(user))
+          .put("default_log", user.hasDefaultLog() ? user.getDefaultLog() : DEFAULT_LOG)
+          .put(
+              "logs",
+              user.getLogsMap().keySet().stream()
+                  .sorted()
+                  .map(log -> withRoles(new JsonObject().put("log", log), rolesIn(log, user)))
+                  .toList());
+    }
+
+    private static JsonObject withRoles(JsonObject into, Roles roles) {
+      return into.put("admin", roles.getAdmin())
+          .put("monitor", roles.getMonitor())
+          .put("read", roles.getReadList())
+          .put("write", roles.getWriteList())
+          .put("consume", roles.getConsumeList());
+    }
+
+    private static List<String> tokensOf(User user) {
+      return user.getTokensList().stream().map(Token::getName).toList();
     }
 
     private static String prefixes(List<String> prefixes) {

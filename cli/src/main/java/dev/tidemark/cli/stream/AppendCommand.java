@@ -81,7 +81,7 @@ public final class AppendCommand extends ClientCommand {
     Expect expectation = expectation(write.expect);
     byte[] bytes = EventOptions.bytesOf(data, terminal());
     NewEvent event = options.event(this, type, bytes);
-    HandlerRun once = HandlerRun.current(terminal());
+    HandlerRun once = HandlerRun.current(this);
     if (once == null || options.id != null) {
       append(client, expectation, event, once != null);
       return;
@@ -101,7 +101,7 @@ public final class AppendCommand extends ClientCommand {
     Append append =
         Append.to(stream, expectation, event)
             .withPolicy(write.policy)
-            .withCausedBy(wait.causedBy(terminal()));
+            .withCausedBy(wait.causedBy(this));
     for (String projection : returning) {
       append = append.returning(projection);
     }

@@ -24,7 +24,7 @@ public final class AwaitCommand extends ClientCommand {
   @Override
   public void run(TidemarkClient client) {
     Await await =
-        Await.of(policy, atLeast(0, "POSITION", position)).withCausedBy(wait.causedBy(terminal()));
+        Await.of(policy, atLeast(0, "POSITION", position)).withCausedBy(wait.causedBy(this));
     Receipt receipt = client.await(wait.timeout == null ? await : await.withTimeout(wait.timeout));
     print(OutcomeJson.of(receipt), OutcomeOutput.text(receipt));
   }

@@ -1,7 +1,7 @@
 package dev.tidemark.cli.stream;
 
+import dev.tidemark.cli.command.ClientCommand;
 import dev.tidemark.cli.command.CommandFailedException;
-import dev.tidemark.cli.terminal.Terminal;
 import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.internal.DerivedIds;
 import dev.tidemark.cluster.disk.Directories;
@@ -10,13 +10,16 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One run of an {@code --exec} command that appends once. The appends in it are processes of their
  * own, so they share a directory: it holds the seed of their ids, and a file for each id in use.
+ *
+ * @param seedInLog gives the seed for the log that is appended to
  */
-record HandlerRun(Path directory) implements AutoCloseable {
+record HandlerRun(Path directory, UnaryOperator<UUID> seedInLog) implements AutoCloseable {
   static final String VARIABLE = "TIDEMARK_APPEND_ONCE";
 
   private static final String SEED = "seed";
@@ -25,22 +28,28 @@ record HandlerRun(Path directory) implements AutoCloseable {
     try {
       Path directory = Files.createTempDirectory("tidemark-handler-");
       Files.writeString(directory.resolve(SEED), seed.toString());
-      return new HandlerRun(directory);
+      return new HandlerRun(directory, UnaryOperator.identity());
     } catch (IOException e) {
       throw new CommandFailedException("cannot make a directory for --append-once: " + e);
     }
   }
 
   /** The run that this process is part of, or null. */
-  static @Nullable HandlerRun current(Terminal terminal) {
-    String directory = terminal.variable(VARIABLE);
-    return directory.isEmpty() ? null : new HandlerRun(Path.of(directory));
+  static @Nullable HandlerRun current(ClientCommand command) {
+    String directory = command.terminal().variable(VARIABLE);
+    String from = command.inheritedLog();
+    String to = command.log();
+    return directory.isEmpty()
+        ? null
+        : new HandlerRun(
+            Path.of(directory),
+            seed -> from.equals(to) ? seed : DerivedIds.seedAcross(seed, from, to));
   }
 
   /** The first id for this stream and type that is free, or is kept for this data. */
   UUID claimId(String stream, String type, byte[] data) {
     try {
-      UUID seed = UUID.fromString(Files.readString(directory.resolve(SEED)));
+      UUID seed = seedInLog.apply(UUID.fromString(Files.readString(directory.resolve(SEED))));
       for (int occurrence = 0; ; occurrence++) {
         UUID id = DerivedIds.idOf(seed, stream, type, occurrence);
         if (fileOf(id).createNewFile() || keptFor(id, data).delete()) {

@@ -78,7 +78,7 @@ public final class ScheduleCommand {
       }
       byte[] bytes = EventOptions.bytesOf(data, terminal());
       NewEvent event = options.event(this, type, bytes);
-      HandlerRun once = HandlerRun.current(terminal());
+      HandlerRun once = HandlerRun.current(this);
       if (once == null || options.id != null) {
         put(client, event);
         return;

@@ -158,7 +158,7 @@ public final class StreamCommand {
               .setExpectation(expectation(write.expect).message())
               .setTombstone(tombstone)
               .setPolicy(write.policy)
-              .setCausedBy(wait.causedBy(terminal()));
+              .setCausedBy(wait.causedBy(this));
       if (wait.timeout != null) {
         request
             .getTimeoutBuilder()

@@ -203,6 +203,8 @@ public final class SubscribeCommand extends ClientCommand {
           Map.of(
               SERVER_VARIABLE,
               servers(),
+              LOG_VARIABLE,
+              log(),
               WaitOptions.CAUSED_BY_VARIABLE,
               cause,
               HandlerRun.VARIABLE,

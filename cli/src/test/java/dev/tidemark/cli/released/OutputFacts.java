@@ -141,6 +141,17 @@ final class OutputFacts {
       stream list --prefix order-
       policy put checkout --all counts --create-only
       projection put counts DIR/counts.js --create-only
+      log create acme --nodes n1
+      log create Acme
+      append order-1 Placed {} --log acme
+      read order-1 --log missing
+      status --log acme
+      user put tenant --read order- --log acme --default-log acme
+      user list --log acme
+      log list
+      log move acme n1 n9
+      log delete acme --yes
+      log delete acme
       """;
 
   /** Paused first, so that their states do not depend on timing. */

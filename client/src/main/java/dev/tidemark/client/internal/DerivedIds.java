@@ -18,6 +18,14 @@ public final class DerivedIds {
     return hash(subscription, Long.toString(resets), source.getStream(), source.getId());
   }
 
+  /**
+   * For appends to another log than the handler's. Two logs may hold events with the same stream
+   * and id, whose handlers must not take each other's appends for repeats.
+   */
+  public static UUID seedAcross(UUID seed, String from, String to) {
+    return hash(seed.toString(), from, to);
+  }
+
   /** {@code occurrence} counts one run's events of this stream and type, from 0. */
   public static UUID idOf(UUID seed, String stream, String type, int occurrence) {
     return hash(seed.toString(), stream, type, Integer.toString(occurrence));

@@ -203,7 +203,9 @@ final class AppendPipeline implements Transport.Operation {
       }
     }
     sendDue(now);
-    if (open != null && open.endpoint != transport.nodes.current()) {
+    if (open != null
+        && (open.endpoint != transport.nodes.current()
+            || (unsent.isEmpty() && transport.isIdleSince(open.usedNanos, now)))) {
       retireOpen();
     }
   }

@@ -29,6 +29,7 @@ final class PipelineStream implements NodeCall.Listener<PipelineResponse> {
   private final AppendPipeline pipeline;
   private final NodeCall<PipelineRequest, PipelineResponse> call;
   private final Map<Long, PendingAppend> unanswered = new LinkedHashMap<>();
+  long usedNanos = System.nanoTime();
   private long nextId;
   private boolean retired;
 
@@ -45,6 +46,7 @@ final class PipelineStream implements NodeCall.Listener<PipelineResponse> {
     while (!queue.isEmpty() && call.isReady()) {
       var request = PipelineRequest.newBuilder();
       long now = System.nanoTime();
+      usedNanos = now;
       int bytes = 0;
       for (PendingAppend next = queue.peek(); next != null; next = queue.peek()) {
         if (bytes > 0 && bytes + next.weightBytes > BATCH_BYTES) {

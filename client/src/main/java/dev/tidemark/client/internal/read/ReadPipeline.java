@@ -99,7 +99,7 @@ public final class ReadPipeline implements Transport.Operation {
   }
 
   private @Nullable Pipe pipeToUse() {
-    retireUnlessCurrent();
+    retireIfStale();
     if (open == null && System.nanoTime() - pausedUntilNanos >= 0 && !transport.isClosed()) {
       try {
         open = new Pipe(transport.nodes.current());
@@ -111,9 +111,11 @@ public final class ReadPipeline implements Transport.Operation {
     return open;
   }
 
-  private void retireUnlessCurrent() {
+  private void retireIfStale() {
     Pipe pipe = open;
-    if (pipe != null && pipe.call.endpoint != transport.nodes.current()) {
+    if (pipe != null
+        && (pipe.call.endpoint != transport.nodes.current()
+            || transport.isIdleSince(pipe.usedNanos, System.nanoTime()))) {
       open = null;
       pipe.endIfDrained();
     }
@@ -121,7 +123,7 @@ public final class ReadPipeline implements Transport.Operation {
 
   @Override
   public void tick(long nowNanos) {
-    retireUnlessCurrent();
+    retireIfStale();
     for (Pipe pipe : List.copyOf(pipes)) {
       pipe.failStartedBy(nowNanos - transport.deadlineNanos, "no answer within the deadline");
     }
@@ -144,6 +146,7 @@ public final class ReadPipeline implements Transport.Operation {
     private final NodeCall<ReadPipelineRequest, ReadPipelineResponse> call;
     private final Map<Long, SmallRead<?>> unanswered = new LinkedHashMap<>();
     private long lastId;
+    private long usedNanos = System.nanoTime();
 
     Pipe(Endpoint endpoint) {
       call =
@@ -154,6 +157,7 @@ public final class ReadPipeline implements Transport.Operation {
     void sendSome() {
       var request = ReadPipelineRequest.newBuilder();
       long now = System.nanoTime();
+      usedNanos = now;
       for (SmallRead<?> next;
           request.getEntriesCount() < MAX_ENTRIES && (next = submitted.poll()) != null; ) {
         unanswered.put(++lastId, next);

@@ -44,8 +44,12 @@ public final class HandlerThread extends Thread {
         && thread.subscriber.equals(subscriber);
   }
 
-  static @Nullable OnceOnlyAppends currentAppends() {
-    return Thread.currentThread() instanceof HandlerThread thread ? thread.appends : null;
+  static @Nullable OnceOnlyAppends currentAppends(String log) {
+    if (!(Thread.currentThread() instanceof HandlerThread thread) || thread.appends == null) {
+      return null;
+    }
+    String own = thread.subscriber.transport.log;
+    return own.equals(log) ? thread.appends : thread.appends.across(own, log);
   }
 
   static HandlerThread current() {

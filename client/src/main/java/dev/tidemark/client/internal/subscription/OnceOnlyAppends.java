@@ -51,14 +51,22 @@ public final class OnceOnlyAppends {
   /** The ids of rejected events, by stream, type and data. */
   private final Map<List<Object>, Deque<String>> kept = new HashMap<>();
 
+  private final Map<String, OnceOnlyAppends> byOtherLog = new HashMap<>();
+
   OnceOnlyAppends(ApiAccess api, UUID seed) {
     this.api = api;
     this.seed = seed;
   }
 
+  /** For the appends of a handler of one log to another. */
+  synchronized OnceOnlyAppends across(String from, String to) {
+    return byOtherLog.computeIfAbsent(
+        to, first -> new OnceOnlyAppends(api, DerivedIds.seedAcross(seed, from, to)));
+  }
+
   /** Sends an append, with derived ids if this thread runs a handler that appends once. */
-  public static Receipt send(Append append, Function<Append, Receipt> sender) {
-    OnceOnlyAppends once = HandlerThread.currentAppends();
+  public static Receipt send(String log, Append append, Function<Append, Receipt> sender) {
+    OnceOnlyAppends once = HandlerThread.currentAppends(log);
     if (once == null) {
       return sender.apply(append);
     }
@@ -72,8 +80,8 @@ public final class OnceOnlyAppends {
 
   /** As {@link #send}. */
   public static CompletableFuture<Receipt> sendAsync(
-      Append append, Function<Append, CompletableFuture<Receipt>> sender) {
-    OnceOnlyAppends once = HandlerThread.currentAppends();
+      String log, Append append, Function<Append, CompletableFuture<Receipt>> sender) {
+    OnceOnlyAppends once = HandlerThread.currentAppends(log);
     if (once == null) {
       return sender.apply(append);
     }

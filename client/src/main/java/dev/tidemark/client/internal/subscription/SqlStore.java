@@ -45,16 +45,26 @@ final class SqlStore {
   }
 
   private final ApiAccess api;
-  private final String name;
+  private final String subscription;
+
+  /** Of its rows. */
+  final String name;
+
   private final Callable<Connection> database;
   private final SqlHandler handler;
   private final Set<Long> unapplied = new HashSet<>();
   private PositionRow row = PositionRow.NONE;
   private volatile @Nullable Connection connection;
 
-  SqlStore(ApiAccess api, String name, Callable<Connection> database, SqlHandler handler) {
+  SqlStore(
+      ApiAccess api,
+      String log,
+      String subscription,
+      Callable<Connection> database,
+      SqlHandler handler) {
     this.api = api;
-    this.name = name;
+    this.subscription = subscription;
+    this.name = RowNames.of(log, subscription);
     this.database = database;
     this.handler = handler;
   }
@@ -104,6 +114,34 @@ final class SqlStore {
       }
       return new PositionRow(
           result.getString("log_id"), result.getLong("epoch"), result.getLong("position"));
+    }
+  }
+
+  /**
+   * A log that is restored under another name finds no row of its own, though the tables have its
+   * events.
+   *
+   * @throws RejectedException if the subscription has a row for one of these logs
+   */
+  void requireNoRowOf(List<String> ancestorLogIds) throws SQLException {
+    for (String logId : ancestorLogIds) {
+      try (var select =
+              prepare(
+                  "SELECT name FROM tidemark_positions WHERE log_id = ? AND position > 0", logId);
+          ResultSet rows = select.executeQuery()) {
+        while (rows.next()) {
+          String other = rows.getString(1);
+          if (RowNames.isOf(subscription, other)) {
+            String message =
+                """
+                this log was restored from one whose events the database has applied as "%s". To go on \
+                from there, change that name to "%s" in tidemark_positions and tidemark_unapplied"""
+                    .formatted(other, name);
+            throw api.rejected(
+                Error.newBuilder().setReason(Error.Reason.WRONG_LOG).setMessage(message).build());
+          }
+        }
+      }
     }
   }
 

@@ -45,7 +45,7 @@ public final class SqlSubscriber extends ConsumingSubscriber {
    *
    * @param leftOut the parked and skipped positions, which it adds to only between attachments
    */
-  private record ServerState(long head, Set<Long> leftOut) {}
+  private record ServerState(long head, Set<Long> leftOut, List<String> ancestorLogIds) {}
 
   private final Admin admin;
   private final SqlStore store;
@@ -69,7 +69,7 @@ public final class SqlSubscriber extends ConsumingSubscriber {
     SqlHandler interruptible =
         (events, connection) ->
             HandlerThread.current().handle(null, () -> handler.handle(events, connection));
-    store = new SqlStore(transport.api, options.name(), database, interruptible);
+    store = new SqlStore(transport.api, transport.log, options.name(), database, interruptible);
   }
 
   /** Does not attach while the database is unreachable, so that a standby can take over. */
@@ -133,6 +133,9 @@ public final class SqlSubscriber extends ConsumingSubscriber {
       if (server == null) {
         return false;
       }
+      if (found.equals(SqlStore.PositionRow.NONE)) {
+        store.requireNoRowOf(server.ancestorLogIds());
+      }
       if (sameLog && (found.epoch() >= attachment.epoch() || found.position() > server.head())) {
         throw lostHistory(found, attachment, server);
       }
@@ -162,12 +165,13 @@ public final class SqlSubscriber extends ConsumingSubscriber {
           admin.listPoison(options.name()).stream()
               .map(PoisonEvent::getPosition)
               .collect(Collectors.toSet());
+      List<String> ancestors = admin.findLeader().getAncestorLogIdsList();
       return admin.listPropagators().stream()
           .filter(one -> one.getName().equals(options.name()))
           .filter(one -> one.getEpoch() == attachment.epoch())
           .filter(one -> one.getState() != PropagatorState.OFFLINE)
           .findAny()
-          .map(one -> new ServerState(one.getPosition() + one.getLag(), leftOut))
+          .map(one -> new ServerState(one.getPosition() + one.getLag(), leftOut, ancestors))
           .orElse(null);
     } catch (TidemarkException unanswered) {
       if (!isStopped()) {
@@ -207,7 +211,7 @@ public final class SqlSubscriber extends ConsumingSubscriber {
             "%s" starts from the beginning, as after a reset, but the database has applied events \
             through position %d and does not apply them again. To rebuild it, delete the row \
             "%s" from tidemark_positions and then empty your tables, in one transaction"""
-                    .formatted(options.name(), position, options.name())));
+                    .formatted(options.name(), position, store.name)));
   }
 
   /** Deliveries that arrived during the last commit share the next one. */

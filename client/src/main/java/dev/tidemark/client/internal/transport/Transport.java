@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Transport {
   public static final String CLOSED = "the client was closed";
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+  private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(5);
   private static final long REFUSED_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   /** Work that outlives single attempts. It ends by itself, or by {@link #giveUp}. */
@@ -99,6 +100,14 @@ public final class Transport {
     var other = new Transport(name, this);
     others.add(other);
     return other;
+  }
+
+  /**
+   * Whether a pipeline that was last used then should end. An open call has its node probed, which
+   * is too much for each of hundreds of idle logs.
+   */
+  public boolean isIdleSince(long usedNanos, long nowNanos) {
+    return owner != null && nowNanos - usedNanos > IDLE_NANOS;
   }
 
   /** The deadline of a call that waits for a policy: its timeout, with time to commit besides. */
