@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { test } from 'node:test';
-import { LOCKED_URL, OPEN_URL, PASSWORD, accessibilityFaults, api, browser, follow, open, page, press, see, source, typeSource, unique, until, write } from './browser.js';
+import { LOCKED_URL, OPEN_URL, PASSWORD, accessibilityFaults, api, browser, chooser, follow, inLog, open, page, press, see, source, typeSource, unique, until, write } from './browser.js';
 
 const ADMIN = { url: LOCKED_URL, headers: { Authorization: `Basic ${btoa(`admin:${PASSWORD}`)}` } };
 
@@ -77,4 +77,24 @@ test('unsaved source outlasts the end of a sign-in', async () => {
   await signIn('admin', PASSWORD);
   await see('.badge', 'unsaved');
   assert.equal(await source(), '// half a thought');
+});
+
+test('a user whose only roles are in another log lands and works there, and sees no other', async () => {
+  const acme = inLog('acme', ADMIN);
+  await api('Logs/CreateLog', { name: 'acme' }, ADMIN);
+  await api('Users/PutUser', { user: { name: 'tenant', admin: true }, password: PASSWORD }, acme);
+  await open('append', '', LOCKED_URL);
+  await signIn('tenant', PASSWORD);
+  await press('Append');
+  await see('.verdict.good', 'position 1');
+  assert.equal((await api('Streams/Read', {}, acme)).events.length, 1);
+  assert.deepEqual(await chooser().locator('option').allInnerTexts(), ['acme']);
+  await follow('Cluster');
+  await see('.stat', '1 of 1');
+
+  await follow('Logs');
+  await see('td', 'acme');
+  assert.doesNotMatch(await page.locator('main').innerText(), /default|New log|delete/);
+  await page.goto(`${LOCKED_URL}/#/streams?log=globex`);
+  await see('header', 'There is no log “globex” in which you have a role');
 });

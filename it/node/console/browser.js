@@ -56,6 +56,8 @@ export const write = (stream, type, ...data) => writeOf(stream, ...data.map((one
 export const policyNamed = async (name) => (await api('Policies/ListPolicies')).policies.find((policy) => policy.name === name);
 
 export const open = (screen, name = '', url = OPEN_URL) => page.goto(`${url}/#/${screen}/${encodeURIComponent(name)}`);
+export const chooser = () => page.locator('#log select');
+export const inLog = (log, node = { url: OPEN_URL }) => ({ ...node, headers: { ...node.headers, 'Tidemark-Log': log } });
 export const press = (name, within = page) => within.getByRole('button', { name, exact: true }).click();
 export const follow = (name) => page.getByRole('link', { name, exact: true }).first().click();
 export const see = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
@@ -75,4 +77,22 @@ export async function accessibilityFaults() {
   const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'], preload: false }));
   return violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+}
+
+const VIEWS = [[1280, 'light'], [390, 'dark'], [1280, 'dark'], [390, 'light']];
+
+/** What sticks out of the window, and the text that is squeezed into a sliver. */
+const misfits = () => page.evaluate(() => [
+  ...[...document.querySelectorAll('main :is(button, td, input, .stat), nav a, #log select')].filter((one) => one.getBoundingClientRect().right > innerWidth),
+  ...[...document.querySelectorAll('td.wide > div')].filter((one) => one.checkVisibility() && one.clientWidth < 200),
+].map((one) => one.outerHTML));
+
+/** The page must fit and pass axe, light and dark, wide and narrow. With SCREENSHOTS set, each view is saved under the name. */
+export async function checkViews(name) {
+  for (const [width, colorScheme] of VIEWS) {
+    await page.setViewportSize({ width, height: 720 });
+    await page.emulateMedia({ colorScheme });
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}-${colorScheme}.png`, fullPage: true });
+    assert.deepEqual([...await misfits(), ...await accessibilityFaults()], [], `${name}, ${width} px, ${colorScheme}`);
+  }
 }

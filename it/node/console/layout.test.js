@@ -1,16 +1,7 @@
 // Every screen is usable, light and dark, wide and narrow. With SCREENSHOTS set, each is saved in that directory.
 
-import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { accessibilityFaults, api, open, page, see, unique, until, write } from './browser.js';
-
-const VIEWS = [[1280, 'light'], [390, 'dark'], [1280, 'dark'], [390, 'light']];
-
-/** What sticks out of the window, and the text that is squeezed into a sliver. */
-const misfits = () => page.evaluate(() => [
-  ...[...document.querySelectorAll('main :is(button, td, input, .stat), nav a')].filter((one) => one.getBoundingClientRect().right > innerWidth),
-  ...[...document.querySelectorAll('td.wide > div')].filter((one) => one.checkVisibility() && one.clientWidth < 200),
-].map((one) => one.outerHTML));
+import { api, checkViews, open, page, see, unique, until, write } from './browser.js';
 
 test('each screen fits, has its own title, and gives axe nothing serious', async () => {
   const name = unique('layout');
@@ -30,11 +21,6 @@ test('each screen fits, has its own title, and gives axe nothing serious', async
     await until(() => page.title().then((title) => !titles.has(title)));
     await see(`#screen ${ready}`);
     titles.add(await page.title());
-    for (const [width, colorScheme] of VIEWS) {
-      await page.setViewportSize({ width, height: 720 });
-      await page.emulateMedia({ colorScheme });
-      if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${titles.size}-${width}-${colorScheme}.png`, fullPage: true });
-      assert.deepEqual([...await misfits(), ...await accessibilityFaults()], [], `${screen}, ${width} px, ${colorScheme}`);
-    }
+    await checkViews(`${titles.size}-${screen}`);
   }
 });

@@ -17,7 +17,6 @@ import dev.tidemark.server.grpc.service.ApiServices;
 import dev.tidemark.server.metrics.AppendMeters;
 import dev.tidemark.server.metrics.Metrics;
 import dev.tidemark.server.metrics.NodeMetrics;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.util.function.Consumer;
 
@@ -46,8 +45,8 @@ final class ServedLog implements RoutedLog {
     var environment = whole.with(whole.scheduler(), whole.memory().share(() -> true));
     calls = environment.memory().pool(MemoryUse.CALLS);
     try {
-      MeterRegistry meters = shared.metrics().registryOf(config.log());
-      opened.add(meters::clear);
+      var meters = shared.metrics().registryOf(config.log());
+      opened.add(() -> shared.metrics().forget(meters));
       var appendMeters = new AppendMeters(meters);
       node =
           opened.add(

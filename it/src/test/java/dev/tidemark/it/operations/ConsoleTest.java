@@ -41,7 +41,7 @@ class ConsoleTest {
   void worksInABrowser() throws Exception {
     String url = "http://" + rigs.start(Rig.of(1)).leader().httpAddress();
 
-    run(Map.of("OPEN_URL", url), "saving", "truth", "finding", "layout");
+    run(Map.of("OPEN_URL", url), "saving", "truth", "finding", "layout", "logs");
   }
 
   @Test
@@ -81,7 +81,7 @@ class ConsoleTest {
                         .formatted(node.id(), node.httpAddress(), node.process().pid()))
             .collect(Collectors.joining(",", "[", "]"));
 
-    run(Map.of("CLUSTER", nodes), "trouble");
+    run(Map.of("CLUSTER", nodes), "moving", "trouble");
   }
 
   private void run(Map<String, String> environment, String... files) throws Exception {

@@ -116,9 +116,11 @@ class MetricsTest {
             .toList();
 
     for (String file : List.of("../deploy/alerts.yml", "../docs/observability.md")) {
-      // The manual marks the metrics that only a propagator which is behind has.
+      // The manual marks the metrics that only a propagator which is behind, or a closed log, has.
       String text =
-          Files.readString(Path.of(file)).replaceAll("(?m)^.*_catch_up_.*Present while.*$", "");
+          Files.readString(Path.of(file))
+              .replaceAll("(?m)^.*_catch_up_.*Present while.*$", "")
+              .replace("tidemark_log_closed", "");
       var names = Pattern.compile("\\b(tidemark|jvm|process)_[a-z_]+").matcher(text);
       assertThat(names.results().map(MatchResult::group))
           .as(file)

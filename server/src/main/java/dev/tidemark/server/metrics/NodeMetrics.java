@@ -32,13 +32,17 @@ public final class NodeMetrics implements AutoCloseable {
     return registry;
   }
 
-  /**
-   * Where the meters of a log other than "default" go. Clearing it removes them from the scrape.
-   */
-  public MeterRegistry registryOf(String log) {
+  /** Where the meters of a log other than "default" go, until {@link #forget}. */
+  public CompositeMeterRegistry registryOf(String log) {
     var labelled = new CompositeMeterRegistry();
     labelled.config().commonTags("log", log);
     return labelled.add(registry);
+  }
+
+  /** Takes a log's series off the scrape, where a late append or refresh cannot put them back. */
+  public void forget(CompositeMeterRegistry ofLog) {
+    ofLog.remove(registry);
+    ofLog.getMeters().forEach(meter -> registry.remove(meter.getId()));
   }
 
   public synchronized String scrape(List<Metrics> logs, List<String> brokenLogs) {

@@ -3,6 +3,7 @@ package dev.tidemark.server.http.exchange;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
+import dev.tidemark.node.api.Errors;
 import dev.tidemark.server.grpc.access.LogHeader;
 import dev.tidemark.server.memory.SendBuffers;
 import io.grpc.CallOptions;
@@ -88,14 +89,20 @@ public final class ApiCalls {
 
   /** The log that a request names, by the parameter {@code log} or the header. Throws INVALID. */
   public static Optional<String> logOf(HttpExchange exchange) {
-    var names =
-        new ArrayList<>(exchange.getRequestHeaders().getOrDefault(LogHeader.KEY.name(), List.of()));
+    var names = new ArrayList<String>();
     for (String parameter :
         Objects.requireNonNullElse(exchange.getRequestURI().getRawQuery(), "").split("&", -1)) {
       String[] parts = parameter.split("=", 2);
       if (URLDecoder.decode(parts[0], UTF_8).equals("log")) {
         names.add(parts.length == 2 ? URLDecoder.decode(parts[1], UTF_8) : "");
       }
+    }
+    if (names.size() > 1) {
+      throw Errors.invalid("log", "log is given more than once");
+    }
+    names.addAll(exchange.getRequestHeaders().getOrDefault(LogHeader.KEY.name(), List.of()));
+    if (names.contains("")) {
+      throw Errors.invalid("log", "log is empty: give it a value, or leave it out");
     }
     return names.isEmpty() ? Optional.empty() : Optional.of(LogHeader.checked(names));
   }

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ConnectedConsumer {
   final String user;
+  final String log;
 
   private final String id;
   private final ApiCall<ConsumeRequest, ConsumeResponse> call;
@@ -32,9 +33,11 @@ final class ConnectedConsumer {
 
   private boolean retryOpen;
 
-  ConnectedConsumer(String id, String user, ApiCall<ConsumeRequest, ConsumeResponse> call) {
+  ConnectedConsumer(
+      String id, String user, String log, ApiCall<ConsumeRequest, ConsumeResponse> call) {
     this.id = id;
     this.user = user;
+    this.log = log;
     this.call = call;
   }
 

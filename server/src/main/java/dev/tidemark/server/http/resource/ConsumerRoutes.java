@@ -4,6 +4,7 @@ import com.google.protobuf.util.Durations;
 import dev.tidemark.node.api.Errors;
 import dev.tidemark.runtime.IdSource;
 import dev.tidemark.server.http.exchange.ApiCalls;
+import dev.tidemark.server.http.exchange.HttpFailure;
 import dev.tidemark.v1.ConsumeRequest;
 import dev.tidemark.v1.Start;
 import dev.tidemark.v1.SubscriptionsGrpc;
@@ -39,10 +40,11 @@ final class ConsumerRoutes {
     }
     ConsumeRequest first = ConsumeRequest.newBuilder().setAttach(attach).build();
     String user = request.user;
+    String log = request.log;
     return exchange -> {
       String id = ids.next().toString();
       try (var call = calls.start(exchange, SubscriptionsGrpc.getConsumeMethod(), first)) {
-        var consumer = new ConnectedConsumer(id, user, call);
+        var consumer = new ConnectedConsumer(id, user, log, call);
         consumers.put(id, consumer);
         ServerSentEvents.send(exchange, call, consumer::print);
       } finally {
@@ -90,10 +92,16 @@ final class ConsumerRoutes {
   private Reply tell(Request request, Consumer<ConnectedConsumer> report) {
     String id = request.variable(0);
     String user = request.user;
+    String log = request.log;
     return exchange -> {
       ConnectedConsumer consumer = consumers.get(id);
       if (consumer == null || !consumer.user.equals(user)) {
         throw ConnectedConsumer.gone();
+      } else if (!consumer.log.equals(log)) {
+        throw new HttpFailure(
+            404,
+            "that consumer is in log \"%s\", and this request is for \"%s\""
+                .formatted(consumer.log, log));
       }
       report.accept(consumer);
       exchange.sendResponseHeaders(204, -1);

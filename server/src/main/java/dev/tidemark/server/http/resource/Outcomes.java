@@ -32,7 +32,11 @@ final class Outcomes {
         return of(detail.unpack(Receipt.class));
       } else if (detail.is(Error.class)) {
         Error error = detail.unpack(Error.class);
-        return OutcomeJson.withError(new JsonObject().put("message", error.getMessage()), error);
+        var json = new JsonObject().put("message", error.getMessage());
+        if (error.getReason() == Error.Reason.UNKNOWN_LOG) {
+          json.put("outcome", "rejected");
+        }
+        return OutcomeJson.withError(json, error);
       }
     }
     return new JsonObject().put("message", String.valueOf(failure.getMessage()));

@@ -2,6 +2,8 @@ package dev.tidemark.server.http.resource;
 
 import com.sun.net.httpserver.HttpExchange;
 import dev.tidemark.node.api.Errors;
+import dev.tidemark.policy.catalog.LogRules;
+import dev.tidemark.server.http.exchange.ApiCalls;
 import dev.tidemark.server.http.exchange.RequestBodies;
 import dev.tidemark.server.http.exchange.Responses;
 import java.util.ArrayList;
@@ -12,6 +14,7 @@ import java.util.Optional;
 final class Request {
   final Fields query;
   final String user;
+  final String log;
 
   private final HttpExchange exchange;
   private final List<String> variables;
@@ -26,6 +29,7 @@ final class Request {
     this.body = body;
     query = Fields.ofQuery(exchange.getRequestURI().getRawQuery());
     var unused = query.text("log"); // Every route takes it, and ApiCalls passes it on.
+    log = ApiCalls.logOf(exchange).orElse(LogRules.DEFAULT);
   }
 
   /** What stands at the path's first, or a later, pair of braces. */

@@ -145,6 +145,13 @@ final class HttpNode implements AutoCloseable {
             });
   }
 
+  List<String> metrics() throws IOException, InterruptedException {
+    HttpRequest any = request("GET events", "");
+    var scrape =
+        HttpRequest.newBuilder(any, (name, value) -> true).uri(any.uri().resolve("/metrics"));
+    return http.send(scrape.build(), HttpResponse.BodyHandlers.ofString()).body().lines().toList();
+  }
+
   Events open(String route, String... headers) throws IOException, InterruptedException {
     var response =
         http.send(request(route, "", headers), HttpResponse.BodyHandlers.ofInputStream());

@@ -1,5 +1,7 @@
 // Calls the node's JSON API. Credentials live in this module's memory and nowhere else.
 
+import { currentLog, inThisLog } from './log.js';
+
 const PATIENCE_MILLIS = 30_000;
 
 let authorization = null;
@@ -30,7 +32,7 @@ export const isSignedIn = () => authorization !== null;
 /** Keeps the credentials only if the node accepts them. Without a user, the secret is a token. */
 export async function signIn(user, secret) {
   const header = user ? `Basic ${toBase64(`${user}:${secret}`)}` : `Bearer ${secret.trim()}`;
-  await post('Cluster/FindLeader', {}, header, PATIENCE_MILLIS);
+  await post('Cluster/FindLeader', {}, { Authorization: header }, PATIENCE_MILLIS);
   authorization = header;
 }
 
@@ -46,11 +48,20 @@ export async function call(method, request = {}, patienceMillis = PATIENCE_MILLI
   return (await stream(method, request, patienceMillis))[0];
 }
 
-/** Every message of a call that ends by itself. */
-export async function stream(method, request, patienceMillis = PATIENCE_MILLIS) {
+/** Every message of a call to the present log that ends by itself. */
+export function stream(method, request, patienceMillis = PATIENCE_MILLIS) {
+  return inThisLog(send(method, request, { 'Tidemark-Log': currentLog() }, patienceMillis));
+}
+
+/** For what is the same in every log: the nodes, the users and the logs themselves. */
+export async function callCluster(method, request = {}, patienceMillis = PATIENCE_MILLIS) {
+  return (await send(method, request, {}, patienceMillis))[0];
+}
+
+async function send(method, request, headers, patienceMillis) {
   const used = authorization;
   try {
-    return await post(method, request, used, patienceMillis);
+    return await post(method, request, { ...headers, ...(used && { Authorization: used }) }, patienceMillis);
   } catch (error) {
     if (error.status === 401 && used === authorization) {
       authorization = null;
@@ -60,13 +71,13 @@ export async function stream(method, request, patienceMillis = PATIENCE_MILLIS) 
   }
 }
 
-async function post(method, request, header, patienceMillis) {
+async function post(method, request, headers, patienceMillis) {
   let response, text;
   try {
     response = await fetch(`v1/${method}`, {
       method: 'POST',
       credentials: 'omit', // Or the browser would answer a 401 with a dialog of its own.
-      headers: { 'Content-Type': 'application/json', ...(header && { Authorization: header }) },
+      headers: { 'Content-Type': 'application/json', ...headers },
       body: JSON.stringify(request),
       signal: AbortSignal.timeout(patienceMillis),
     });

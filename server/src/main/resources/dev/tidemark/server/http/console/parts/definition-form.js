@@ -4,6 +4,7 @@
 import { addressOf, currentAddress, go, takeNews } from '../core/address.js';
 import { draftKeys, draftOf, dropDraft, keepDraft } from '../core/drafts.js';
 import { fill, h } from '../core/dom.js';
+import { beforeChange } from '../core/log.js';
 import { Notice } from './notice.js';
 import { bar, submit, tag } from './widgets.js';
 
@@ -164,7 +165,7 @@ export class DefinitionForm {
   }
 
   async #remove() {
-    const now = await this.#kind.read(this.#name);
+    const now = await beforeChange(this.#kind.read(this.#name));
     if (!this.#isBase(now)) return this.#conflict(this.#name, now);
     await this.#kind.remove(this.#name);
     dropDraft(this.#key);

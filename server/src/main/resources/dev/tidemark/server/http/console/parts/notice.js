@@ -1,6 +1,7 @@
 // Runs what the user asks for, and shows how it ended next to where it was asked.
 
 import { fill, h } from '../core/dom.js';
+import { currentLog } from '../core/log.js';
 
 export class Notice {
   element = h('div', { class: 'notice', role: 'status' });
@@ -52,7 +53,12 @@ export class Notice {
 
 /** For an action that ends after the user has left its screen. */
 function showLate({ tone = '', text, summary = text }, { title, address }) {
-  const late = h('p', { class: `notice ${tone}`, role: 'alert' }, h('a', { href: address }, title), ': ', summary, ' ',
+  const late = h('p', { class: `notice ${tone}`, role: 'alert', 'data-log': currentLog() }, h('a', { href: address }, title), ': ', summary, ' ',
     h('button', { type: 'button', onclick: () => late.remove() }, 'Dismiss'));
   document.querySelector('#late').append(late);
+}
+
+/** What came late in another log stays out of sight until that log is back. */
+export function showLateOfThisLog() {
+  for (const late of document.querySelector('#late').children) late.hidden = late.dataset.log !== currentLog();
 }

@@ -3,6 +3,7 @@
 import { call } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { count, plural } from '../core/format.js';
+import { beforeChange, inThisLog } from '../core/log.js';
 import { PERIOD_MILLIS, POLL_PATIENCE_MILLIS, Resource, pause } from '../core/resource.js';
 import { fetchStatus } from '../core/status.js';
 import { dataPreview, eventAt } from './events.js';
@@ -50,10 +51,10 @@ async function skip(name, position) {
 
 /** It tells what came of the retry, and not merely that it was asked for. */
 async function retry(name, position) {
-  const { warning } = await call('Projections/PreviewRebuild', { name, retry: position });
+  const { warning } = await beforeChange(call('Projections/PreviewRebuild', { name, retry: position }));
   if (warning && !confirm(`Warning: ${warning}. Retry anyway?`)) return { text: 'Not retried.' };
   await call('Propagators/Retry', { name, position });
-  for (const end = Date.now() + RETRY_PATIENCE_MILLIS; Date.now() < end; await pause(PERIOD_MILLIS / 4)) {
+  for (const end = Date.now() + RETRY_PATIENCE_MILLIS; Date.now() < end; await inThisLog(pause(PERIOD_MILLIS / 4))) {
     // The progress is read first: an event that it has passed is listed by then if it has failed.
     const one = (await fetchStatus()).propagators.find((each) => each.name === name);
     const listed = (await listPoison(name)).find((each) => each.position === position);

@@ -1,10 +1,12 @@
 // Shows the nodes.
 
+import { addressOf } from '../core/address.js';
 import { h } from '../core/dom.js';
 import { UNKNOWN, count, seconds, time } from '../core/format.js';
 import { isWebAddress } from '../core/health.js';
+import { DEFAULT_LOG, currentLog } from '../core/log.js';
 import { watchStatus } from '../core/status.js';
-import { badge, card, heading, stat, table, verdict } from '../parts/widgets.js';
+import { badge, card, heading, link, stat, table, verdict } from '../parts/widgets.js';
 
 const reached = (node) => node.role !== 'UNREACHABLE';
 
@@ -14,7 +16,8 @@ function skew({ clockSkew }) {
 
 export function cluster({ signal }) {
   return [
-    heading('Cluster', 'The leader’s view or, when there is none, this node’s.'),
+    heading('Cluster', [currentLog() !== DEFAULT_LOG && `The nodes that hold ${currentLog()}. `,
+      'The leader’s view or, when there is none, this node’s. ', link('logs', '', 'Manage logs')]),
     watchStatus(signal).view(({ leader, head, logId, featureLevel, nodes, warnings }) => [
       warnings.map((text) => verdict('warn', text)),
       h('section', { class: 'card figures' },
@@ -24,7 +27,7 @@ export function cluster({ signal }) {
         stat('Feature level', count(featureLevel)),
         stat('Log id', logId)),
       card(table(['Node', 'Role', 'Clients', 'Raft', '#Applied', '#Behind', '#Clock'], nodes, (node) => [
-        isWebAddress(node.consoleUrl) ? h('a', { href: `${node.consoleUrl}#/cluster` }, node.id) : node.id,
+        isWebAddress(node.consoleUrl) ? h('a', { href: node.consoleUrl + addressOf('cluster') }, node.id) : node.id,
         badge(node.role),
         h('code', {}, node.address || UNKNOWN),
         h('code', {}, node.raftAddress),

@@ -3,6 +3,7 @@
 import { call } from '../core/api.js';
 import { fill, h } from '../core/dom.js';
 import { count } from '../core/format.js';
+import { beforeChange } from '../core/log.js';
 import { PERIOD_MILLIS, Resource } from '../core/resource.js';
 import { fetchStatus } from '../core/status.js';
 import { badges, findings, verdicts } from '../parts/condition.js';
@@ -85,7 +86,7 @@ function workbench(name, stored, health) {
 
   async function put(request, base) {
     const { source, dialect } = request;
-    const { warning } = base ? await call('Projections/PreviewRebuild', { name, source, dialect }) : {};
+    const { warning } = base ? await beforeChange(call('Projections/PreviewRebuild', { name, source, dialect })) : {};
     if (warning && !confirm(`Warning: ${warning}. Save anyway?`)) throw new Error('Not saved.');
     await marking(() => call('Projections/PutProjection', request));
     return { text: `The source of “${request.name}” is stored. How it runs is shown above.` };
