@@ -45,6 +45,7 @@ test('a node that is killed looks old, and links to the same page on the others'
   await watchHealthy(first);
   await api('Subscriptions/PutSubscription', { name: 'billing' }, first);
   await api('Policies/PutPolicy', { name: 'checkout', all: ['billing'] }, first);
+  await api('Logs/CreateLog', { name: 'lonely', nodes: [third.id] }, first);
   process.kill(first.pid, 'SIGKILL');
   await seeOldWithinThreeSeconds(first);
 
@@ -63,4 +64,11 @@ test('with no quorum, what only a leader knows is unknown, and not offline or ze
 
   await follow('Propagators');
   await see('tr', 'billingsubscriptionunknown––');
+});
+
+test('a log whose only node is dead says so, and is not taken for deleted', async () => {
+  await page.goto(`${second.url}/#/streams?log=lonely`);
+  await see('#health', 'Log lonely has not answered through this node');
+  await follow('Logs');
+  await see('tr', `lonely${third.id}none–`);
 });

@@ -71,9 +71,13 @@ function showFrame() {
   update(nav, allowedScreens().filter(listed).map((one) => h('a', { href: addressOf(one), 'aria-current': one === shown.screen && 'page' }, titleOf(one))));
 }
 
+/** The address names no log, and the user has roles only in others than "default". */
+const belongsElsewhere = () => logInAddress() === null && session.names.length > 0 && !session.names.includes(DEFAULT_LOG);
+
 function onLogs(all) {
   session.names = all.map((log) => log.name);
-  showFrame();
+  if (belongsElsewhere()) show();
+  else showFrame();
 }
 
 function showScreen() {
@@ -127,9 +131,7 @@ async function enter(log) {
 
 function show() {
   if (session === null) return;
-  if (logInAddress() === null && session.names.length > 0 && !session.names.includes(DEFAULT_LOG)) {
-    history.replaceState(null, '', withLog(session.names[0]));
-  }
+  if (belongsElsewhere()) history.replaceState(null, '', withLog(session.names[0]));
   const log = logInAddress() ?? DEFAULT_LOG;
   if (log !== visit?.log) enter(log);
   else if (visit.isKnown) showScreen();

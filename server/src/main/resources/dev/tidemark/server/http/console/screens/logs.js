@@ -69,7 +69,7 @@ function logTable(shown, withActions) {
       log.leaving.length === 0 && !isTroubled(log) && tag('serving', 'good'),
       log.warnings.map((text) => verdict('warn', text)),
     ],
-    ...(withActions ? [log.name !== DEFAULT_LOG && h('a', { href: addressOf('logs', log.name), 'aria-label': `Move or delete ${log.name}` }, 'Move or delete')] : []),
+    ...(withActions ? [log.name !== DEFAULT_LOG && h('a', { class: 'action', href: addressOf('logs', log.name), 'aria-label': `Move or delete ${log.name}` }, 'Move or delete')] : []),
   ], (log) => log.name);
 }
 
