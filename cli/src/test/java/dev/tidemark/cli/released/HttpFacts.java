@@ -83,10 +83,10 @@ final class HttpFacts {
   private static final String REQUESTS =
       """
       PUT projections/totals?log=acme&on_error=park fromAll().foreachStream().when({$init: () => ({n: 0}), $any(s) { s.n++; }})
-      PUT subscriptions/mail?log=acme {"stream_prefixes":["order-"],"on_error":"park"}
       PUT policies/totalled?log=acme {"all":["totals"],"timeout":"50s"}
-      PUT policies/mailed?log=acme {"all":["mail"],"timeout":"50s"}
       POST streams/order-1?log=acme&expect=none&policy=totalled&return=totals {"type":"T","data":{"n":1},"metadata":{"by":"x"},"tags":["t"]}
+      PUT subscriptions/mail?log=acme {"stream_prefixes":["order-"],"on_error":"park"}
+      PUT policies/mailed?log=acme {"all":["mail"],"timeout":"50s"}
       POST streams/order-2?log=acme&policy=mailed&timeout=10ms [{"type":"T","data_base64":"AA==","content_type":"application/octet-stream"},{"type":"T","data":{"n":2}}]
       POST streams/order-1?log=acme&expect=7 {"type":"T","data":1}
       POST streams/order-1?log=missing {"type":"T","data":1}
@@ -274,10 +274,10 @@ final class HttpFacts {
   private void addMetrics(String scraped) {
     for (String line : scraped.lines().toList()) {
       String[] words = line.split("[ {]", -1);
- if (line.contains("_catch_up_")) {
-   continue; // Present only while a propagator happens to be behind.
- }
- if (line.startsWith("# TYPE tidemark_")) {
+      if (line.contains("_catch_up_")) {
+        continue; // Present only while a propagator happens to be behind.
+      }
+      if (line.startsWith("# TYPE tidemark_")) {
         facts.add("metric " + words[2], "is a " + words[3]);
       } else if (line.startsWith("tidemark_")) {
         LABEL

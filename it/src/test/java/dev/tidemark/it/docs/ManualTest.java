@@ -31,7 +31,9 @@ class ManualTest {
             "billing event 1",
             "\"satisfied\"",
             "SATISFIED",
-            "{\\\"n\\\":2}", "\"data\":{\"total\":5}", "\"name\":\"acme\"");
+            "{\\\"n\\\":2}",
+            "\"data\":{\"total\":5}",
+            "\"name\":\"acme\"");
   }
 
   private String run(String page) throws Exception {
