@@ -22,6 +22,7 @@ public abstract class SecureNode {
   public static OneNode node;
   public static Path certificates;
   public static String token;
+  public static Path data;
 
   @BeforeAll
   static void start(@TempDir Path dir) {
@@ -31,7 +32,8 @@ public abstract class SecureNode {
                     Map.of(), new byte[0], "certs " + certificates + " n1 n2=db.example,10.0.0.2")
                 .exit())
         .isZero();
-    node = new OneNode(dir.resolve("data"), SweepSettings.DEFAULT, certificates);
+    data = dir.resolve("data");
+    node = new OneNode(data, SweepSettings.DEFAULT, certificates);
     node.feed(
         (PASSWORD + "\n").getBytes(UTF_8),
         "user put ada --read mine- --write mine- --consume mine --consume wide --password-file -");

@@ -2,8 +2,10 @@ package dev.tidemark.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.app.Tidemark;
 import dev.tidemark.app.declare.Status;
 import dev.tidemark.spring.shop.Shop.Placed;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -78,6 +80,55 @@ class MistakesTest {
                 assertThat(context.getStartupFailure())
                     .cause()
                     .hasMessageContainingAll("bean 'culprit'", problem));
+  }
+
+  record Tenants(String currentLog, List<String> logs) implements TidemarkTenants {}
+
+  private static ApplicationContextRunner withTenants() {
+    return new ApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(TidemarkAutoConfiguration.class))
+        .withPropertyValues("tidemark.connection=127.0.0.1:1")
+        .withBean(Tenants.class, () -> new Tenants("acme", List.of("acme", "globex")));
+  }
+
+  @Test
+  void aMistakeStopsAnApplicationWithTenantsToo() {
+    withTenants()
+        .withBean("culprit", Silent.class)
+        .run(
+            context ->
+                assertThat(context.getStartupFailure())
+                    .cause()
+                    .hasMessageContaining("bean 'culprit'"));
+  }
+
+  @Test
+  void tenantsThatWouldNotBeFollowedStopTheApplication() {
+    withTenants()
+        .withPropertyValues("tidemark.log=acme")
+        .run(
+            context ->
+                assertThat(context.getStartupFailure())
+                    .rootCause()
+                    .hasMessageContaining("tidemark.log names one log"));
+    withTenants()
+        .withBean(Tidemark.class, () -> Tidemark.connect("127.0.0.1:1"))
+        .run(
+            context ->
+                assertThat(context.getStartupFailure())
+                    .rootCause()
+                    .hasMessageContaining("would not follow"));
+  }
+
+  @Test
+  void thePropertyChoosesTheLog() {
+    new ApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(TidemarkAutoConfiguration.class))
+        .withPropertyValues(
+            "tidemark.connection=127.0.0.1:1?log=other",
+            "tidemark.log=acme",
+            "tidemark.declare=false")
+        .run(context -> assertThat(context.getBean(Tidemark.class).logName()).isEqualTo("acme"));
   }
 
   @Test

@@ -23,7 +23,7 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Model.PositionalParamSpec;
 
 /** The {@link Facts} about every command's options and parameters, and the settings of a node. */
-final class OptionFacts {
+public final class OptionFacts {
   private OptionFacts() {}
 
   static void collect(Facts facts, Path scratch) throws IOException, ReflectiveOperationException {
@@ -38,7 +38,7 @@ final class OptionFacts {
         .forEach(variable -> facts.add("the launcher", "reads $" + variable.group(1)));
   }
 
-  private static CommandLine everyCommand() throws ReflectiveOperationException {
+  public static CommandLine everyCommand() throws ReflectiveOperationException {
     Constructor<Main> main = Main.class.getDeclaredConstructor(Terminal.class);
     Field commands = Main.class.getDeclaredField("COMMANDS");
     main.setAccessible(true);
