@@ -1,6 +1,5 @@
 package dev.tidemark.client.internal.transport;
 
-
 import dev.tidemark.client.internal.LogNames;
 import dev.tidemark.v1.FindLeaderResponse;
 import io.grpc.Metadata;

@@ -231,8 +231,10 @@ public final class Transport {
     }
   }
 
-  /** A user's thread. On return every operation has ended. */
-  public void close() {
+  /**
+   * A user's thread. On return every operation has ended, also if another thread began the close.
+   */
+  public synchronized void close() {
     closing.writeLock().lock();
     try {
       if (closed) {
