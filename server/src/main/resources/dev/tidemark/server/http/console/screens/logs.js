@@ -63,7 +63,8 @@ function logTable(shown, withActions) {
     link('', '', log.name, { log: log.name }),
     log.nodes.join(', '),
     log.leader || tag('none', 'bad'),
-    count(log.logId ? log.head : null),
+    // A head of 0 is also what a log has when none of its nodes answers.
+    count(log.leader || log.head !== '0' ? log.head : null),
     [
       log.leaving.length > 0 && tag(`leaving ${log.leaving.join(', ')}`, 'warn'),
       log.leaving.length === 0 && !isTroubled(log) && tag('serving', 'good'),
