@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>dev.tidemark</groupId>
   <artifactId>tidemark</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>An event store whose acknowledgements can wait for read models.</description>
   <licenses>

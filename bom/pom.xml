@@ -4,7 +4,7 @@
   <!-- It has no parent, whose versions for the build would be imported too. -->
   <groupId>dev.tidemark</groupId>
   <artifactId>tidemark-bom</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>The versions of Tidemark's libraries, and of the gRPC and Protobuf that they are built with.</description>
 

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.tidemark</groupId>
     <artifactId>tidemark</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>tidemark-policy</artifactId>
   <description>The catalog of policies and propagators, and the tracker of held acknowledgements.</description>

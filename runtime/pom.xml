@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.tidemark</groupId>
     <artifactId>tidemark</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>tidemark-runtime</artifactId>
   <description>What a node takes from its process: clock, threads and a memory budget.</description>

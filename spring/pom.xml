@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.tidemark</groupId>
     <artifactId>tidemark</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>tidemark-spring-boot-starter</artifactId>
   <description>The starter for Spring Boot 3.5 and 4. It is compiled and tested with 3.5, and the example uses 4.</description>

@@ -16,7 +16,7 @@
       <dependency>
         <groupId>dev.tidemark</groupId>
         <artifactId>tidemark-bom</artifactId>
-        <version>0.1.0</version>
+        <version>0.2.0</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>

@@ -16,7 +16,7 @@
     <dependency>
       <groupId>dev.tidemark</groupId>
       <artifactId>tidemark-app</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
   </dependencies>
 

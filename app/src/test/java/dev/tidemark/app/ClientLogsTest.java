@@ -54,8 +54,8 @@ class ClientLogsTest extends WithNode {
     assertThat(client.admin().listLogs()).extracting(Log::getName).contains("default", "acme");
 
     client.admin().deleteLog("acme");
-    await().untilAsserted(() -> assertUnknown("acme", () -> acme.read(Read.all())));
-    await().untilAsserted(() -> assertUnknown("acme", () -> acme.append(note(account))));
+    assertUnknown("acme", () -> acme.append(note(account)));
+    assertUnknown("acme", () -> acme.read(Read.all()));
 
     assertThat(client.admin().createLog("acme", "n1").getLogId()).isNotEqualTo(firstId);
     assertThat(acme.append(note(account)).getPosition()).isEqualTo(1);

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param tls if present, nodes talk only over TLS, and each shows a certificate of the authority
  *     that it trusts
  * @param log the name of the log that it is for
+ * @param forcedLogs the node's other logs for which {@code forceVote} is to hold
  */
 public record ClusterConfig(
     Path dataDir,
@@ -35,7 +36,8 @@ public record ClusterConfig(
     int segmentBytes,
     long reserveBytes,
     @Nullable SSLContext tls,
-    String log) {
+    String log,
+    Set<String> forcedLogs) {
   public static final int MIN_SEGMENT_BYTES = 4 << 10;
   public static final int MAX_SEGMENT_BYTES = 64 << 20;
 
@@ -43,6 +45,13 @@ public record ClusterConfig(
 
   public ClusterConfig {
     peers = Collections.unmodifiableMap(new TreeMap<>(peers));
+    forcedLogs = Set.copyOf(forcedLogs);
+    for (String name : forcedLogs) {
+      if (!LogRules.isWellFormed(name) || LogRules.isDefault(name)) {
+        throw new IllegalArgumentException(
+            "--force-vote-in takes the name of a log other than default, not \"" + name + '"');
+      }
+    }
     checkNodeId(nodeId);
     peers.keySet().forEach(ClusterConfig::checkNodeId);
     if (!peers.isEmpty() && !peers.containsKey(nodeId)) {
@@ -81,14 +90,25 @@ public record ClusterConfig(
         segmentBytes,
         reserveBytes,
         tls,
-        LogRules.DEFAULT);
+        LogRules.DEFAULT,
+        Set.of());
   }
 
   /** For another log of the same node. */
   public ClusterConfig forLog(
-      String name, Path directory, Map<String, InetSocketAddress> holders, boolean joins) {
+      String name, Path directory, Map<String, InetSocketAddress> holders, boolean founded) {
     return new ClusterConfig(
-        directory, nodeId, raft, holders, joins, forceVote, segmentBytes, reserveBytes, tls, name);
+        directory,
+        nodeId,
+        raft,
+        holders,
+        founded && holders.size() > 1,
+        founded && forcedLogs.contains(name),
+        segmentBytes,
+        reserveBytes,
+        tls,
+        name,
+        Set.of());
   }
 
   public boolean isDefault() {

@@ -35,7 +35,8 @@ public enum PeerCall {
   LOG_CALL(40),
   LOG_LINE(41),
   HEARTBEATS(42),
-  LOG_STATES(43);
+  LOG_STATES(43),
+  LEFT_BEHIND(44);
 
   /** What goes on the wire. */
   public final int code;

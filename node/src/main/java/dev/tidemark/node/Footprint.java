@@ -26,8 +26,8 @@ public final class Footprint {
     this.clock = clock;
   }
 
-  public void shareDiskAmong(int logs) {
-    disk.setLogs(logs);
+  public void setDiskShared(boolean shared) {
+    disk.setShared(shared);
   }
 
   /** An estimate of its caches and its Raft entries. */

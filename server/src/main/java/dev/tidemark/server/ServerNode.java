@@ -34,7 +34,6 @@ import io.grpc.MethodDescriptor;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -45,7 +44,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A running Tidemark node: its logs, and the ports that serve them. */
 public final class ServerNode implements AutoCloseable {
-  private static final Duration ARCHIVE_PATIENCE = Duration.ofSeconds(10);
 
   private final OpenParts opened = new OpenParts();
   private final Scheduler scheduler;
@@ -235,15 +233,9 @@ public final class ServerNode implements AutoCloseable {
     }
 
     @Override
-    public void forget(String logId) {
+    public CompletableFuture<Void> forget(String logId) {
       Archive archive = shared.join().settings().archive();
-      if (archive != null) {
-        scheduler.await(
-            scheduler.failAt(
-                archive.delete(logId),
-                scheduler.clock().deadlineIn(ARCHIVE_PATIENCE),
-                () -> new IOException("the archive has not deleted its objects yet")));
-      }
+      return archive == null ? CompletableFuture.completedFuture(null) : archive.delete(logId);
     }
   }
 }

@@ -14,6 +14,7 @@ import dev.tidemark.node.append.SlowAppends;
 import dev.tidemark.node.retention.SweepSettings;
 import dev.tidemark.node.spool.SpoolSettings;
 import dev.tidemark.node.webhook.AllowList;
+import dev.tidemark.policy.catalog.LogRules;
 import dev.tidemark.server.NodeConfig;
 import dev.tidemark.server.ServerNode;
 import dev.tidemark.server.memory.OutOfMemoryLogStream;
@@ -107,6 +108,14 @@ public final class ServeCommand implements Callable<Integer> {
       description =
           "Vote although this node may have lost data. Only for when no quorum remains: acknowledged events can be lost.")
   private boolean forceVote;
+
+  @Option(
+      names = "--force-vote-in",
+      split = ",",
+      paramLabel = "LOG",
+      description =
+          "The same for a log other than default, which --force-vote leaves alone. May be repeated.")
+  private List<String> forcedLogs = new ArrayList<>();
 
   @Option(
       names = "--segment-size",
@@ -269,7 +278,9 @@ public final class ServeCommand implements Callable<Integer> {
               forceVote,
               (int) Math.min(segmentBytes, Integer.MAX_VALUE),
               reserveBytes,
-              tls == null ? null : tls.context());
+              tls == null ? null : tls.context(),
+              LogRules.DEFAULT,
+              Set.copyOf(forcedLogs));
       var config =
           new NodeConfig(
               cluster,

@@ -435,4 +435,40 @@ class ArchiveTest {
     assertThat(result.exit()).isEqualTo(2);
     assertThat(result.err()).contains(message).doesNotContain("hunter2");
   }
+
+  @Test
+  void aDeletedLogLeavesTheArchiveOnceThatIsBackAndItsNameIsFreeMeanwhile() throws IOException {
+    ArchivingNode node = node("data").start();
+    String logId = node.client.admin().createLog("acme").getLogId();
+    assertThat(node.run("append s T 1 --log acme").exit()).isZero();
+    node.client.log("acme").admin().takeSnapshot();
+    await()
+        .until(
+            () ->
+                node.client
+                        .log("acme")
+                        .retention()
+                        .storage()
+                        .getNodes(0)
+                        .getArchive()
+                        .getDroppedThrough()
+                    == 1);
+    assertThat(node.archive.resolve(logId)).isNotEmptyDirectory();
+    Path away = Files.move(node.archive, dir.resolve("away"));
+
+    node.client.admin().deleteLog("acme");
+    assertThat(node.client.admin().createLog("acme").getLogId()).isNotEqualTo(logId);
+    await()
+        .until(
+            () ->
+                node.client
+                    .admin()
+                    .status()
+                    .getWarningsList()
+                    .toString()
+                    .contains(logId + " of a deleted log"));
+
+    Files.move(away, node.archive);
+    await().until(() -> !Files.exists(node.archive.resolve(logId)));
+  }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.cli.NodeWithoutQuorum;
 import dev.tidemark.cli.OneNode;
+import dev.tidemark.cli.archive.SecondReleaseData;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,6 +65,7 @@ class DataFixtureWriter {
       Files.writeString(content.resolve("events.jsonl"), node.ok("read --all --json"));
     }
     addSpoolFile(data.resolve("spool"));
+    SecondReleaseData.write(content.resolve("second"));
 
     ReleasedDataTest.tar(
         "-czSf",

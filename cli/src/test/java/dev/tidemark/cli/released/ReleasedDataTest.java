@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tidemark.cli.OneNode;
+import dev.tidemark.cli.archive.SecondReleaseData;
 import dev.tidemark.cli.terminal.ExitCode;
 import dev.tidemark.client.Read;
 import dev.tidemark.node.retention.SweepSettings;
@@ -55,6 +56,9 @@ class ReleasedDataTest {
       checkPropagators(node);
       checkRemovals(node);
       checkUser(node);
+    }
+    if (!archive.endsWith("0.1.0.tar.gz")) {
+      SecondReleaseData.check(dir.resolve("second"));
     }
   }
 

@@ -8,28 +8,36 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 public final class DiskShare {
   private final AtomicLong writtenBytes = new AtomicLong();
-  private volatile int logs = 1;
+  private volatile boolean shared;
+
+  /** Since the count began. Guarded by this. */
+  private long leastFreeBytes;
 
   /** Counts a Raft entry. */
   public void wrote(int bytes) {
     writtenBytes.addAndGet(bytes);
   }
 
-  /** How many logs the node has, this one included. */
-  public void setLogs(int logs) {
-    this.logs = logs;
+  /** Whether the node has other logs. */
+  public void setShared(boolean shared) {
+    this.shared = shared;
   }
 
-  int logs() {
-    return logs;
+  boolean isShared() {
+    return shared;
   }
 
-  /** Since the disk last had plenty of room. */
   long writtenBytes() {
     return writtenBytes.get();
   }
 
-  void startOver() {
-    writtenBytes.set(0);
+  /** The count starts over while there is plenty of room, and whenever some has been freed. */
+  synchronized void review(long freeBytes, long reserveBytes) {
+    boolean relieved =
+        freeBytes / 2 >= reserveBytes || freeBytes - leastFreeBytes > reserveBytes / 4;
+    if (relieved) {
+      writtenBytes.set(0);
+    }
+    leastFreeBytes = relieved ? freeBytes : Math.min(freeBytes, leastFreeBytes);
   }
 }

@@ -42,9 +42,7 @@ public final class DiskSpace {
         throw new UncheckedIOException(e);
       }
       checkedNanos = now;
-      if (freeBytes / 2 >= reserveBytes) {
-        share.startOver();
-      }
+      share.review(freeBytes, reserveBytes);
     }
     return freeBytes;
   }
@@ -63,10 +61,10 @@ public final class DiskSpace {
     return freeBytes() < reserveBytes / 2 || isOverShare(FOLLOWER_SLACK_BYTES);
   }
 
-  /** A node's logs share out the room between twice the reserve and the reserve. */
+  /** Near the reserve, one of several logs may write no more than is still free above it. */
   private boolean isOverShare(long slackBytes) {
-    return share.logs() > 1
+    return share.isShared()
         && freeBytes / 2 < reserveBytes
-        && share.writtenBytes() - slackBytes > reserveBytes / COPIES / share.logs();
+        && COPIES * (share.writtenBytes() - slackBytes) > Math.max(0, freeBytes - reserveBytes);
   }
 }

@@ -172,7 +172,12 @@ final class VoteEligibility {
         markCaughtUp();
       } else if (clock.hasReached(warnNanos)) {
         warnNanos = clock.nanoTime() + WARNING_NANOS;
-        LOG.warn("Not voting yet{}: {}", config.inLog(), obstacle);
+        LOG.warn(
+            "Not voting yet{}: {}",
+            config.inLog(),
+            config.isDefault()
+                ? obstacle
+                : obstacle.replace("--force-vote", "--force-vote-in " + config.log()));
       }
     }
   }

@@ -25,6 +25,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -199,6 +200,63 @@ class ManyLogsTest {
     node.start();
     await().until(() -> listed(broken).getWarningsCount() == 0);
     assertThat(node.client().log(broken).read(Read.all())).hasSize(1);
+  }
+
+  @Test
+  void whatANodeAcceptedWithoutAQuorumIsMergedAfterTheLogHasLeftIt() {
+    String name = unique("log");
+    admin.createLog(name, "n1", "n2", "n3");
+    NodeProcess first = rig.node("n1");
+    first.client().log(name).read(Read.all());
+    List<NodeProcess> others = List.of(rig.node("n2").kill(), rig.node("n3").kill());
+    await().until(() -> first.client().log(name).admin().findLeader().getLeader().isEmpty());
+    assertThat(
+            rig.run(
+                    "append",
+                    "s",
+                    "T",
+                    "1",
+                    "--ack",
+                    "local",
+                    "--log",
+                    name,
+                    "--server",
+                    first.address())
+                .awaitExit())
+        .isEqualTo(5);
+    first.kill();
+    others.forEach(NodeProcess::launch);
+    admin.moveLog(name, "n1", "n4");
+
+    first.start();
+
+    await().until(() -> !Files.exists(folder("n1", name)));
+    assertThat(client.log(name).read(Read.stream("s"))).hasSize(1);
+  }
+
+  @Test
+  void aVoteIsForcedInOneLogAndACopyIsGivenToANewOne() throws IOException {
+    String forced = unique("log");
+    String forgotten = unique("log");
+    String adopted = unique("log");
+    admin.createLog(forced, "n1", "n2", "n3");
+    admin.createLog(forgotten, "n2");
+    client.log(forced).append(note("s"));
+    client.log(forgotten).append(note("s"));
+    rig.node("n1").client().log(forced).read(Read.all());
+
+    List<NodeProcess> lost = List.of(rig.node("n2").kill(), rig.node("n3").kill());
+    Files.move(folder("n2", forgotten), folder("n2", adopted));
+    Files.delete(folder("n2", adopted).resolve("seat"));
+    for (NodeProcess node : lost) {
+      Rig.deleteTree(folder(node.id(), forced));
+      node.flags("--force-vote-in", forced).launch().flags();
+    }
+    admin.createLog(adopted, "n2");
+    admin.deleteLog(forgotten);
+
+    assertThat(client.log(forced).append(note("s")).getPosition()).isEqualTo(2);
+    assertThat(client.log(adopted).append(note("s")).getPosition()).isEqualTo(2);
   }
 
   @Test

@@ -1,13 +1,23 @@
 package dev.tidemark.it.released;
 
+import dev.tidemark.app.Tidemark;
+import dev.tidemark.app.decider.Decider;
+import dev.tidemark.app.declare.Deployment;
+import dev.tidemark.app.event.Recorded;
+import dev.tidemark.app.query.Rows;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.server.EmbeddedNode;
+import dev.tidemark.spring.On;
+import dev.tidemark.spring.TidemarkHandler;
+import dev.tidemark.spring.TidemarkReadModel;
+import dev.tidemark.spring.TidemarkTenants;
 import java.lang.reflect.Modifier;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -17,21 +27,34 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 /** Writes what {@link ReleasedClassesTest} compares with. docs/contributing.md has the command. */
 @EnabledIfSystemProperty(named = "fixture", matches = ".+")
 class ClassesFixtureWriter {
-  private static final String CLIENT = TidemarkClient.class.getPackageName();
+  private static final List<Class<?>> ONE_OF_EACH_PACKAGE =
+      List.of(
+          TidemarkClient.class,
+          Tidemark.class,
+          Decider.class,
+          Deployment.class,
+          Recorded.class,
+          Rows.class);
+
+  /** What an application names. The starter's other public classes are for Spring to call. */
+  private static final List<Class<?>> SPRING =
+      List.of(On.class, TidemarkHandler.class, TidemarkReadModel.class, TidemarkTenants.class);
 
   private final Set<String> files = new TreeSet<>();
 
   @Test
   void write() throws Exception {
-    Path module =
-        Path.of(TidemarkClient.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-    if (Files.isDirectory(module)) {
-      addClient(module);
-    } else {
-      try (FileSystem jar = FileSystems.newFileSystem(module)) {
-        addClient(jar.getPath("/"));
+    for (Class<?> member : ONE_OF_EACH_PACKAGE) {
+      Path module = Path.of(member.getProtectionDomain().getCodeSource().getLocation().toURI());
+      if (Files.isDirectory(module)) {
+        addPackage(module, member.getPackageName());
+      } else {
+        try (FileSystem jar = FileSystems.newFileSystem(module)) {
+          addPackage(jar.getPath("/"), member.getPackageName());
+        }
       }
     }
+    SPRING.forEach(this::add);
     add(EmbeddedNode.class);
 
     Files.write(
@@ -40,11 +63,11 @@ class ClassesFixtureWriter {
         StandardOpenOption.CREATE_NEW);
   }
 
-  /** Only the package itself is API. Its subpackages, all under {@code internal}, are left out. */
-  private void addClient(Path root) throws Exception {
-    try (Stream<Path> listed = Files.list(root.resolve(CLIENT.replace('.', '/')))) {
+  /** Its subpackages are left out. */
+  private void addPackage(Path root, String packageName) throws Exception {
+    try (Stream<Path> listed = Files.list(root.resolve(packageName.replace('.', '/')))) {
       for (Path file : listed.filter(path -> path.toString().endsWith(".class")).toList()) {
-        String name = CLIENT + "." + file.getFileName().toString().replace(".class", "");
+        String name = packageName + "." + file.getFileName().toString().replace(".class", "");
         Class<?> type = Class.forName(name, false, getClass().getClassLoader());
         if (type.getEnclosingClass() == null && Modifier.isPublic(type.getModifiers())) {
           add(type);

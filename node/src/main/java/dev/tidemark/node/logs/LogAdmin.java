@@ -43,6 +43,8 @@ public final class LogAdmin {
    */
   private static final Duration HANDOVER_TIME = Duration.ofSeconds(4);
 
+  private static final Duration CLOSING_TIME = Duration.ofSeconds(10);
+
   private final DefaultLog cluster;
   private final LogSurvey survey;
   private final IdSource ids;
@@ -158,10 +160,35 @@ public final class LogAdmin {
     refuseDefault(name, "cannot be deleted");
     return cluster
         .current(deadlineNanos)
+        .thenApply(catalog -> find(catalog, name))
         .thenCompose(
-            catalog ->
-                cluster.change(change(name).setDelete(find(catalog, name).getId()), deadlineNanos))
+            log ->
+                cluster
+                    .change(change(name).setDelete(log.getId()), deadlineNanos)
+                    .thenCompose(
+                        changed ->
+                            awaitClosed(
+                                log,
+                                cluster.scheduler().clock().atMost(deadlineNanos, CLOSING_TIME))))
         .thenApply(deleted -> DeleteLogResponse.getDefaultInstance());
+  }
+
+  /** Until then, a holder may still acknowledge appends. The log is deleted however this ends. */
+  private CompletableFuture<Boolean> awaitClosed(Placement log, long giveUpNanos) {
+    Scheduler scheduler = cluster.scheduler();
+    return survey
+        .ask(LogRules.holders(log).keySet())
+        .thenCompose(
+            answers ->
+                answers.values().stream().anyMatch(node -> node.getOpenList().contains(log.getId()))
+                        && hasTimeToAsk(giveUpNanos)
+                    ? scheduler.delay(POLL).thenCompose(waited -> awaitClosed(log, giveUpNanos))
+                    : CompletableFuture.completedFuture(true));
+  }
+
+  private boolean hasTimeToAsk(long deadlineNanos) {
+    return cluster.scheduler().clock().nanosUntil(deadlineNanos)
+        > LogSurvey.TIMEOUT.plus(POLL).toNanos();
   }
 
   public CompletableFuture<Log> move(MoveLogRequest request, long deadlineNanos) {
@@ -192,7 +219,11 @@ public final class LogAdmin {
 
   /** Either node may be empty. */
   private CompletableFuture<Log> reseat(String name, String from, String to, long deadlineNanos) {
-    var reseat = Change.Log.Reseat.newBuilder().setFrom(from).setTo(to);
+    var reseat =
+        Change.Log.Reseat.newBuilder()
+            .setFrom(from)
+            .setTo(to)
+            .setSalt((int) ids.next().getLeastSignificantBits());
     return cluster
         .current(deadlineNanos)
         .thenCompose(
@@ -201,8 +232,14 @@ public final class LogAdmin {
               if (!from.isEmpty() && !find(catalog, name).containsSeats(from)) {
                 requireMember(from);
               }
-              return cluster.change(change(name).setReseat(reseat), deadlineNanos);
+              // A log without a quorum could neither finish the change nor call it off.
+              return await(
+                  name,
+                  (log, now) -> log.getChanging() || !now.getLeader().isEmpty(),
+                  "has no leader, so its nodes cannot change",
+                  deadlineNanos);
             })
+        .thenCompose(led -> cluster.change(change(name).setReseat(reseat), deadlineNanos))
         .thenCompose(
             changed ->
                 await(
@@ -305,8 +342,7 @@ public final class LogAdmin {
                             Log now = LogReports.of(log, answers);
                             if (done.test(log, now)) {
                               result.complete(now);
-                            } else if (scheduler.clock().nanosUntil(deadlineNanos)
-                                > LogSurvey.TIMEOUT.plus(POLL).toNanos()) {
+                            } else if (hasTimeToAsk(deadlineNanos)) {
                               scheduler.after(
                                   POLL.toNanos(),
                                   () -> poll(name, done, pending, deadlineNanos, result));

@@ -2,6 +2,7 @@ package dev.tidemark.node.logs;
 
 import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.node.LogNode;
+import dev.tidemark.node.proto.LeftBehind;
 import dev.tidemark.node.proto.LogStates;
 import dev.tidemark.policy.proto.Catalog;
 import dev.tidemark.policy.proto.Placement;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -39,6 +41,8 @@ public final class LogHost<T extends OpenLog> implements AutoCloseable {
   private final HeapShares heap;
   private final LogSurvey survey;
   private final LogAdmin admin;
+  private final SpoolHandover spools;
+  private final ArchiveCleanup cleanup;
   private final Loop loop;
 
   /** The logs that were open at the last review, "default" included. */
@@ -57,12 +61,15 @@ public final class LogHost<T extends OpenLog> implements AutoCloseable {
     reviewed = List.of(defaultLog);
     this.opener = opener;
     this.onFatal = onFatal;
-    LogFolder.namesIn(config.dataDir()).forEach(this::slot);
+
     steps = scheduler.worker(NodeThread.LOG_CHANGE);
     steering = new Steering(cluster);
     heap = new HeapShares(environment.memory(), scheduler);
     survey = new LogSurvey(cluster, this::describe);
     admin = new LogAdmin(cluster, survey, environment.ids());
+    spools = new SpoolHandover(cluster, survey, environment, this::copyFor);
+    cleanup = new ArchiveCleanup(opener, environment.clock());
+    LogFolder.namesIn(config.dataDir()).forEach(this::slot);
     loop = scheduler.every(NodeThread.LOGS, PERIOD, this::review);
   }
 
@@ -114,8 +121,21 @@ public final class LogHost<T extends OpenLog> implements AutoCloseable {
         .toList();
   }
 
+  private Optional<LogNode> copyFor(LeftBehind request) {
+    return Optional.ofNullable(slots.get(request.getName()))
+        .filter(slot -> slot.openId().equals(request.getLog()))
+        .map(LogSlot::log)
+        .map(OpenLog::node);
+  }
+
+  /** A step that is under way may be opening it. */
+  private boolean mayHold(String placementId) {
+    return !stepping.isEmpty()
+        || slots.values().stream().anyMatch(slot -> slot.openId().equals(placementId));
+  }
+
   private void slot(String name) {
-    slots.computeIfAbsent(name, absent -> new LogSlot<>(name, cluster, opener, onFatal));
+    slots.computeIfAbsent(name, absent -> new LogSlot<>(name, cluster, opener, spools, onFatal));
   }
 
   private void review() {
@@ -139,9 +159,10 @@ public final class LogHost<T extends OpenLog> implements AutoCloseable {
         steering.review(placement, log.node());
       }
     }
-    logs.forEach(log -> log.footprint().shareDiskAmong(logs.size()));
+    logs.forEach(log -> log.footprint().setDiskShared(logs.size() > 1));
     reviewed = logs;
     heap.review(logs);
+    cleanup.review(catalog, this::mayHold);
   }
 
   private boolean step(LogSlot<T> slot) {
@@ -159,9 +180,10 @@ public final class LogHost<T extends OpenLog> implements AutoCloseable {
   }
 
   private LogStates.Builder describe() {
-    var states = LogStates.newBuilder();
+    var states = LogStates.newBuilder().setCleanupFailure(cleanup.failure());
     Catalog catalog = cluster.lastKnown();
     for (LogSlot<T> slot : slots.values()) {
+      Optional.of(slot.openId()).filter(id -> !id.isEmpty()).ifPresent(states::addOpen);
       Placement placement = catalog.getLogsMap().get(slot.name);
       if (placement != null) {
         T log = slot.logOf(placement);

@@ -45,7 +45,7 @@ final class LogReports {
     return log.addAllWarnings(troubles(placement, answers)).build();
   }
 
-  /** What needs an operator. The log "default" tells of directories that belong to no log. */
+  /** What needs an operator. The log "default" tells of what belongs to no log. */
   static List<String> troubles(Placement log, Map<String, LogStates> answers) {
     var troubles = new ArrayList<String>();
     answers.forEach(
@@ -55,6 +55,9 @@ final class LogReports {
             troubles.add("node %s has closed log %s: %s".formatted(node, log.getName(), failure));
           }
           if (LogRules.isDefault(log.getName())) {
+            if (!states.getCleanupFailure().isEmpty()) {
+              troubles.add("node " + node + ": " + states.getCleanupFailure());
+            }
             states
                 .getStraysList()
                 .forEach(

@@ -8,7 +8,6 @@ import dev.tidemark.node.api.Errors;
 import dev.tidemark.node.proto.Seat;
 import dev.tidemark.policy.catalog.LogRules;
 import dev.tidemark.policy.proto.Catalog;
-import dev.tidemark.policy.proto.DeletedLog;
 import dev.tidemark.policy.proto.Placement;
 import dev.tidemark.runtime.Clock;
 import dev.tidemark.runtime.Futures;
@@ -16,7 +15,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -45,6 +43,7 @@ final class LogSlot<T extends OpenLog> {
   private final DefaultLog cluster;
   private final OpenLog.Opener<T> opener;
   private final LogFolder folder;
+  private final SpoolHandover spools;
   private final Consumer<Throwable> onFatal;
   private final Clock clock;
   private volatile @Nullable Copy<T> copy;
@@ -56,7 +55,13 @@ final class LogSlot<T extends OpenLog> {
   // Only steps use it.
   private int failures;
 
-  LogSlot(String name, DefaultLog cluster, OpenLog.Opener<T> opener, Consumer<Throwable> onFatal) {
+  LogSlot(
+      String name,
+      DefaultLog cluster,
+      OpenLog.Opener<T> opener,
+      SpoolHandover spools,
+      Consumer<Throwable> onFatal) {
+    this.spools = spools;
     this.name = name;
     this.cluster = cluster;
     this.opener = opener;
@@ -75,6 +80,12 @@ final class LogSlot<T extends OpenLog> {
   @Nullable T logOf(Placement placement) {
     Copy<T> open = copy;
     return open != null && open.seat().getLog().equals(placement.getId()) ? log() : null;
+  }
+
+  /** The id of the placement whose log is open, or is being closed. Empty if none is. */
+  String openId() {
+    Copy<T> open = copy;
+    return open == null ? "" : open.seat().getLog();
   }
 
   String failure() {
@@ -122,9 +133,9 @@ final class LogSlot<T extends OpenLog> {
   }
 
   private void closeAfterChange(Copy<T> open) throws IOException {
+    Throwable cause = open.failed().getNow(null);
     close();
     failures = clock.hasReached(open.soundNanos()) ? 0 : failures;
-    Throwable cause = open.failed().getNow(null);
     if (cause instanceof RaftStoppedException && isLeaving()) {
       // The catalog will say so too in a moment.
       retryNanos = clock.deadlineIn(FIRST_RETRY);
@@ -150,7 +161,8 @@ final class LogSlot<T extends OpenLog> {
     stray = stored != null && !stored.equals(wanted) && !deleteIfOver(stored, catalog);
     if (stray) {
       throw new IOException(
-          folder.path() + " holds a copy that the cluster does not know. Move it aside");
+          folder.path()
+              + " holds a copy that the cluster does not know. Give it to a new log, or move it aside");
     }
     vacant = wanted == null;
     if (wanted != null) {
@@ -164,18 +176,23 @@ final class LogSlot<T extends OpenLog> {
    */
   private boolean deleteIfOver(Seat stored, Catalog catalog) throws IOException {
     Placement log = catalog.getLogsOrDefault(name, Placement.getDefaultInstance());
-    Optional<DeletedLog> deleted =
+    boolean deleted =
         catalog.getDeletedLogsList().stream()
-            .filter(gone -> gone.getId().equals(stored.getLog()))
-            .findAny();
-    boolean moved = log.getId().equals(stored.getLog()) && log.getVersion() > stored.getSeat();
-    if (!stored.getDeleting() && !moved && deleted.isEmpty()) {
+            .anyMatch(gone -> gone.getId().equals(stored.getLog()));
+    boolean moved =
+        log.getId().equals(stored.getLog())
+            && log.getRetiredList()
+                .contains(
+                    Placement.Retired.newBuilder()
+                        .setNode(cluster.self())
+                        .setSeat(stored.getSeat())
+                        .build());
+    if (!stored.getDeleting() && !moved && !deleted) {
       return false;
+    } else if (moved && !stored.getDeleting()) {
+      spools.empty(folder, log);
     }
     folder.deleteData(stored);
-    if (deleted.isPresent() && !deleted.get().getLogId().isEmpty()) {
-      opener.forget(deleted.get().getLogId());
-    }
     folder.release();
     LOG.info("Deleted this node's copy of log {}", name);
     return true;
@@ -188,7 +205,8 @@ final class LogSlot<T extends OpenLog> {
       if (founded && !folder.isEmpty()) {
         throw new IOException(folder.path() + " is not empty. Move it aside");
       } else if (founded && holders.size() == 1) {
-        throw new IOException("its only copy is lost. Delete the log, and restore a backup of it");
+        throw new IOException(
+            "its only copy is lost, unless another node keeps one. Restore a backup of it");
       }
       folder.claim(seat);
     }
@@ -201,8 +219,7 @@ final class LogSlot<T extends OpenLog> {
         throw new NodeUnavailableException("node " + node + " is not known to be a member yet");
       }
     }
-    ClusterConfig config =
-        cluster.config().forLog(name, folder.path(), addresses, founded && holders.size() > 1);
+    ClusterConfig config = cluster.config().forLog(name, folder.path(), addresses, founded);
     var failed = new CompletableFuture<Throwable>();
     T opened = opener.open(log.getId(), config, cause -> noteFailure(cause, failed));
     copy = new Copy<>(opened, seat, failed, clock.deadlineIn(SOUND_TIME));
@@ -232,9 +249,10 @@ final class LogSlot<T extends OpenLog> {
 
   void close() {
     Copy<T> open = copy;
-    copy = null;
     if (open != null) {
+      open.failed().complete(new NodeUnavailableException("the log is closed"));
       open.log().close();
     }
+    copy = null;
   }
 }

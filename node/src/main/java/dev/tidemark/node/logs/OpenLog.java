@@ -3,6 +3,7 @@ package dev.tidemark.node.logs;
 import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.node.LogNode;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** A log that this node has open, with whatever serves it. */
@@ -13,8 +14,8 @@ public interface OpenLog extends AutoCloseable {
     T open(String placementId, ClusterConfig config, Consumer<Throwable> onFailure)
         throws IOException;
 
-    /** Deletes what a deleted log has outside this node's data directory. It may block or throw. */
-    void forget(String logId);
+    /** Deletes what a deleted log has in the archive, if there is one. It does not block. */
+    CompletableFuture<Void> forget(String logId);
   }
 
   LogNode node();

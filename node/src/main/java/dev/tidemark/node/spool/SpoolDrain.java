@@ -60,6 +60,13 @@ public final class SpoolDrain implements AutoCloseable {
     }
   }
 
+  /** For a drain that is not started. It blocks until the spool is empty, or throws. */
+  public void mergeEverything() {
+    while (spool.after(0).isPresent()) {
+      mergeOldest();
+    }
+  }
+
   private void mergeOldest() {
     var taken = new LinkedHashMap<Spool.Batch, Integer>();
     var appends = new ArrayList<ImportRequest>();

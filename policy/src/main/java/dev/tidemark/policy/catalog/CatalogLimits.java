@@ -22,6 +22,9 @@ public final class CatalogLimits {
   /** A node that misses more deletions than this keeps the files of the oldest, and says so. */
   static final int MAX_DELETED_LOGS = 1000;
 
+  /** The same, for the moves of one log. */
+  static final int MAX_RETIRED_SEATS = 32;
+
   /** For each list in a policy, and for its count of replicas. */
   static final int MAX_POLICY_ENTRIES = 64;
 

@@ -19,6 +19,8 @@ public final class LogRules {
   /** It is also a directory's name, and some file systems ignore case. */
   private static final Pattern NAME = Pattern.compile("[a-z0-9][a-z0-9_-]{0,63}");
 
+  private static final int SALT_BITS = 20;
+
   private LogRules() {}
 
   /** The empty name means it too. */
@@ -51,12 +53,7 @@ public final class LogRules {
       case CREATE ->
           catalog.containsLogs(name) ? catalog : create(catalog, name, change.getCreate());
       case DELETE -> delete(catalog, name, change.getDelete());
-      case RESEAT ->
-          reseat(
-              catalog,
-              find(catalog, name),
-              change.getReseat().getFrom(),
-              change.getReseat().getTo());
+      case RESEAT -> reseat(catalog, find(catalog, name), change.getReseat());
       case SETTLE -> settle(catalog, find(catalog, name), change.getSettle());
       case PREFER_LEADER -> prefer(catalog, find(catalog, name), change.getPreferLeader());
       case KIND_NOT_SET ->
@@ -80,7 +77,7 @@ public final class LogRules {
     create.getCandidatesList().stream()
         .sorted(Comparator.comparingLong(node -> logsOn(catalog, node)))
         .limit(create.getCopies())
-        .forEach(node -> seat(catalog, log, node));
+        .forEach(node -> seat(catalog, log, node, 0));
     return store(catalog, log);
   }
 
@@ -89,13 +86,18 @@ public final class LogRules {
   }
 
   /** A node that was leaving keeps its seat, and so its copy. */
-  private static void seat(Catalog catalog, Placement.Builder log, String node) {
+  private static void seat(Catalog catalog, Placement.Builder log, String node, int salt) {
     RefusedException.checkAtMost(
         node,
         "the number of logs on node " + node,
         logsOn(catalog, node) + 1,
         CatalogLimits.MAX_LOGS_ON_A_NODE);
-    log.putSeats(node, log.getLeavingOrDefault(node, catalog.getVersion() + 1)).removeLeaving(node);
+    log.putSeats(
+            node,
+            log.getLeavingOrDefault(
+                node,
+                ((catalog.getVersion() + 1) << SALT_BITS) | (salt >>> (Integer.SIZE - SALT_BITS))))
+        .removeLeaving(node);
   }
 
   /** A user's default log stays, so that its calls fail and do not go to another log. */
@@ -117,7 +119,9 @@ public final class LogRules {
     return next.build();
   }
 
-  private static Catalog reseat(Catalog catalog, Placement log, String from, String to) {
+  private static Catalog reseat(Catalog catalog, Placement log, Change.Log.Reseat change) {
+    String from = change.getFrom();
+    String to = change.getTo();
     boolean leaves = log.containsSeats(from);
     boolean comes = !to.isEmpty() && !log.containsSeats(to);
     if (!leaves && !comes) {
@@ -137,7 +141,7 @@ public final class LogRules {
     }
     Placement.Builder next = log.toBuilder().setChanging(true);
     if (comes) {
-      seat(catalog, next, to);
+      seat(catalog, next, to, change.getSalt());
     }
     if (leaves) {
       next.removeSeats(from).putLeaving(from, log.getSeatsOrThrow(from));
@@ -154,10 +158,17 @@ public final class LogRules {
   }
 
   private static Catalog settle(Catalog catalog, Placement log, Change.Log.Settle settle) {
-    return log.getVersion() != settle.getVersion()
-        ? catalog
-        : store(
-            catalog, log.toBuilder().clearChanging().clearLeaving().setLogId(settle.getLogId()));
+    if (log.getVersion() != settle.getVersion()) {
+      return catalog;
+    }
+    Placement.Builder next =
+        log.toBuilder().clearChanging().clearLeaving().setLogId(settle.getLogId());
+    new TreeMap<>(log.getLeavingMap())
+        .forEach((node, seat) -> next.addRetiredBuilder().setNode(node).setSeat(seat));
+    while (next.getRetiredCount() > CatalogLimits.MAX_RETIRED_SEATS) {
+      next.removeRetired(0);
+    }
+    return store(catalog, next);
   }
 
   private static Catalog prefer(Catalog catalog, Placement log, String node) {

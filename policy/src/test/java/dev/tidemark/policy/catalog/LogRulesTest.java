@@ -63,6 +63,7 @@ class LogRulesTest {
     assertThat(log().getLeavingMap()).containsOnlyKeys("n4");
     settle(log().getVersion());
     assertThat(log().getLeavingMap()).isEmpty();
+    assertThat(log().getRetiredList()).extracting(Placement.Retired::getNode).containsExactly("n4");
   }
 
   @Test
