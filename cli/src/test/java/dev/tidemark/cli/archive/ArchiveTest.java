@@ -279,7 +279,7 @@ class ArchiveTest {
             () -> node.storage().getObstaclesList().toString().contains("ignores the conditions"));
     assertThat(node.objects()).isEmpty();
     node.store.ignoresConditions = false;
-    node.awaitDropped(40);
+    node.awaitDropped(node.seal());
 
     Path mountPoint = Files.createDirectory(dir.resolve("unmounted"));
     node.stop().store = new GatedStore(mountPoint);
@@ -291,7 +291,7 @@ class ArchiveTest {
     // An archive moves by being copied.
     Path moved = Files.move(node.stop().archive, dir.resolve("moved"));
     node.store = new GatedStore(moved);
-    node.start().awaitDropped(80);
+    node.start().awaitDropped(node.seal());
     assertThat(node.read(Read.all())).hasSize(80);
   }
 

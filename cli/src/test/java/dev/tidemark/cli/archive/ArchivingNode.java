@@ -43,7 +43,10 @@ final class ArchivingNode implements AutoCloseable {
   final Path archive;
   GatedStore store;
   long keepLocal;
-  int segmentBytes = 32 << 10;
+
+  /** Forty events of {@link #fill} make a segment, with room to spare for empty entries. */
+  int segmentBytes = 38 << 10;
+
   TidemarkClient client;
   private final Map<String, InetSocketAddress> peers;
   private ServerNode node;

@@ -129,8 +129,8 @@ public final class Restore {
       throws IOException {
     ArchiveWriter writer = log.archiveWriter();
     try {
-      writer.checkStore();
-      if (!writer.upload(segment, writer.look(segment), ErasureStamp.NONE, () -> true)) {
+      if (!writer.checkStore()
+          || !writer.upload(segment, writer.look(segment), ErasureStamp.NONE, () -> true)) {
         throw new IOException("another program writes to the new log's folder");
       }
       writer.noteStored(segment.number(), true);

@@ -22,8 +22,8 @@ import dev.tidemark.it.fixture.Rigs;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.it.rig.S3Server;
+import dev.tidemark.log.archive.ArchiveFolder;
 import dev.tidemark.log.archive.DirectoryStore;
-import dev.tidemark.log.archive.LogFolder;
 import dev.tidemark.log.archive.ObjectStore;
 import dev.tidemark.v1.Error;
 import dev.tidemark.v1.NodeStorage;
@@ -101,7 +101,7 @@ class ArchiveStoresTest {
     assertThat(store.read("log/key", 1, 2)).asString().isEqualTo("bc");
 
     assertThat(store.write("log2/key", first, null)).isTrue();
-    new LogFolder(store, "log").delete();
+    new ArchiveFolder(store, "log").delete();
     assertThat(store.tail("log/key", 4)).isNull();
     assertThat(store.tail("log2/key", 4)).isNotNull();
   }

@@ -115,7 +115,7 @@ public record ArchiveState(
    * Checks every record of a segment's object in this log's folder, and throws the first damage.
    */
   public void verify(ObjectStore store, Segment segment) throws IOException {
-    var folder = new LogFolder(store, logId);
+    var folder = new ArchiveFolder(store, logId);
     try {
       folder.objectOf(segment).verify();
     } catch (DamagedRecordException damage) {

@@ -36,22 +36,21 @@ public final class ArchiveWriter {
   }
 
   /**
-   * Throws unless the store answers, and is this log's archive. It makes it that, while all
-   * segments are here.
+   * Throws unless the store answers, and is this log's archive. While all segments are here it
+   * makes it that, and returns false if another node has come between.
    */
-  public void checkStore() throws IOException {
-    LogFolder folder = archive.folder();
+  public boolean checkStore() throws IOException {
+    ArchiveFolder folder = archive.folder();
     if (archive.count() > 0) {
       folder.require();
     } else if (!folder.exists()) {
       archive.change(state -> state.withStored(0).withErasedThrough(0), true);
-      withScratchFile(
-          file -> {
-            folder.create(file);
-            return true;
-          });
+      if (!withScratchFile(folder::create)) {
+        return false;
+      }
     }
     archive.reads().storeIsBack();
+    return true;
   }
 
   public ArchivedCopy look(Segment segment) throws IOException {
@@ -125,7 +124,7 @@ public final class ArchiveWriter {
   }
 
   private boolean write(Segment segment, Path file, ArchivedCopy replaced) throws IOException {
-    LogFolder folder = archive.folder();
+    ArchiveFolder folder = archive.folder();
     folder.require();
     if (!conditionsChecked) {
       conditionsChecked =

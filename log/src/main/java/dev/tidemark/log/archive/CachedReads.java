@@ -72,16 +72,16 @@ final class CachedReads {
     cache.forgetAll(key -> key.log().equals(this));
   }
 
-  RecordSource open(LogFolder folder, Segment segment) {
+  RecordSource open(ArchiveFolder folder, Segment segment) {
     return new Source(folder, folder.objectOf(segment));
   }
 
   private final class Source implements RecordSource {
-    private final LogFolder folder;
+    private final ArchiveFolder folder;
     private final SegmentObject object;
     private @Nullable Block block;
 
-    Source(LogFolder folder, SegmentObject object) {
+    Source(ArchiveFolder folder, SegmentObject object) {
       this.folder = folder;
       this.object = object;
     }

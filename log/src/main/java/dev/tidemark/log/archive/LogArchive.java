@@ -43,7 +43,7 @@ public final class LogArchive implements DroppedSegments {
   private final NavigableMap<Long, DamagedRecordException> damaged = new ConcurrentSkipListMap<>();
   private volatile LongFunction<@Nullable Segment> archivedOnly = number -> null;
   private volatile ArchiveState state;
-  private volatile @Nullable LogFolder folder;
+  private volatile @Nullable ArchiveFolder folder;
   private volatile String trouble = "";
   private boolean closed;
 
@@ -78,11 +78,11 @@ public final class LogArchive implements DroppedSegments {
 
   /** Names the log's folder. Only for a node with an archive, and before anything is written. */
   public void belongsTo(String logId) {
-    LogFolder known = folder;
+    ArchiveFolder known = folder;
     if (known == null || !known.logId().equals(logId)) {
       synchronized (this) {
         state = state.at(logId, location());
-        folder = new LogFolder(access().store(), logId);
+        folder = new ArchiveFolder(access().store(), logId);
       }
     }
   }
@@ -214,7 +214,7 @@ public final class LogArchive implements DroppedSegments {
     state = next;
   }
 
-  LogFolder folder() {
+  ArchiveFolder folder() {
     return Objects.requireNonNull(folder, "the log has no id yet");
   }
 

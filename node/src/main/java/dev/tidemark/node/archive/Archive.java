@@ -1,8 +1,8 @@
 package dev.tidemark.node.archive;
 
 import dev.tidemark.log.archive.ArchiveAccess;
+import dev.tidemark.log.archive.ArchiveFolder;
 import dev.tidemark.log.archive.BlockCache;
-import dev.tidemark.log.archive.LogFolder;
 import dev.tidemark.runtime.Loop;
 import dev.tidemark.runtime.NodeThread;
 import dev.tidemark.runtime.Scheduler;
@@ -103,7 +103,7 @@ public final class Archive implements AutoCloseable {
    * fails if the store is away.
    */
   public CompletableFuture<Void> delete(String logId) {
-    var folder = new LogFolder(settings.store(), logId);
+    var folder = new ArchiveFolder(settings.store(), logId);
     CompletableFuture<?>[] lastSteps =
         logs.stream()
             .filter(log -> log.logId().equals(logId))

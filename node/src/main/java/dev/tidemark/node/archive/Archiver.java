@@ -189,13 +189,7 @@ public final class Archiver implements AutoCloseable {
     trouble = "";
     boolean erasing = attempt(erasures::plan);
     boolean advanced = false;
-    if ((erasing || needsStore(node.share()))
-        && attempt(
-            () -> {
-              log.archiveWriter().checkStore();
-              reachedStore = true;
-              return true;
-            })) {
+    if ((erasing || needsStore(node.share())) && attempt(this::checkStore)) {
       advanced |=
           attempt(() -> erasing && clock.hasReached(nextRewriteNanos) && erasures.eraseNext());
       advanced |= attempt(this::dropOldest);
@@ -216,6 +210,11 @@ public final class Archiver implements AutoCloseable {
       nextStepNanos = clock.deadlineIn(RETRY);
     }
     return advanced;
+  }
+
+  private boolean checkStore() throws IOException {
+    reachedStore = log.archiveWriter().checkStore();
+    return reachedStore;
   }
 
   private boolean dropOldest() throws IOException {

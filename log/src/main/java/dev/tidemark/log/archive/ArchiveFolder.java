@@ -12,10 +12,10 @@ import java.util.Arrays;
  * One log's folder in the store. Its object {@code format} tells the real archive from an empty
  * mount point or a mistyped prefix.
  */
-public record LogFolder(ObjectStore store, String logId) {
+public record ArchiveFolder(ObjectStore store, String logId) {
   private static final byte[] FORMAT = "tidemark archive 1\n".getBytes(UTF_8);
 
-  public LogFolder {
+  public ArchiveFolder {
     if (!logId.matches("[0-9A-Za-z-]+")) {
       throw new IllegalArgumentException("\"" + logId + "\" is no log id");
     }
@@ -43,10 +43,12 @@ public record LogFolder(ObjectStore store, String logId) {
     }
   }
 
-  /** {@code scratch} is a file to overwrite, as it is below. */
-  void create(Path scratch) throws IOException {
-    store.write(formatKey(), Files.write(scratch, FORMAT), null);
-    require();
+  /**
+   * False if another node is still doing the same. {@code scratch} is a file to overwrite, as it is
+   * below.
+   */
+  boolean create(Path scratch) throws IOException {
+    return store.write(formatKey(), Files.write(scratch, FORMAT), null) || exists();
   }
 
   /**
