@@ -89,7 +89,7 @@ class RollingUpgradeTest {
                   .getMessage())
           .contains("needs feature level 7");
       assertThatThrownBy(() -> n2.client().log("acme").append(note("astray")))
-          .hasMessageContaining("upgrade");
+          .hasMessageContaining("Upgrade");
 
       // Each release catches up from the other's snapshot.
       restart(n3.kill().wipe(), admin);
