@@ -1,6 +1,5 @@
 package dev.tidemark.node.webhook;
 
-
 import dev.tidemark.log.disk.StorageException;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.retention.RemovedException;
