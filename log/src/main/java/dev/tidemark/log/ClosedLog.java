@@ -30,9 +30,14 @@ public final class ClosedLog {
     return Segments.findDamage(dir.resolve("segments"), List.copyOf(local));
   }
 
-  /** The segments that the node has dropped. */
+  /**
+   * The segments that the node has dropped. If its record of that is damaged, all that it lacks.
+   */
   public static List<Segment> onlyInArchive(Path dir, List<Segment> sealed) throws IOException {
-    List<Segment> dropped = sealed.subList(0, (int) ArchiveState.read(dir, sealed).dropped());
+    List<Segment> dropped =
+        ArchiveState.isDamaged(dir)
+            ? sealed
+            : sealed.subList(0, (int) ArchiveState.read(dir, sealed).dropped());
     Set<Segment> present = Segments.findPresent(dir.resolve("segments"), dropped);
     return dropped.stream().filter(segment -> !present.contains(segment)).toList();
   }
@@ -41,10 +46,15 @@ public final class ClosedLog {
    * Like {@link #verify}, for the objects of all segments that the node has dropped or seen stored.
    */
   public static List<DamagedRecordException> verifyArchive(
-      Path dir, List<Segment> sealed, ObjectStore store) throws IOException {
+      Path dir, List<Segment> sealed, String logId, ObjectStore store) throws IOException {
     ArchiveState state = ArchiveState.read(dir, sealed);
+    List<Segment> archived = sealed.subList(0, (int) Math.max(state.dropped(), state.stored()));
+    if (ArchiveState.isDamaged(dir)) {
+      state = state.at(logId, store.location());
+      archived = onlyInArchive(dir, sealed);
+    }
     var found = new ArrayList<DamagedRecordException>();
-    for (Segment segment : sealed.subList(0, (int) Math.max(state.dropped(), state.stored()))) {
+    for (Segment segment : archived) {
       try {
         state.verify(store, segment);
       } catch (DamagedRecordException damage) {

@@ -57,7 +57,7 @@ class ArchiveTest {
     log.sync(List.of(segment));
     log.archive().belongsTo("log");
     ArchiveWriter writer = log.archiveWriter();
-    writer.checkStore();
+    writer.checkStore(true);
     assertThat(writer.upload(segment, writer.look(segment), ErasureStamp.NONE, () -> true))
         .isTrue();
     assertThat(writer.checkAndDrop(segment)).isTrue();

@@ -10,7 +10,8 @@ import dev.tidemark.log.archive.ObjectStore;
 import dev.tidemark.node.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -27,32 +28,53 @@ public final class VerifyCommand extends DirectoryCommand {
   @Override
   Report run() throws IOException {
     Verification found;
+    var logs = new LinkedHashMap<String, Verification>();
     try (ObjectStore archive = archiveOptions.open(spec.commandLine())) {
       found = Verification.of(directory, archive);
+      logs.put(NodeLogs.nameOf(directory), found);
+      NodeLogs.verifyOthers(directory, archive).forEach(logs::putIfAbsent);
     }
-    if (found.unchecked() > 0) {
+    int unchecked = logs.values().stream().mapToInt(Verification::unchecked).sum();
+    if (unchecked > 0) {
       Terminal.of(spec)
           .printWarning(
-              found.unchecked()
-                  + " segments are only in the archive, and were not checked: add --archive");
+              unchecked + " segments are only in the archive, and were not checked: add --archive");
     }
-    List<Damage> damage = found.damage();
+    var damage = new ArrayList<JsonObject>();
+    var summaries = new ArrayList<JsonObject>();
+    var lines = new ArrayList<String>();
+    logs.forEach(
+        (name, log) -> {
+          String prefix = logs.size() > 1 ? "log " + name + ": " : "";
+          for (Damage flaw : log.damage()) {
+            damage.add(log.isBackup() ? describe(flaw) : describe(flaw).put("log", name));
+            lines.add(prefix + flaw.message());
+          }
+          if (log.damage().isEmpty()) {
+            lines.add(
+                (logs.size() > 1 ? "log " + name : directory) + " is sound: " + contents(log));
+          }
+          summaries.add(
+              summary(log.damage().isEmpty() ? "sound" : "damaged", log.manifest())
+                  .put("log", name));
+        });
     JsonObject asJson =
         summary(damage.isEmpty() ? "sound" : "damaged", found.manifest())
             .put("kind", found.isBackup() ? "backup" : "data")
-            .put("unchecked_segments", found.unchecked())
-            .put("damage", damage.stream().map(VerifyCommand::describe).toList());
-    if (!damage.isEmpty()) {
-      return new Report(ExitCode.REJECTED, asJson, damage.stream().map(Damage::message).toList());
-    }
-    String sound =
-        "%s is sound: %s events in %s sealed segments%s"
-            .formatted(
-                directory,
-                Manifests.head(found.manifest()),
-                found.manifest().getSegmentsCount(),
-                found.isBackup() ? "" : ", and the Raft log after them");
-    return new Report(ExitCode.OK, asJson, List.of(sound));
+            .put("unchecked_segments", unchecked)
+            .put("damage", damage);
+    return new Report(
+        damage.isEmpty() ? ExitCode.OK : ExitCode.REJECTED,
+        logs.size() > 1 ? asJson.put("logs", summaries) : asJson,
+        lines);
+  }
+
+  private static String contents(Verification log) {
+    return "%s events in %s sealed segments%s"
+        .formatted(
+            Manifests.head(log.manifest()),
+            log.manifest().getSegmentsCount(),
+            log.isBackup() ? "" : ", and the Raft log after them");
   }
 
   private static JsonObject describe(Damage damage) {

@@ -14,6 +14,7 @@ final class GatedStore implements ObjectStore {
   final AtomicInteger refusedWrites = new AtomicInteger();
   final AtomicInteger requests = new AtomicInteger();
   volatile boolean away;
+  volatile String location;
   volatile boolean ignoresConditions;
   volatile CompletableFuture<Boolean> reads = CompletableFuture.completedFuture(true);
 
@@ -24,6 +25,7 @@ final class GatedStore implements ObjectStore {
 
   GatedStore(Path root) {
     directory = new DirectoryStore(root);
+    location = directory.location();
   }
 
   private void pass(CompletableFuture<Boolean> gate, AtomicInteger held) throws IOException {
@@ -39,7 +41,7 @@ final class GatedStore implements ObjectStore {
 
   @Override
   public String location() {
-    return directory.location();
+    return location;
   }
 
   @Override

@@ -18,6 +18,7 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -104,7 +105,7 @@ class SharedArchiveTest {
   }
 
   @Test
-  void aWipedNodeServesWithoutTheStoreAndOneWithoutAnArchiveGetsEverything() throws Exception {
+  void aWipedNodeSkipsTheHistoryAndOneWithoutAnArchiveGetsEverything() throws Exception {
     startThree(node -> {});
     ArchivingNode leader = nodes.get(0);
     ArchivingNode wiped = nodes.get(2);
@@ -120,6 +121,18 @@ class SharedArchiveTest {
     Directories.delete(wiped.stop().data);
     wiped.store.away = true;
     wiped.start();
+    await()
+        .until(
+            () ->
+                leader
+                    .client
+                    .admin()
+                    .status()
+                    .getWarningsList()
+                    .toString()
+                    .contains("the cable is out"));
+    assertThat(wiped.data.resolve("log/archive")).doesNotExist();
+    wiped.store.away = false;
     Query count = Query.key("count", "a").withMinPosition(head);
     await()
         .ignoreExceptions()
@@ -129,7 +142,6 @@ class SharedArchiveTest {
     assertThat(wiped.client.append(first).getReplayed()).isTrue();
     assertThat(wiped.read(Read.stream("first"))).isEmpty();
     wiped.client.append(Append.to("a", Expect.revision(599), NewEvent.json("Noted", "{}")));
-    wiped.store.away = false;
     await()
         .ignoreExceptions()
         .until(() -> wiped.read(Read.stream("a").withLimit(600)).equals(written));
@@ -153,6 +165,68 @@ class SharedArchiveTest {
     assertThat(nodes.get(1).stop().start().read(Read.stream("a").withLimit(600)))
         .isEqualTo(written);
     await().until(() -> Files.exists(lost));
+  }
+
+  @Test
+  void aWipedNodeFetchesWhatItsArchiveIsNotKnownToHold() throws Exception {
+    startThree(node -> node.keepLocal = Long.MAX_VALUE);
+    ArchivingNode leader = nodes.get(0);
+    ArchivingNode wiped = nodes.get(2);
+    List<String> written = leader.fill("a", "a", 600);
+    long head = leader.seal();
+    await().until(() -> leader.storage().getArchive().getArchivedSegments() == 15);
+    await().until(() -> !hasFirstRaftFile(leader));
+    Runnable awaitAll =
+        () -> await().ignoreExceptions().until(() -> wiped.read(Read.stream("a")).equals(written));
+
+    // No node has checked an object yet.
+    Path second = leader.objects().get(1);
+    Files.write(second, new byte[4], StandardOpenOption.WRITE);
+    Directories.delete(wiped.stop().data);
+    wiped.start();
+    awaitAll.run();
+    assertThat(wiped.storage().getArchive().getDroppedThrough()).isZero();
+
+    leader.stop().keepLocal = 0;
+    lead(leader.start());
+    leader.awaitDropped(head);
+
+    // The same name leads to another store.
+    GatedStore shared = wiped.store;
+    Path unshared = Files.createDirectory(dir.resolve("unshared"));
+    Directories.delete(wiped.stop().data);
+    wiped.store = new GatedStore(unshared);
+    wiped.store.location = shared.location();
+    wiped.start();
+    awaitAll.run();
+    await()
+        .until(
+            () ->
+                leader
+                    .client
+                    .admin()
+                    .status()
+                    .getWarningsList()
+                    .toString()
+                    .contains("not this log's archive"));
+    assertThat(unshared).isEmptyDirectory();
+
+    // The leader knows of a lost object, which nobody can write again for now.
+    Directories.delete(wiped.stop().data);
+    nodes.forEach(node -> node.store.writes = new CompletableFuture<>());
+    Files.delete(second);
+    lead(leader.stop().start());
+    assertThat(leader.read(Read.stream("a"))).isEqualTo(written);
+    wiped.store = shared;
+    shared.writes = new CompletableFuture<>();
+    wiped.start();
+    await()
+        .ignoreExceptions()
+        .until(
+            () ->
+                wiped.storage().getArchive().getDroppedThrough() == head
+                    && wiped.storage().getArchive().getLocalBytes() > 0);
+    assertThat(wiped.data.resolve("log/segments")).isDirectoryContaining("glob:**/000000000002*");
   }
 
   private static boolean hasFirstRaftFile(ArchivingNode node) throws IOException {

@@ -54,21 +54,26 @@ public final class Restore {
     Directories.create(target);
     try (DataDirectory directory = DataDirectory.lock(target)) {
       checkEmpty(target); // A node may have come and gone before the lock was taken.
-      Files.write(directory.restoreMarker(), new byte[0]);
-      StoredFile.sync(directory.root());
+      var marker = new RestoreMarker(directory);
+      marker.deleteUploads(archiving == null ? null : archiving.store());
       Directories.delete(directory.log());
       Directories.delete(directory.projections());
       Manifest restored = manifestOfNewHistory(saved, clock.wallMicros(), ids);
       try {
-        copy(backup, restored, directory.log(), archiving);
+        copy(backup, restored, directory.log(), archiving, marker);
         modelStore.create(directory.projections(), soundModels(backup, record));
+        directory.writeManifest(restored);
       } catch (IOException | RuntimeException e) {
         Directories.delete(directory.log());
         Directories.delete(directory.projections());
+        try {
+          marker.deleteUploads(archiving == null ? null : archiving.store());
+        } catch (IOException left) {
+          throw new IOException(e.getMessage() + "; and " + left.getMessage(), e);
+        }
         throw e;
       }
 
-      directory.writeManifest(restored);
       Files.delete(directory.restoreMarker());
       StoredFile.sync(directory.root());
       return restored;
@@ -98,7 +103,11 @@ public final class Restore {
   }
 
   private static void copy(
-      Backup backup, Manifest restored, Path into, @Nullable Archiving archiving)
+      Backup backup,
+      Manifest restored,
+      Path into,
+      @Nullable Archiving archiving,
+      RestoreMarker marker)
       throws IOException {
     List<Segment> segments = Manifests.segments(restored);
     ArchiveAccess access = archiving == null ? null : ArchiveAccess.direct(archiving.store());
@@ -116,7 +125,7 @@ public final class Restore {
         if (archiving != null) {
           log.adopt(segments.subList(0, (int) segment.number()), 0);
           log.archive().belongsTo(restored.getLineage().getLogId());
-          archive(log, segment, archiving);
+          archive(log, segment, archiving, marker);
         }
       }
       log.adopt(segments, 0);
@@ -125,11 +134,14 @@ public final class Restore {
   }
 
   /** The objects claim no erasure, so the nodes go over those that one reaches. */
-  private static void archive(EventLog log, Segment segment, Archiving archiving)
-      throws IOException {
+  private static void archive(
+      EventLog log, Segment segment, Archiving archiving, RestoreMarker marker) throws IOException {
     ArchiveWriter writer = log.archiveWriter();
     try {
-      writer.checkStore();
+      writer.checkStore(true);
+      if (segment.number() == 1) {
+        marker.noteUploads(log.archive().state().logId(), archiving.store());
+      }
       if (!writer.upload(segment, writer.look(segment), ErasureStamp.NONE, () -> true)) {
         throw new IOException("another program writes to the new log's folder");
       }

@@ -8,6 +8,7 @@ import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.cluster.proto.Memory;
 import dev.tidemark.cluster.ratis.RaftFiles;
 import dev.tidemark.log.ClosedLog;
+import dev.tidemark.log.archive.ArchiveState;
 import dev.tidemark.log.archive.ObjectStore;
 import dev.tidemark.log.segment.DamagedRecordException;
 import dev.tidemark.log.segment.Segment;
@@ -27,13 +28,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record Verification(
     boolean isBackup, Manifest manifest, List<Damage> damage, int unchecked) {
+
   /** The first flaw in a file: at an event's position, at a byte, or somewhere in a small file. */
   public record Damage(Path file, @Nullable Long position, @Nullable Long offset, String message) {
     static Damage of(DamagedRecordException e) {
       return new Damage(e.file(), e.position(), null, String.valueOf(e.getMessage()));
     }
 
-    static Damage of(StoredFile.DamagedException e) {
+    public static Damage of(StoredFile.DamagedException e) {
       return new Damage(e.file(), null, null, String.valueOf(e.getMessage()));
     }
   }
@@ -44,14 +46,18 @@ public record Verification(
     if (backup.exists()) {
       return ofBackup(backup);
     }
-    if (Stream.of("node", "manifest", DataDirectory.RESTORING)
-        .noneMatch(name -> Files.isRegularFile(path.resolve(name)))) {
+    if (!holdsLog(path)) {
       throw new IOException(
           path + (Files.exists(path) ? " is no data directory or backup" : " does not exist"));
     }
     try (DataDirectory directory = DataDirectory.lock(path)) {
       return ofNode(directory, archive);
     }
+  }
+
+  public static boolean holdsLog(Path path) {
+    return Stream.of("node", "manifest", "seat", DataDirectory.RESTORING)
+        .anyMatch(name -> Files.isRegularFile(path.resolve(name)));
   }
 
   private static Verification ofBackup(Backup backup) throws IOException {
@@ -102,9 +108,13 @@ public record Verification(
       return new Verification(false, Manifest.getDefaultInstance(), damage, 0);
     }
     List<Segment> sealed = Manifests.segments(manifest);
+    if (ArchiveState.isDamaged(directory.log())) {
+      Path file = ArchiveState.fileIn(directory.log());
+      damage.add(new Damage(file, null, null, file + " is damaged: its CRC does not match"));
+    }
     ClosedLog.verify(directory.log(), sealed).forEach(e -> damage.add(Damage.of(e)));
     if (archive != null) {
-      ClosedLog.verifyArchive(directory.log(), sealed, archive)
+      ClosedLog.verifyArchive(directory.log(), sealed, manifest.getLineage().getLogId(), archive)
           .forEach(e -> damage.add(Damage.of(e)));
     }
     raft.inspect(manifest.getRaftIndex())

@@ -67,6 +67,7 @@ public final class NodeStatusProbe {
             .setClockMicros(time.wallMicros())
             .setClientAddress(clientAddress)
             .setArchive(log.archive().location())
+            .setArchiveId(log.archive().id())
             .addAllArchiveProblems(log.archive().problems())
             .setConsoleUrl(consoleUrl);
     time.skewMicros().ifPresent(description::setClockSkewMicros);

@@ -2,6 +2,7 @@ package dev.tidemark.cluster.snapshot;
 
 import com.google.protobuf.Empty;
 import dev.tidemark.cluster.FeatureLevel;
+import dev.tidemark.cluster.NodeUnavailableException;
 import dev.tidemark.cluster.PeerCall;
 import dev.tidemark.cluster.Peers;
 import dev.tidemark.cluster.disk.Manifests;
@@ -11,7 +12,6 @@ import dev.tidemark.cluster.proto.IndexChunk;
 import dev.tidemark.cluster.proto.IndexChunkRequest;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
-import dev.tidemark.log.archive.ArchiveState;
 import dev.tidemark.log.archive.LogArchive;
 import dev.tidemark.log.disk.Disk;
 import dev.tidemark.log.segment.Segment;
@@ -24,22 +24,24 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Lets a node that is new or far behind leave the history in the archive. It copies the leader's
- * index in place of the segments, so it needs nothing from the store.
+ * index in place of the segments, as far as the leader has checked their objects and dropped them.
  */
 public final class HistorySkip {
   private static final Logger LOG = LoggerFactory.getLogger(HistorySkip.class);
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
-  private static final Duration STORE_PATIENCE = Duration.ofSeconds(2);
-
-  /** So many of the newest segments are fetched although the archive has them. */
-  private static final int RECENT_SEGMENTS = 1;
+  private static final Duration PEER_PATIENCE = Duration.ofSeconds(2);
 
   private interface Step<T> {
     T run() throws IOException;
@@ -47,11 +49,21 @@ public final class HistorySkip {
 
   private final EventLog log;
   private final Peers peers;
+  private final Supplier<Collection<String>> others;
+  private final Consumer<Segment> fetch;
   private final Scheduler scheduler;
   private final Worker exporter;
   private final IndexCheckpoints checkpoints;
 
-  HistorySkip(EventLog log, Peers peers, Worker exporter, Scheduler scheduler) {
+  HistorySkip(
+      EventLog log,
+      Peers peers,
+      Supplier<Collection<String>> others,
+      Consumer<Segment> fetch,
+      Worker exporter,
+      Scheduler scheduler) {
+    this.others = others;
+    this.fetch = fetch;
     this.log = log;
     this.peers = peers;
     this.exporter = exporter;
@@ -115,12 +127,43 @@ public final class HistorySkip {
   }
 
   private ArchiveOffer offer() {
-    ArchiveState state = log.archive().state();
+    LogArchive archive = log.archive();
+    long dropped = archive.state().dropped();
     var offer =
-        ArchiveOffer.newBuilder().setLocation(log.archive().location()).setDropped(state.dropped());
-    long last = Math.max(state.dropped(), state.stored() - RECENT_SEGMENTS);
-    return (last > 0 ? offer.setLast(Manifests.sealed(log.archiveWriter().segment(last))) : offer)
-        .build();
+        ArchiveOffer.newBuilder().setLocation(archive.location()).setArchiveId(archive.id());
+    if (dropped > 0) {
+      offer.setLast(Manifests.sealed(log.archiveWriter().segment(dropped)));
+    }
+    log.archiveWriter()
+        .localThrough(dropped)
+        .forEach(kept -> offer.addKept(Manifests.sealed(kept)));
+    archive.damaged().forEach(damage -> offer.addDamaged(Manifests.sealed(damage.segment())));
+    return offer.build();
+  }
+
+  private CompletableFuture<ArchiveOffer> offerOf(String node, Duration patience) {
+    return peers.call(
+        node, PeerCall.ARCHIVE_OFFER, Empty.getDefaultInstance(), ArchiveOffer.parser(), patience);
+  }
+
+  /** Blocks for the offers of those nodes that name the same archive, and answer promptly. */
+  private List<ArchiveOffer> promptOffers() {
+    List<CompletableFuture<ArchiveOffer>> asked =
+        others.get().stream()
+            .map(
+                node ->
+                    Futures.attempt(() -> offerOf(node, PEER_PATIENCE))
+                        .exceptionally(silent -> ArchiveOffer.getDefaultInstance()))
+            .toList();
+    return asked.stream()
+        .map(offer -> scheduler.await(offer))
+        .filter(offer -> offer.getLocation().equals(log.archive().location()))
+        .toList();
+  }
+
+  /** Blocks, and says whether another node has seen an archive where this one's should be. */
+  public boolean isArchiveKnownElsewhere() {
+    return promptOffers().stream().anyMatch(offer -> !offer.getArchiveId().isEmpty());
   }
 
   /**
@@ -132,30 +175,14 @@ public final class HistorySkip {
     if (archive.location().isEmpty() || FeatureLevel.of(snapshot) < FeatureLevel.SCALE) {
       return false;
     }
-    ArchiveOffer offer =
-        scheduler.await(
-            peers.call(
-                leader,
-                PeerCall.ARCHIVE_OFFER,
-                Empty.getDefaultInstance(),
-                ArchiveOffer.parser(),
-                TIMEOUT));
+    ArchiveOffer offer = scheduler.await(offerOf(leader, TIMEOUT));
     Segment last = Manifests.segment(offer.getLast());
-    // A node that has a log catches up by segments, as long as the leader has them at hand.
-    boolean farBehind =
-        log.head() == 0
-            || Manifests.segments(snapshot).stream()
-                .limit(offer.getDropped())
-                .anyMatch(segment -> !log.has(segment));
-    if (!offer.hasLast()
-        || !offer.getLocation().equals(archive.location())
-        || !farBehind
-        || log.has(last)) {
+    if (!offer.hasLast() || !offer.getLocation().equals(archive.location()) || log.has(last)) {
       return false;
     }
     archive.belongsTo(snapshot.getLineage().getLogId());
-    CompletableFuture<Boolean> shared = archive.findFolder().exceptionally(away -> true);
-    if (scheduler.awaitDone(shared, STORE_PATIENCE) && !shared.join()) {
+    String id = archive.id().isEmpty() ? findId() : archive.id();
+    if (id.isEmpty() || !id.equals(offer.getArchiveId())) {
       LOG.warn(
           "Fetching the whole log, since {} is not the same archive here as on {}",
           archive.location(),
@@ -163,6 +190,8 @@ public final class HistorySkip {
       return false;
     }
     try {
+      archive.noteId(id);
+      fetchUnsafe(offer);
       if (!log.hasIndexed(last.lastPosition()) && !copyIndex(leader, last.lastPosition())) {
         LOG.warn("Fetching the whole log, since the index of {} is of no use here", leader);
         return false;
@@ -171,6 +200,46 @@ public final class HistorySkip {
       return true;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+  }
+
+  /** While the store is away the transfer waits, since the whole log may not fit on the disk. */
+  private String findId() {
+    try {
+      String id = scheduler.await(log.archive().findId());
+      log.archive().setTrouble("");
+      return id;
+    } catch (CompletionException away) {
+      log.archive().setTrouble(LogArchive.reasonOf(Futures.cause(away)));
+      throw away;
+    }
+  }
+
+  /** Fetches those of the offered segments for which the archive is not known to be enough. */
+  private void fetchUnsafe(ArchiveOffer offer) {
+    offer.getKeptList().stream()
+        .map(Manifests::segment)
+        .filter(kept -> !log.has(kept))
+        .forEach(fetch);
+    List<Segment> damaged =
+        Stream.concat(Stream.of(offer), promptOffers().stream())
+            .flatMap(each -> each.getDamagedList().stream())
+            .map(Manifests::segment)
+            .filter(
+                segment ->
+                    segment.number() <= Manifests.segment(offer.getLast()).number()
+                        && !log.has(segment))
+            .distinct()
+            .toList();
+    for (Segment segment : damaged) {
+      try {
+        fetch.accept(segment);
+      } catch (NodeUnavailableException none) {
+        LOG.warn(
+            "No node gives segment {}, whose object is damaged: {}",
+            segment.number(),
+            none.getMessage());
+      }
     }
   }
 

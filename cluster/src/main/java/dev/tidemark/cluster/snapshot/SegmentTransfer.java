@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,13 +45,13 @@ public final class SegmentTransfer {
   public SegmentTransfer(EventLog log, Peers peers, Membership membership, Scheduler scheduler) {
     this.log = log;
     this.peers = peers;
-    sources =
-        new SegmentSources(
-            () -> membership.memberIds().stream().filter(id -> !id.equals(peers.self())).toList());
+    Supplier<Collection<String>> others =
+        () -> membership.memberIds().stream().filter(id -> !id.equals(peers.self())).toList();
+    sources = new SegmentSources(others);
     this.scheduler = scheduler;
     exporter = scheduler.worker(NodeThread.SEGMENT_EXPORT);
     repairer = scheduler.worker(NodeThread.SEGMENT_REPAIR);
-    skip = new HistorySkip(log, peers, exporter, scheduler);
+    skip = new HistorySkip(log, peers, others, this::fetch, exporter, scheduler);
   }
 
   public HistorySkip skip() {

@@ -192,17 +192,9 @@ final class ArchiveRun {
     stage.kill(List.of(wiped));
     wiped.wipe();
     stage.restart();
+    archive.bringBack();
     stage.awaitWhole();
     compareRows(wiped);
-    try {
-      wiped.client().read(Read.stream("order-0"));
-      require(false, wiped + " has not fetched the history");
-    } catch (RejectedException e) {
-      require(
-          e.reason() == Reason.ARCHIVE_UNAVAILABLE,
-          "an old read names the archive, but got " + e.getMessage());
-    }
-    archive.bringBack();
     awaitArchived(stage, stage.rig.nodes());
     Path damaged = archive.damageNewest(random);
     write(stage, "order-" + rounds, "order", 500);

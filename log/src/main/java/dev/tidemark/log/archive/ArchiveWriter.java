@@ -10,10 +10,13 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,20 +39,23 @@ public final class ArchiveWriter {
   }
 
   /**
-   * Throws unless the store answers, and is this log's archive. It makes it that, while all
-   * segments are here.
+   * Throws unless the store answers, and is this log's archive.
+   *
+   * @param mayBegin lets it make a new archive, if this node has never seen one there
    */
-  public void checkStore() throws IOException {
+  public void checkStore(boolean mayBegin) throws IOException {
     LogFolder folder = archive.folder();
-    if (archive.count() > 0) {
-      folder.require();
-    } else if (!folder.exists()) {
-      archive.change(state -> state.withStored(0).withErasedThrough(0), true);
+    boolean first = folder.archiveId().isEmpty();
+    if (first && mayBegin && archive.count() == 0 && folder.findId().isEmpty()) {
       withScratchFile(
           file -> {
             folder.create(file);
             return true;
           });
+    }
+    String id = folder.require();
+    if (first) {
+      archive.noteId(id);
     }
     archive.reads().storeIsBack();
   }
@@ -124,7 +130,13 @@ public final class ArchiveWriter {
         });
   }
 
-  private boolean write(Segment segment, Path file, ArchivedCopy replaced) throws IOException {
+  /** Leaves a mark in place of an absent copy, on which any upload that is under way fails. */
+  public boolean markLost(Segment segment, ArchivedCopy absent) throws IOException {
+    LogFolder folder = writableFolder();
+    return withScratchFile(file -> folder.objectOf(segment).markLost(absent, file));
+  }
+
+  private LogFolder writableFolder() throws IOException {
     LogFolder folder = archive.folder();
     folder.require();
     if (!conditionsChecked) {
@@ -135,6 +147,11 @@ public final class ArchiveWriter {
                 return true;
               });
     }
+    return folder;
+  }
+
+  private boolean write(Segment segment, Path file, ArchivedCopy replaced) throws IOException {
+    LogFolder folder = writableFolder();
     boolean written = folder.store().write(folder.objectOf(segment).key(), file, replaced.version);
     if (written) {
       archive.noteSound(segment);
@@ -143,15 +160,22 @@ public final class ArchiveWriter {
     return written;
   }
 
-  /** Reads all of a segment's object. False if it is damaged, which the archive then lists. */
+  /**
+   * Reads all of a segment's object. False if it is damaged, which the archive then lists. One that
+   * is damaged or stale becomes {@linkplain ErasedObjects#doubted doubted}.
+   */
   public boolean check(Segment segment) throws IOException {
     try {
-      archive.folder().objectOf(segment).verify();
+      ArchivedCopy copy = archive.folder().objectOf(segment).verify();
+      if (archive.state().erased().isStale(segment, copy)) {
+        noteErased(erased -> erased.withDoubt(segment, true), true);
+      }
       archive.noteSound(segment);
       return true;
     } catch (DamagedRecordException damage) {
       archive.folder().require();
       archive.noteDamage(damage);
+      noteErased(erased -> erased.withDoubt(segment, true), true);
       return false;
     }
   }
@@ -161,6 +185,8 @@ public final class ArchiveWriter {
     if (!check(segment)) {
       return false;
     }
+    archive.folder().require(); // A sound object in another store is no reason to drop it.
+
     archive.leaveInArchive(segment);
     return segments.drop(segment);
   }
@@ -174,8 +200,23 @@ public final class ArchiveWriter {
     archive.change(state -> state.withStored(number), durably);
   }
 
-  public void noteErased(long through, boolean durably) throws IOException {
-    archive.change(state -> state.withErasedThrough(through), durably);
+  public void noteErased(UnaryOperator<ErasedObjects> change, boolean durably) throws IOException {
+    ErasedObjects before = archive.state().erased();
+    ErasedObjects now = change.apply(before);
+    if (!now.equals(before)) {
+      archive.change(state -> state.with(now), durably);
+    }
+  }
+
+  /** The segments through a number that are on the disk. Any thread may ask. */
+  public List<Segment> localThrough(long number) {
+    var local = new ArrayList<Segment>();
+    for (Segment next = segments.firstLocalAfter(0);
+        next != null && next.number() <= number;
+        next = segments.firstLocalAfter(next.number())) {
+      local.add(next);
+    }
+    return local;
   }
 
   public boolean isLocal(Segment segment) {

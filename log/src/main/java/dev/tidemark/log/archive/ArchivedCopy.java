@@ -9,18 +9,37 @@ public final class ArchivedCopy implements BlockCache.Part {
   final @Nullable String version;
   private final @Nullable BlockTable table;
   private final @Nullable DamagedRecordException damage;
+  private final boolean absent;
 
   ArchivedCopy(
+      String version, @Nullable BlockTable table, @Nullable DamagedRecordException damage) {
+    this(version, table, damage, false);
+  }
+
+  private ArchivedCopy(
       @Nullable String version,
       @Nullable BlockTable table,
-      @Nullable DamagedRecordException damage) {
+      @Nullable DamagedRecordException damage,
+      boolean absent) {
     this.version = version;
     this.table = table;
     this.damage = damage;
+    this.absent = absent;
   }
 
+  /** {@code version} is that of the mark in its place, if there is one. */
+  static ArchivedCopy absent(@Nullable String version, DamagedRecordException damage) {
+    return new ArchivedCopy(version, null, damage, true);
+  }
+
+  /** Whether its key is taken, if only by the mark of a lost object. */
   public boolean exists() {
     return version != null;
+  }
+
+  /** Whether there is nothing, or only that mark. */
+  public boolean isAbsent() {
+    return absent;
   }
 
   /** Whether its table is sound. If not, the methods below throw the damage. */

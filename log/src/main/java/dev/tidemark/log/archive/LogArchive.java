@@ -23,7 +23,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -82,7 +82,7 @@ public final class LogArchive implements DroppedSegments {
     if (known == null || !known.logId().equals(logId)) {
       synchronized (this) {
         state = state.at(logId, location());
-        folder = new LogFolder(access().store(), logId);
+        folder = new LogFolder(access().store(), logId, state.archiveId());
       }
     }
   }
@@ -116,15 +116,26 @@ public final class LogArchive implements DroppedSegments {
     return folder != null;
   }
 
-  /** Completes with whether the store has the log's folder, or fails if the store is away. */
-  public CompletableFuture<Boolean> findFolder() {
-    var found = new AtomicBoolean();
+  /** The id that this node has seen in the log's folder. Empty if there is none. */
+  public String id() {
+    return access == null ? "" : state.archiveId();
+  }
+
+  /** From now on, only a folder with this id is the log's archive. */
+  public synchronized void noteId(String id) throws IOException {
+    change(now -> now.withArchiveId(id), true);
+    folder = new LogFolder(access().store(), state.logId(), id);
+  }
+
+  /** Completes with the id in the store, which is empty if it has none, or fails if it is away. */
+  public CompletableFuture<String> findId() {
+    var found = new AtomicReference<>("");
     return access()
         .fetcher()
         .apply(
             () -> {
               try {
-                found.set(folder().exists());
+                found.set(folder().findId());
               } catch (IOException e) {
                 throw new UncheckedIOException(e);
               }
@@ -132,7 +143,7 @@ public final class LogArchive implements DroppedSegments {
         .thenApply(done -> found.get());
   }
 
-  /** Takes another node's word that the archive has the segments through this one. */
+  /** The segments through this one may be missing from the disk from now on. */
   public void leaveInArchive(Segment last) throws IOException {
     change(now -> now.droppingThrough(last), true);
   }

@@ -6,14 +6,24 @@ import dev.tidemark.log.segment.Segment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
- * One log's folder in the store. Its object {@code format} tells the real archive from an empty
- * mount point or a mistyped prefix.
+ * One log's folder in the store. Its object {@code format} holds a random id, which tells the real
+ * archive from an empty mount point, a mistyped prefix, or another store of the same name.
+ *
+ * @param archiveId the id that it must have, or empty if any will do
  */
-public record LogFolder(ObjectStore store, String logId) {
-  private static final byte[] FORMAT = "tidemark archive 1\n".getBytes(UTF_8);
+public record LogFolder(ObjectStore store, String logId, String archiveId) {
+  private static final String HEADING = "tidemark archive 1\n";
+  private static final Pattern FORMAT = Pattern.compile(HEADING + "([0-9a-f]{32})\n");
+
+  public LogFolder(ObjectStore store, String logId) {
+    this(store, logId, "");
+  }
 
   public LogFolder {
     if (!logId.matches("[0-9A-Za-z-]+")) {
@@ -29,31 +39,45 @@ public record LogFolder(ObjectStore store, String logId) {
     return SegmentObject.of(store, logId, segment);
   }
 
-  boolean exists() throws IOException {
-    ObjectStore.Tail found = store.tail(formatKey(), 2 * FORMAT.length);
-    if (found != null && !Arrays.equals(found.bytes(), FORMAT)) {
+  /** The id in the store, or empty if the folder is not there. */
+  String findId() throws IOException {
+    ObjectStore.Tail found = store.tail(formatKey(), 128);
+    if (found == null) {
+      return "";
+    }
+    Matcher format = FORMAT.matcher(new String(found.bytes(), UTF_8));
+    if (!format.matches()) {
       throw new IOException(formatKey() + " is damaged, or of a later release");
     }
-    return found != null;
+    return format.group(1);
   }
 
-  void require() throws IOException {
-    if (!exists()) {
+  /** Returns the id in the store. */
+  String require() throws IOException {
+    String found = findId();
+    if (found.isEmpty()) {
       throw new IOException("it has no " + formatKey() + ", so it is not this log's archive");
+    } else if (!archiveId.isEmpty() && !found.equals(archiveId)) {
+      throw new IOException(
+          "its %s has the id %s in place of %s, so it is not this log's archive"
+              .formatted(formatKey(), found, archiveId));
     }
+    return found;
   }
 
-  /** {@code scratch} is a file to overwrite, as it is below. */
+  /** Another node may come first. {@code scratch} is a file to overwrite, as it is below. */
   void create(Path scratch) throws IOException {
-    store.write(formatKey(), Files.write(scratch, FORMAT), null);
-    require();
+    var id = new byte[16];
+    new SecureRandom().nextBytes(id);
+    Files.writeString(scratch, HEADING + HexFormat.of().formatHex(id) + "\n");
+    store.write(formatKey(), scratch, null);
   }
 
   /**
    * Erasure rests on conditional writes, and some stores accept a condition without checking it.
    */
   void requireConditionalWrites(Path scratch) throws IOException {
-    Files.write(scratch, FORMAT);
+    Files.writeString(scratch, HEADING + require() + "\n");
     if (store.write(formatKey(), scratch, null)
         || store.write(formatKey(), scratch, '"' + "0".repeat(32) + '"')) {
       throw new IOException(

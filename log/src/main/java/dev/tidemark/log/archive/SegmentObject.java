@@ -1,11 +1,16 @@
 package dev.tidemark.log.archive;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
 import dev.tidemark.log.record.StoredRecord;
 import dev.tidemark.log.segment.DamagedRecordException;
 import dev.tidemark.log.segment.Segment;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -19,6 +24,11 @@ record SegmentObject(ObjectStore store, String key, Segment segment) {
   /** Enough for the table of any segment of the usual size. */
   private static final int TAIL_BYTES = 16 << 10;
 
+  /**
+   * What stands in for a lost object. A random number follows, so that each has its own version.
+   */
+  private static final String LOST = "tidemark lost object ";
+
   static SegmentObject of(ObjectStore store, String logId, Segment segment) {
     return new SegmentObject(
         store,
@@ -28,12 +38,17 @@ record SegmentObject(ObjectStore store, String key, Segment segment) {
 
   ArchivedCopy look() throws IOException {
     ObjectStore.Tail tail = store.tail(key, TAIL_BYTES);
+    if (tail != null
+        && tail.bytes().length < 64
+        && new String(tail.bytes(), UTF_8).startsWith(LOST)) {
+      return ArchivedCopy.absent(tail.version(), missing());
+    }
     try {
       if (tail != null && BlockTable.sizeAtEndOf(tail.bytes()) > TAIL_BYTES) {
         tail = store.tail(key, BlockTable.sizeAtEndOf(tail.bytes()));
       }
       return tail == null
-          ? new ArchivedCopy(null, null, damaged(segment.firstPosition(), "the object is missing"))
+          ? ArchivedCopy.absent(null, missing())
           : new ArchivedCopy(tail.version(), BlockTable.decode(segment, tail.bytes()), null);
     } catch (BlockTable.Unreadable e) {
       return new ArchivedCopy(
@@ -41,6 +56,16 @@ record SegmentObject(ObjectStore store, String key, Segment segment) {
           null,
           damaged(segment.firstPosition(), String.valueOf(e.getMessage())));
     }
+  }
+
+  private DamagedRecordException missing() {
+    return damaged(segment.firstPosition(), "the object is missing");
+  }
+
+  /** Takes the place of an absent copy. {@code scratch} is a file to overwrite. */
+  boolean markLost(ArchivedCopy absent, Path scratch) throws IOException {
+    Files.writeString(scratch, LOST + new SecureRandom().nextLong() + "\n");
+    return store.write(key, scratch, absent.version);
   }
 
   /** Whether what looked like damage in a copy came from another node's replacing it. */
@@ -115,13 +140,13 @@ record SegmentObject(ObjectStore store, String key, Segment segment) {
     }
   }
 
-  /** Checks whichever copy is there now. */
-  void verify() throws IOException {
+  /** Checks whichever copy is there now, and returns it. */
+  ArchivedCopy verify() throws IOException {
     while (true) {
       ArchivedCopy copy = look();
       try {
         verify(copy, record -> {});
-        return;
+        return copy;
       } catch (DamagedRecordException damage) {
         if (!hasChangedSince(copy)) {
           throw damage;
@@ -130,7 +155,7 @@ record SegmentObject(ObjectStore store, String key, Segment segment) {
     }
   }
 
-  private DamagedRecordException damaged(long position, String reason) {
+  DamagedRecordException damaged(long position, String reason) {
     return new DamagedRecordException(segment, store.location(), key, position, reason);
   }
 }

@@ -42,12 +42,14 @@ public final class ArchiveReclaims {
   private record Known(long removed, int rest, int restLeft) {}
 
   private final EventLog log;
+  private final ArchiveErasures erasures;
   private final LongConsumer onRead;
   private final NavigableMap<Long, Request> waiting = new ConcurrentSkipListMap<>();
   private final Map<Long, Known> known = new ConcurrentHashMap<>();
   private final AtomicLong freedBytes = new AtomicLong();
 
-  ArchiveReclaims(EventLog log, LongConsumer onRead) {
+  ArchiveReclaims(EventLog log, ArchiveErasures erasures, LongConsumer onRead) {
+    this.erasures = erasures;
     this.log = log;
     this.onRead = onRead;
   }
@@ -58,7 +60,8 @@ public final class ArchiveReclaims {
     Known last = known.getOrDefault(number, new Known(0, 0, 0));
     if (!request.thorough() && last.restLeft() > 0) {
       known.put(number, new Known(last.removed(), last.rest(), last.restLeft() - 1));
-    } else if (request.isWorthIt(last.removed())) {
+    } else if (request.isWorthIt(last.removed())
+        || (request.thorough() && log.archive().state().erased().stamps().containsKey(number))) {
       waiting.merge(
           number, request, (before, now) -> before.thorough() && !now.thorough() ? before : now);
     }
@@ -82,6 +85,9 @@ public final class ArchiveReclaims {
     if (!copy.exists() && segment.number() > log.archive().state().stored()) {
       return false; // It is about to be uploaded, perhaps from before the pass.
     } else if (copy.isReadable() && !log.archive().isDamaged(segment)) {
+      if (erasures.isStale(segment, copy)) {
+        return erasures.eraseAgain(segment, copy); // The request stays for the next step.
+      }
       int rest = 0;
       if (request.isWorthIt(copy.removed())) {
         onRead.accept(copy.rawBytes());

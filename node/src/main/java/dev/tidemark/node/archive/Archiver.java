@@ -79,7 +79,7 @@ public final class Archiver implements AutoCloseable {
     clock = scheduler.clock();
     uploads = new Uploads(log, replica, () -> erasedOnDisk.getAsLong(), scheduler);
     erasures = new ArchiveErasures(log, uploads, () -> doneLocally.getAsLong(), this::spend);
-    reclaims = new ArchiveReclaims(log, this::spend);
+    reclaims = new ArchiveReclaims(log, erasures, this::spend);
     nextStepNanos = clock.nanoTime();
     nextRewriteNanos = nextStepNanos;
   }
@@ -168,6 +168,7 @@ public final class Archiver implements AutoCloseable {
         || shouldDrop(share)
         || reclaims.isRunning()
         || archive.isFailing()
+        || erasures.nextDoubted() != null
         || uploads.nextToMend() != null;
   }
 
@@ -192,7 +193,7 @@ public final class Archiver implements AutoCloseable {
     if ((erasing || needsStore(node.share()))
         && attempt(
             () -> {
-              log.archiveWriter().checkStore();
+              log.archiveWriter().checkStore(mayBeginArchive());
               reachedStore = true;
               return true;
             })) {
@@ -201,6 +202,7 @@ public final class Archiver implements AutoCloseable {
       advanced |= attempt(this::dropOldest);
       advanced |= attempt(() -> uploads.isBehind() && uploads.storeNext());
       advanced |= attempt(uploads::mendNext);
+      advanced |= attempt(() -> clock.hasReached(nextRewriteNanos) && erasures.settleNextDoubt());
       advanced |=
           attempt(
               () ->
@@ -216,6 +218,11 @@ public final class Archiver implements AutoCloseable {
       nextStepNanos = clock.deadlineIn(RETRY);
     }
     return advanced;
+  }
+
+  /** A store that lacks what another node has seen in it is not the same store. */
+  private boolean mayBeginArchive() {
+    return archive.id().isEmpty() && !replica.transfer().skip().isArchiveKnownElsewhere();
   }
 
   private boolean dropOldest() throws IOException {

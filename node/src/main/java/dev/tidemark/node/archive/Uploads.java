@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class Uploads {
   private static final Duration FOLLOWER_PATIENCE = Duration.ofSeconds(10);
   private static final Duration FIRST_RECHECK = Duration.ofSeconds(2);
-  private static final Duration LAST_RECHECK = Duration.ofHours(1);
+  private static final Duration LAST_RECHECK = Duration.ofMinutes(5);
 
   /** When a damaged object of which this node has no copy is looked at again. */
   private record Recheck(long dueNanos, long restNanos) {}
@@ -94,9 +94,9 @@ final class Uploads {
   /**
    * Stores this node's copy in place of a missing or damaged one. False if that has to wait.
    *
-   * <p>A first upload may come from a node that is behind, since each erasure leaves an object that
-   * the upload's condition fails on. But an object that is lost may have had any erasure carried
-   * out, so the node that replaces it must first have caught up with them all.
+   * <p>A first upload may come from a node that is behind, since each erasure leaves an object or a
+   * mark that the upload's condition fails on. But an object that is lost may have had any erasure
+   * carried out, so the node that replaces it must first have caught up with them all.
    */
   boolean upload(Segment segment, ArchivedCopy replaced) throws IOException {
     Reclaimer reclaimer = log.reclaimer();

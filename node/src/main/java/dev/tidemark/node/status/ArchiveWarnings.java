@@ -14,9 +14,13 @@ final class ArchiveWarnings {
   static List<String> of(Map<String, Description> nodes) {
     var byProblem = new TreeMap<String, List<String>>();
     var byLocation = new TreeMap<String, List<String>>();
+    var byId = new TreeMap<String, List<String>>();
     new TreeMap<>(nodes)
         .forEach(
             (id, node) -> {
+              if (!node.getArchiveId().isEmpty()) {
+                byId.computeIfAbsent(node.getArchiveId(), first -> new ArrayList<>()).add(id);
+              }
               node.getArchiveProblemsList()
                   .forEach(
                       problem ->
@@ -32,12 +36,19 @@ final class ArchiveWarnings {
         (problem, ids) -> warnings.add("on " + String.join(", ", ids) + ", " + problem));
     if (byLocation.size() > 1) {
       warnings.add(
-          byLocation.entrySet().stream()
-              .map(each -> each.getKey() + " on " + String.join(", ", each.getValue()))
-              .collect(
-                  Collectors.joining(
-                      "; ", "the nodes differ in their --archive (", "): give them all the same")));
+          "the nodes differ in their --archive (" + list(byLocation) + "): give them all the same");
+    } else if (byId.size() > 1) {
+      warnings.add(
+          "the nodes' --archive leads to different stores (with the ids "
+              + list(byId)
+              + "): give them one that they share");
     }
     return warnings;
+  }
+
+  private static String list(Map<String, List<String>> nodes) {
+    return nodes.entrySet().stream()
+        .map(each -> each.getKey() + " on " + String.join(", ", each.getValue()))
+        .collect(Collectors.joining("; "));
   }
 }
