@@ -174,7 +174,7 @@ class SharedArchiveTest {
     ArchivingNode wiped = nodes.get(2);
     List<String> written = leader.fill("a", "a", 600);
     long head = leader.seal();
-    await().until(() -> leader.storage().getArchive().getArchivedSegments() == 15);
+    await().until(() -> leader.storage().getArchive().getArchivedSegments() >= 15);
     await().until(() -> !hasFirstRaftFile(leader));
     Runnable awaitAll =
         () -> await().ignoreExceptions().until(() -> wiped.read(Read.stream("a")).equals(written));

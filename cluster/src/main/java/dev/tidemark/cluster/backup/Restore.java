@@ -138,7 +138,9 @@ public final class Restore {
       EventLog log, Segment segment, Archiving archiving, RestoreMarker marker) throws IOException {
     ArchiveWriter writer = log.archiveWriter();
     try {
-      writer.checkStore(true);
+      if (!writer.checkStore(true)) {
+        throw new IOException("another program writes to the new log's folder");
+      }
       if (segment.number() == 1) {
         marker.noteUploads(log.archive().state().logId(), archiving.store());
       }

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.cluster.disk.DataDirectory;
 import dev.tidemark.cluster.disk.StoredFile;
+import dev.tidemark.log.archive.ArchiveFolder;
 import dev.tidemark.log.archive.LogArchive;
-import dev.tidemark.log.archive.LogFolder;
 import dev.tidemark.log.archive.ObjectStore;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -45,7 +45,7 @@ final class RestoreMarker {
         throw new IOException(advice);
       }
       try {
-        new LogFolder(store, uploads.group(1)).delete();
+        new ArchiveFolder(store, uploads.group(1)).delete();
       } catch (IOException e) {
         throw new IOException(advice + " (" + LogArchive.reasonOf(e) + ")", e);
       }

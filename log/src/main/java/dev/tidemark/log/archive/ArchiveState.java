@@ -152,7 +152,7 @@ public record ArchiveState(
    * damage.
    */
   public void verify(ObjectStore store, Segment segment) throws IOException {
-    var folder = new LogFolder(store, logId, archiveId);
+    var folder = new ArchiveFolder(store, logId, archiveId);
     SegmentObject object = folder.objectOf(segment);
     folder.require();
     if (erased.isStale(segment, object.verify())) {

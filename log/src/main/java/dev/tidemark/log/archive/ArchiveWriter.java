@@ -39,25 +39,27 @@ public final class ArchiveWriter {
   }
 
   /**
-   * Throws unless the store answers, and is this log's archive.
+   * Throws unless the store answers, and is this log's archive. False if another node is still
+   * making it that.
    *
    * @param mayBegin lets it make a new archive, if this node has never seen one there
    */
-  public void checkStore(boolean mayBegin) throws IOException {
-    LogFolder folder = archive.folder();
+  public boolean checkStore(boolean mayBegin) throws IOException {
+    ArchiveFolder folder = archive.folder();
     boolean first = folder.archiveId().isEmpty();
-    if (first && mayBegin && archive.count() == 0 && folder.findId().isEmpty()) {
-      withScratchFile(
-          file -> {
-            folder.create(file);
-            return true;
-          });
+    if (first
+        && mayBegin
+        && archive.count() == 0
+        && folder.findId().isEmpty()
+        && !withScratchFile(folder::create)) {
+      return false;
     }
     String id = folder.require();
     if (first) {
       archive.noteId(id);
     }
     archive.reads().storeIsBack();
+    return true;
   }
 
   public ArchivedCopy look(Segment segment) throws IOException {
@@ -132,12 +134,12 @@ public final class ArchiveWriter {
 
   /** Leaves a mark in place of an absent copy, on which any upload that is under way fails. */
   public boolean markLost(Segment segment, ArchivedCopy absent) throws IOException {
-    LogFolder folder = writableFolder();
+    ArchiveFolder folder = writableFolder();
     return withScratchFile(file -> folder.objectOf(segment).markLost(absent, file));
   }
 
-  private LogFolder writableFolder() throws IOException {
-    LogFolder folder = archive.folder();
+  private ArchiveFolder writableFolder() throws IOException {
+    ArchiveFolder folder = archive.folder();
     folder.require();
     if (!conditionsChecked) {
       conditionsChecked =
@@ -151,7 +153,7 @@ public final class ArchiveWriter {
   }
 
   private boolean write(Segment segment, Path file, ArchivedCopy replaced) throws IOException {
-    LogFolder folder = writableFolder();
+    ArchiveFolder folder = writableFolder();
     boolean written = folder.store().write(folder.objectOf(segment).key(), file, replaced.version);
     if (written) {
       archive.noteSound(segment);

@@ -43,7 +43,7 @@ public final class LogArchive implements DroppedSegments {
   private final NavigableMap<Long, DamagedRecordException> damaged = new ConcurrentSkipListMap<>();
   private volatile LongFunction<@Nullable Segment> archivedOnly = number -> null;
   private volatile ArchiveState state;
-  private volatile @Nullable LogFolder folder;
+  private volatile @Nullable ArchiveFolder folder;
   private volatile String trouble = "";
   private boolean closed;
 
@@ -78,11 +78,11 @@ public final class LogArchive implements DroppedSegments {
 
   /** Names the log's folder. Only for a node with an archive, and before anything is written. */
   public void belongsTo(String logId) {
-    LogFolder known = folder;
+    ArchiveFolder known = folder;
     if (known == null || !known.logId().equals(logId)) {
       synchronized (this) {
         state = state.at(logId, location());
-        folder = new LogFolder(access().store(), logId, state.archiveId());
+        folder = new ArchiveFolder(access().store(), logId, state.archiveId());
       }
     }
   }
@@ -124,7 +124,7 @@ public final class LogArchive implements DroppedSegments {
   /** From now on, only a folder with this id is the log's archive. */
   public synchronized void noteId(String id) throws IOException {
     change(now -> now.withArchiveId(id), true);
-    folder = new LogFolder(access().store(), state.logId(), id);
+    folder = new ArchiveFolder(access().store(), state.logId(), id);
   }
 
   /** Completes with the id in the store, which is empty if it has none, or fails if it is away. */
@@ -140,7 +140,7 @@ public final class LogArchive implements DroppedSegments {
                 throw new UncheckedIOException(e);
               }
             })
-        .thenApply(done -> found.get());
+        .thenApply(done -> Objects.requireNonNull(found.get()));
   }
 
   /** The segments through this one may be missing from the disk from now on. */
@@ -225,7 +225,7 @@ public final class LogArchive implements DroppedSegments {
     state = next;
   }
 
-  LogFolder folder() {
+  ArchiveFolder folder() {
     return Objects.requireNonNull(folder, "the log has no id yet");
   }
 

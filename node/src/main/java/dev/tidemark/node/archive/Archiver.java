@@ -190,13 +190,7 @@ public final class Archiver implements AutoCloseable {
     trouble = "";
     boolean erasing = attempt(erasures::plan);
     boolean advanced = false;
-    if ((erasing || needsStore(node.share()))
-        && attempt(
-            () -> {
-              log.archiveWriter().checkStore(mayBeginArchive());
-              reachedStore = true;
-              return true;
-            })) {
+    if ((erasing || needsStore(node.share())) && attempt(this::checkStore)) {
       advanced |=
           attempt(() -> erasing && clock.hasReached(nextRewriteNanos) && erasures.eraseNext());
       advanced |= attempt(this::dropOldest);
@@ -223,6 +217,11 @@ public final class Archiver implements AutoCloseable {
   /** A store that lacks what another node has seen in it is not the same store. */
   private boolean mayBeginArchive() {
     return archive.id().isEmpty() && !replica.transfer().skip().isArchiveKnownElsewhere();
+  }
+
+  private boolean checkStore() throws IOException {
+    reachedStore = log.archiveWriter().checkStore(mayBeginArchive());
+    return reachedStore;
   }
 
   private boolean dropOldest() throws IOException {

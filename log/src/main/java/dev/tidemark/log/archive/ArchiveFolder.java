@@ -17,15 +17,15 @@ import java.util.regex.Pattern;
  *
  * @param archiveId the id that it must have, or empty if any will do
  */
-public record LogFolder(ObjectStore store, String logId, String archiveId) {
+public record ArchiveFolder(ObjectStore store, String logId, String archiveId) {
   private static final String HEADING = "tidemark archive 1\n";
   private static final Pattern FORMAT = Pattern.compile(HEADING + "([0-9a-f]{32})\n");
 
-  public LogFolder(ObjectStore store, String logId) {
+  public ArchiveFolder(ObjectStore store, String logId) {
     this(store, logId, "");
   }
 
-  public LogFolder {
+  public ArchiveFolder {
     if (!logId.matches("[0-9A-Za-z-]+")) {
       throw new IllegalArgumentException("\"" + logId + "\" is no log id");
     }
@@ -65,12 +65,15 @@ public record LogFolder(ObjectStore store, String logId, String archiveId) {
     return found;
   }
 
-  /** Another node may come first. {@code scratch} is a file to overwrite, as it is below. */
-  void create(Path scratch) throws IOException {
+  /**
+   * False if another node is still doing the same. {@code scratch} is a file to overwrite, as it is
+   * below.
+   */
+  boolean create(Path scratch) throws IOException {
     var id = new byte[16];
     new SecureRandom().nextBytes(id);
     Files.writeString(scratch, HEADING + HexFormat.of().formatHex(id) + "\n");
-    store.write(formatKey(), scratch, null);
+    return store.write(formatKey(), scratch, null) || !findId().isEmpty();
   }
 
   /**
