@@ -79,7 +79,7 @@ public final class Archiver implements AutoCloseable {
     clock = scheduler.clock();
     uploads = new Uploads(log, replica, () -> erasedOnDisk.getAsLong(), scheduler);
     erasures = new ArchiveErasures(log, uploads, () -> doneLocally.getAsLong(), this::spend);
-    reclaims = new ArchiveReclaims(log, this::spend);
+    reclaims = new ArchiveReclaims(log, erasures, this::spend);
     nextStepNanos = clock.nanoTime();
     nextRewriteNanos = nextStepNanos;
   }
@@ -168,6 +168,7 @@ public final class Archiver implements AutoCloseable {
         || shouldDrop(share)
         || reclaims.isRunning()
         || archive.isFailing()
+        || erasures.nextDoubted() != null
         || uploads.nextToMend() != null;
   }
 
@@ -195,6 +196,7 @@ public final class Archiver implements AutoCloseable {
       advanced |= attempt(this::dropOldest);
       advanced |= attempt(() -> uploads.isBehind() && uploads.storeNext());
       advanced |= attempt(uploads::mendNext);
+      advanced |= attempt(() -> clock.hasReached(nextRewriteNanos) && erasures.settleNextDoubt());
       advanced |=
           attempt(
               () ->
@@ -212,8 +214,13 @@ public final class Archiver implements AutoCloseable {
     return advanced;
   }
 
+  /** A store that lacks what another node has seen in it is not the same store. */
+  private boolean mayBeginArchive() {
+    return archive.id().isEmpty() && !replica.transfer().skip().isArchiveKnownElsewhere();
+  }
+
   private boolean checkStore() throws IOException {
-    reachedStore = log.archiveWriter().checkStore();
+    reachedStore = log.archiveWriter().checkStore(mayBeginArchive());
     return reachedStore;
   }
 
