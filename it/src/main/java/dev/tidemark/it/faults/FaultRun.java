@@ -1,42 +1,28 @@
 package dev.tidemark.it.faults;
 
-import dev.tidemark.client.EventReader;
-import dev.tidemark.client.Query;
-import dev.tidemark.client.Read;
-import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.faults.check.Checker;
-import dev.tidemark.it.faults.history.Entry;
 import dev.tidemark.it.faults.history.RunHistory;
-import dev.tidemark.it.faults.history.Schema;
-import dev.tidemark.it.faults.history.Tally;
 import dev.tidemark.it.faults.inject.Fault;
 import dev.tidemark.it.faults.inject.Injector;
-import dev.tidemark.it.faults.load.AppendWorkload;
-import dev.tidemark.it.faults.load.ChangingConsumers;
-import dev.tidemark.it.faults.load.Consumers;
-import dev.tidemark.it.faults.load.ExternalReadModel;
-import dev.tidemark.it.faults.load.Jobs;
-import dev.tidemark.it.faults.load.Readers;
-import dev.tidemark.it.faults.load.RecordingAppender;
-import dev.tidemark.it.faults.load.Sinks;
-import dev.tidemark.it.faults.load.SqlModel;
-import dev.tidemark.it.faults.load.Subscribers;
-import dev.tidemark.it.faults.load.Twins;
+import dev.tidemark.it.faults.load.LogClients;
 import dev.tidemark.it.faults.load.WorkloadDefinitions;
 import dev.tidemark.it.faults.stage.Stage;
-import dev.tidemark.it.faults.stage.Waiting;
-import dev.tidemark.it.rig.Rig;
-import dev.tidemark.v1.Event;
-import dev.tidemark.v1.PropagatorState;
+import dev.tidemark.it.faults.stage.StagedLog;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
-import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
 /** One run: load and faults, then healing, then the checkers. */
 final class FaultRun {
@@ -56,7 +42,7 @@ final class FaultRun {
 
   /** Returns whether every guarantee held. If not, the evidence is kept. */
   boolean run() throws IOException {
-    try (var stage = new Stage(plan.parent(), plan.segmentSize(), history)) {
+    try (var stage = new Stage(plan.parent(), plan.segmentSize(), history, plan.logs())) {
       if (plan.faults().stream().anyMatch(Fault::shiftsClock)) {
         stage.rig.nodes().forEach(node -> node.shiftClock(Duration.ZERO));
       }
@@ -66,16 +52,25 @@ final class FaultRun {
       try {
         drive(stage);
       } catch (RuntimeException e) {
-        breakDown(e);
+        history.breakDown(e);
       }
       if (stage.isAborted()) {
         return false;
       }
       stage.rig.close();
-      new Summary(history, out).print(stage.logged("'s snapshot"), stage.mostMappings());
-      boolean sound = judge();
+      new Summary(history, out).printCluster(stage.logged("'s snapshot"), stage.mostMappings());
+      for (StagedLog log : stage.logs) {
+        new Summary(log.history(), out).printLog(log.name());
+      }
+      boolean sound = judge(stage.logs);
       if (!sound) {
-        HistoryFiles.write(history, stage.directory);
+        for (StagedLog log : stage.logs) {
+          HistoryFiles.write(
+              log.history(),
+              log.isDefault()
+                  ? stage.directory
+                  : Files.createDirectory(stage.directory.resolve(log.name())));
+        }
         stage.keep();
         out.println("FAILED. The history, node logs and data are in " + stage.directory);
         out.println("Replay: " + plan.command());
@@ -85,111 +80,72 @@ final class FaultRun {
   }
 
   private void drive(Stage stage) {
-    Rig rig = stage.rig.start();
-    TidemarkClient client = rig.own(TidemarkClient.connect(rig.servers()));
-    WorkloadDefinitions.create(rig.client(), plan.duration().plus(MAX_AGE_MARGIN));
+    stage.open();
+    TidemarkClient client = stage.rig.own(TidemarkClient.connect(stage.rig.servers()));
     var random = new Random(plan.seed());
-    var model = new ExternalReadModel();
-    SqlModel books = rig.own(new SqlModel(rig, plan.sqlite()));
-    var sinks = new Sinks(rig, books);
-    var twins = new Twins(history);
-    var readers = new Readers(rig, history, model, books, twins);
-    var appender = new RecordingAppender(client, history, readers);
-    var workload =
-        new AppendWorkload(appender, history, new Random(random.nextLong()), plan.rate());
-    try (var consumers = new Consumers(rig, history, model);
-        var jobs = new Jobs(rig, history, client);
-        var changing = new ChangingConsumers(client, history, twins);
-        var subscribers = new Subscribers(rig, history, client)) {
-      var clients = new Injector.Clients(workload, subscribers, consumers, changing, jobs, sinks);
-      try (workload;
-          var injector = new Injector(stage, clients, random, out)) {
-        workload.start();
+    Map<StagedLog, Long> seeds = new HashMap<>();
+    stage.logs.forEach(log -> seeds.put(log, random.nextLong()));
+    var started = new ConcurrentHashMap<StagedLog, LogClients>();
+    try {
+      together(
+          stage.logs,
+          log -> {
+            WorkloadDefinitions.create(log.client(), plan.duration().plus(MAX_AGE_MARGIN));
+            var own = new Random(Objects.requireNonNull(seeds.get(log)));
+            started.put(
+                log, new LogClients(log, client, own, plan.rate() / plan.logs(), plan.sqlite()));
+          });
+      List<LogClients> all =
+          stage.logs.stream().map(log -> Objects.requireNonNull(started.get(log))).toList();
+      try (var injector = new Injector(stage, all, random, out)) {
+        all.forEach(clients -> clients.workload.start());
         injector.run(plan.faults(), plan.overlap(), plan.duration());
       } catch (RuntimeException e) {
-        breakDown(e);
+        history.breakDown(e);
       }
-      appender.drain();
-      readers.drain();
+      all.forEach(clients -> clients.workload.close());
+      together(all, LogClients::drain);
       stage.requireAlive();
-      sinks.requireAlive();
-      long head = client.admin().status().getHead();
-      Waiting.until("the healthy propagators to catch up", () -> haveCaughtUp(client, head));
-      Waiting.until("the parked jobs to be done", () -> !jobs.retryParked());
-      history.calmFrom = history.now();
-      workload.probe();
-      appender.drain();
-      readers.drain();
-      // The log has its last event once the projection has emitted for the last append.
-      long appended = client.admin().status().getHead();
-      Waiting.until("the projection to emit", () -> haveCaughtUp(client, appended));
-      long end = client.read(Read.all().backwards().withLimit(1)).get(0).getPosition();
-      subscribers.awaitPosition(end);
-      Waiting.until("the healthy propagators to finish", () -> haveCaughtUp(client, end));
-      history.feeds.add(model.feed());
-      history.rows.addAll(books.rows());
-      var replicas = new TreeMap<String, RunHistory.Replica>();
-      rig.nodes().forEach(node -> replicas.put(node.id(), replica(node.client(), end)));
-      history.replicas.putAll(replicas);
+      together(all, LogClients::finish);
+    } finally {
+      started.values().forEach(LogClients::close);
     }
   }
 
-  private static boolean haveCaughtUp(TidemarkClient client, long head) {
-    return client.admin().listPropagators().stream()
-        .filter(one -> Schema.HEALTHY.contains(one.getName()))
-        .allMatch(
-            one ->
-                one.getState() == PropagatorState.FAULTED
-                    || (one.getState() == PropagatorState.LIVE
-                        && !one.hasRebuild()
-                        && one.getPosition() >= head));
+  /** Each on a thread of its own. It waits for all, even if one fails. */
+  private static <T> void together(List<T> all, Consumer<T> work) {
+    CompletableFuture.allOf(
+            all.stream()
+                .map(
+                    one ->
+                        CompletableFuture.runAsync(
+                            () -> work.accept(one), task -> new Thread(task).start()))
+                .toArray(CompletableFuture<?>[]::new))
+        .join();
   }
 
-  /** With a minimum position, the node answers from its own copy. */
-  private RunHistory.Replica replica(TidemarkClient node, long head) {
-    var log = new ArrayList<Entry>();
-    var commitTimes = new TreeMap<Long, Long>();
-    try (EventReader events = node.scan(Read.all().withMinPosition(head))) {
-      for (Event event : events) {
-        log.add(Entry.of(event));
-        commitTimes.put(
-            event.getPosition(),
-            event.getCommitTime().getSeconds() * 1000
-                + event.getCommitTime().getNanos() / 1_000_000);
+  private boolean judge(List<StagedLog> logs) {
+    var verdicts = new LinkedHashMap<String, List<String>>();
+    var histories = new LinkedHashMap<String, RunHistory>();
+    for (StagedLog log : logs) {
+      histories.put(log.name(), log.history());
+      if (log.history().replicas.isEmpty()) {
+        out.println(
+            "Log " + log + " could not be read at the end, so its guarantees are not checked.");
+      } else {
+        Checker.checkAll(log.history())
+            .forEach(
+                (checker, violations) ->
+                    verdicts
+                        .computeIfAbsent(checker, first -> new ArrayList<>())
+                        .addAll(
+                            violations.stream()
+                                .map(violation -> "in " + log + ": " + violation)
+                                .toList()));
       }
     }
-    var tallies = new TreeMap<String, Tally>();
-    Query all = Query.prefix(Schema.TALLY, "").withMinPosition(head).withPageSize(1000);
-    Waiting.until(
-        "a projection to reach " + head,
-        () -> {
-          try {
-            node.query(all)
-                .getRowsList()
-                .forEach(row -> tallies.put(row.getKey(), Tally.parse(row.getState())));
-            return true;
-          } catch (RejectedException e) {
-            if (e.reason() == dev.tidemark.v1.Error.Reason.PROJECTION_BEHIND) {
-              return false;
-            }
-            // The logs are worth checking all the same.
-            breakDown(e);
-            return true;
-          }
-        });
-    return new RunHistory.Replica(history.now(), log, commitTimes, tallies);
-  }
-
-  private void breakDown(Exception e) {
-    history.breakdowns.add("at " + history.now() + " ms: " + e);
-  }
-
-  private boolean judge() {
-    var verdicts = new LinkedHashMap<String, List<String>>();
-    if (history.replicas.isEmpty()) {
-      out.println("The final logs could not be read, so the guarantees are not checked.");
-    } else {
-      verdicts.putAll(Checker.checkAll(history));
+    if (logs.size() > 1) {
+      verdicts.put("Separate", Separate.violations(histories));
     }
     verdicts.put("Recovery", List.copyOf(history.breakdowns));
     verdicts.forEach(

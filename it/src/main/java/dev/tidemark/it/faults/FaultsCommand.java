@@ -22,8 +22,11 @@ import picocli.CommandLine.Option;
     name = "it/faults",
     sortOptions = false,
     description =
-        "Runs three nodes under load and faults, and checks every guarantee. Exits 1 on a violation, and 2 if it cannot run.")
+        "Runs a cluster under load and faults, and checks every guarantee. Exits 1 on a violation, and 2 if it cannot run.")
 public final class FaultsCommand implements Callable<Integer> {
+  /** Each has two sink processes, and a database. */
+  private static final int MAX_LOGS = 8;
+
   private static final Pattern DURATION = Pattern.compile("([1-9][0-9]{0,5})([smh])");
   private static final Pattern SIZE =
       Pattern.compile("([4-9]|[1-9][0-9]{1,3})KiB|([1-9]|[1-5][0-9]|6[0-4])MiB");
@@ -39,6 +42,13 @@ public final class FaultsCommand implements Callable<Integer> {
 
   @Option(names = "--rate", paramLabel = "N", description = "Appends a second (default: 300).")
   private int rate = 300;
+
+  @Option(
+      names = "--logs",
+      paramLabel = "N",
+      description =
+          "How many logs share the rate. Several lie on four nodes, and are moved (default: 1).")
+  private int logs = 1;
 
   @Option(
       names = "--faults",
@@ -111,6 +121,17 @@ public final class FaultsCommand implements Callable<Integer> {
       throw new IllegalArgumentException("--duration is like 40s, 5m or 1h, not " + duration);
     } else if (rate < 1 || rate > 100_000) {
       throw new IllegalArgumentException("--rate is from 1 to 100000, not " + rate);
+    } else if (logs < 1 || logs > Math.min(rate, MAX_LOGS)) {
+      throw new IllegalArgumentException(
+          "--logs is from 1 to " + MAX_LOGS + " and at most --rate, not " + logs);
+    } else if (logs > 1 && removal) {
+      throw new IllegalArgumentException("--removal runs on one log");
+    } else if (!faults.stream().allMatch(fault -> fault.suits(logs))) {
+      throw new IllegalArgumentException(
+          "--logs "
+              + logs
+              + " rules out "
+              + faults.stream().filter(fault -> !fault.suits(logs)).toList());
     } else if (overlap < 1) {
       throw new IllegalArgumentException("--overlap is at least 1, not " + overlap);
     } else if (!SIZE.matcher(segmentSize).matches()) {
@@ -128,12 +149,13 @@ public final class FaultsCommand implements Callable<Integer> {
             seed,
             Duration.parse("PT" + duration),
             rate,
-            faults.isEmpty() ? Plan.allFaults(!noVolumes, sqlite) : faults,
+            faults.isEmpty() ? Plan.allFaults(!noVolumes, sqlite, logs) : faults,
             overlap,
             segmentSize,
             !noVolumes,
             sqlite,
-            parent);
+            parent,
+            logs);
     var out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
     out.println(plan.command() + (removal ? " --removal" : ""));
     return (removal ? new RemovalRun(plan, out).run() : new FaultRun(plan, out).run()) ? 0 : 1;

@@ -10,11 +10,12 @@ import java.util.stream.Stream;
 /**
  * What a run is to do.
  *
- * @param rate appends a second
+ * @param rate appends a second, to all logs together
  * @param overlap the most faults that one round begins
  * @param segmentSize as the nodes take it, such as {@code 256KiB}
  * @param sqlite the SQL sinks write to SQLite instead of PostgreSQL
  * @param parent where the run makes its directory
+ * @param logs how many, with "default"
  */
 record Plan(
     long seed,
@@ -25,28 +26,45 @@ record Plan(
     String segmentSize,
     boolean volumes,
     boolean sqlite,
-    Path parent) {
+    Path parent,
+    int logs) {
   static final int OVERLAP = 4;
   static final String SEGMENT_SIZE = "256KiB";
+
+  /** With the log "default" alone. */
+  Plan(
+      long seed,
+      Duration duration,
+      int rate,
+      List<Fault> faults,
+      int overlap,
+      String segmentSize,
+      boolean volumes,
+      boolean sqlite,
+      Path parent) {
+    this(seed, duration, rate, faults, overlap, segmentSize, volumes, sqlite, parent, 1);
+  }
 
   String command() {
     return "it/faults --seed %d --duration %ds --rate %d"
             .formatted(seed, duration.toSeconds(), rate)
-        + (faults.equals(allFaults(volumes, sqlite))
+        + (faults.equals(allFaults(volumes, sqlite, logs))
             ? ""
             : faults.stream()
                 .map(Fault::toString)
                 .collect(Collectors.joining(",", " --faults ", "")))
+        + (logs == 1 ? "" : " --logs " + logs)
         + (overlap == OVERLAP ? "" : " --overlap " + overlap)
         + (segmentSize.equals(SEGMENT_SIZE) ? "" : " --segment-size " + segmentSize)
         + (volumes ? "" : " --no-volumes")
         + (sqlite ? " --sqlite" : "");
   }
 
-  static List<Fault> allFaults(boolean volumes, boolean sqlite) {
+  static List<Fault> allFaults(boolean volumes, boolean sqlite, int logs) {
     return Stream.of(Fault.values())
         .filter(fault -> volumes || !fault.needsVolumes())
         .filter(fault -> !sqlite || fault != Fault.DATABASE_CRASH)
+        .filter(fault -> fault.suits(logs))
         .toList();
   }
 

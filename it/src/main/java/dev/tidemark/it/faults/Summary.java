@@ -27,12 +27,19 @@ final class Summary {
     this.out = out;
   }
 
-  void print(long snapshotInstalls, long mostMappings) {
+  void printCluster(long snapshotInstalls, long mostMappings) {
     out.println();
     line("Run time", history.now() / 1000 + " s");
     counts("Faults", history.faults.stream().map(RunHistory.Injected::kind));
     line("  overlapping", history.overlappingFaults());
     counts("  in a member change", history.membershipCrashes.stream());
+    line("Snapshot installs", snapshotInstalls);
+    line("Most memory mappings", mostMappings);
+    out.println();
+  }
+
+  void printLog(String name) {
+    line("Log", name);
     counts("Appends", history.calls.stream().map(call -> call.answer().outcome()));
     counts("  rejected", reasons(AppendAnswer.Outcome.REJECTED));
     counts("  unsatisfied", reasons(AppendAnswer.Outcome.UNSATISFIED));
@@ -73,8 +80,6 @@ final class Summary {
             + ", by "
             + causes.stream().map(Entry.Cause::version).distinct().count()
             + " versions");
-    line("Snapshot installs", snapshotInstalls);
-    line("Most memory mappings", mostMappings);
     line("Leader death to write", failovers());
     out.println();
   }

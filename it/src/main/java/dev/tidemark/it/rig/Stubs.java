@@ -6,7 +6,10 @@ import dev.tidemark.v1.PropagatorsGrpc;
 import dev.tidemark.v1.StreamsGrpc;
 import dev.tidemark.v1.SubscriptionsGrpc;
 import io.grpc.Channel;
+import io.grpc.ClientInterceptors;
 import io.grpc.Deadline;
+import io.grpc.Metadata;
+import io.grpc.stub.MetadataUtils;
 import java.util.concurrent.TimeUnit;
 
 /** Plain gRPC to one node, with gRPC's default limits and no repeats. Take a stub for each call. */
@@ -33,5 +36,13 @@ public record Stubs(Channel channel) {
 
   private static Deadline deadline() {
     return Deadline.after(Poll.LIMIT.toSeconds(), TimeUnit.SECONDS);
+  }
+
+  /** The same node, with calls that name a log. */
+  public Stubs in(String log) {
+    var headers = new Metadata();
+    headers.put(Metadata.Key.of("tidemark-log", Metadata.ASCII_STRING_MARSHALLER), log);
+    return new Stubs(
+        ClientInterceptors.intercept(channel, MetadataUtils.newAttachHeadersInterceptor(headers)));
   }
 }

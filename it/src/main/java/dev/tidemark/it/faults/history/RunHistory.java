@@ -10,8 +10,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.LongSupplier;
 
 /**
- * Everything that a run saw. Any thread may add to it, until the checkers read it. Times are
- * milliseconds into the run.
+ * Everything that a run saw of one log. Any thread may add to it, until the checkers read it. Times
+ * are milliseconds into the run.
  */
 public final class RunHistory {
   /** What the harness did, such as a fault. */
@@ -87,17 +87,17 @@ public final class RunHistory {
   public final Queue<Entry> sorted = new ConcurrentLinkedQueue<>();
 
   public final Queue<Listed> parked = new ConcurrentLinkedQueue<>();
-  public final Queue<Note> notes = new ConcurrentLinkedQueue<>();
-  public final Queue<Injected> faults = new ConcurrentLinkedQueue<>();
-  public final Queue<Outage> outages = new ConcurrentLinkedQueue<>();
+  public final Queue<Note> notes;
+  public final Queue<Injected> faults;
+  public final Queue<Outage> outages;
 
   /** The step at which each crash in a change of members came. */
-  public final Queue<String> membershipCrashes = new ConcurrentLinkedQueue<>();
+  public final Queue<String> membershipCrashes;
 
   public final Queue<Long> leaderDeaths = new ConcurrentLinkedQueue<>();
 
   /** What kept the run from going on, such as a node that did not come back. */
-  public final Queue<String> breakdowns = new ConcurrentLinkedQueue<>();
+  public final Queue<String> breakdowns;
 
   public final Map<String, Replica> replicas = new TreeMap<>();
 
@@ -113,6 +113,22 @@ public final class RunHistory {
   public RunHistory(Instant origin, LongSupplier clock) {
     this.origin = origin;
     this.clock = clock;
+    notes = new ConcurrentLinkedQueue<>();
+    faults = new ConcurrentLinkedQueue<>();
+    outages = new ConcurrentLinkedQueue<>();
+    membershipCrashes = new ConcurrentLinkedQueue<>();
+    breakdowns = new ConcurrentLinkedQueue<>();
+  }
+
+  /** For another log of the same run. The two share what was done to the cluster. */
+  public RunHistory(RunHistory other) {
+    origin = other.origin;
+    clock = other.clock;
+    notes = other.notes;
+    faults = other.faults;
+    outages = other.outages;
+    membershipCrashes = other.membershipCrashes;
+    breakdowns = other.breakdowns;
   }
 
   public long now() {
@@ -134,5 +150,10 @@ public final class RunHistory {
         .anyMatch(
             other ->
                 !other.equals(fault) && other.start() < fault.end() && fault.start() < other.end());
+  }
+
+  /** Records what keeps the run from going on. */
+  public void breakDown(Exception cause) {
+    breakdowns.add("at " + now() + " ms: " + cause);
   }
 }

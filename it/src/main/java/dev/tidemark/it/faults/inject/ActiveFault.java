@@ -1,10 +1,13 @@
 package dev.tidemark.it.faults.inject;
 
 import dev.tidemark.it.faults.history.RunHistory;
+import dev.tidemark.it.faults.load.LogClients;
 import dev.tidemark.it.faults.stage.Stage;
+import dev.tidemark.it.faults.stage.StagedLog;
 import dev.tidemark.it.faults.stage.Waiting;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -19,7 +22,15 @@ final class ActiveFault {
   final Rig rig;
   final Random random;
 
-  /** The node that led when the round began. */
+  /** The log that it aims at, and that log's clients. */
+  final StagedLog log;
+
+  final LogClients clients;
+
+  /** The nodes that held the log when the round began. */
+  final List<NodeProcess> holders;
+
+  /** The node that led it then. */
   final NodeProcess leader;
 
   final NodeProcess victim;
@@ -27,7 +38,17 @@ final class ActiveFault {
   private long start = -1;
   private boolean struck;
 
-  ActiveFault(Fault fault, Stage stage, Random random, NodeProcess leader, NodeProcess victim) {
+  ActiveFault(
+      Fault fault,
+      Stage stage,
+      Random random,
+      LogClients clients,
+      List<NodeProcess> holders,
+      NodeProcess leader,
+      NodeProcess victim) {
+    this.clients = clients;
+    this.holders = holders;
+    log = clients.log;
     this.fault = fault;
     this.stage = stage;
     this.random = random;
@@ -68,8 +89,15 @@ final class ActiveFault {
     stage.history.note(fault + ": " + text);
   }
 
+  /** Another node that holds the log. */
   NodeProcess otherThan(NodeProcess node) {
-    return rig.others(node).get(random.nextInt(2));
+    List<NodeProcess> others = holders.stream().filter(other -> !other.equals(node)).toList();
+    return others.get(random.nextInt(others.size()));
+  }
+
+  /** Where the victim keeps the log. */
+  Path victimsFiles() {
+    return log.directoryOn(victim);
   }
 
   /** Waits for a random time, between less than one election timeout and several. */
@@ -82,7 +110,7 @@ final class ActiveFault {
     begin();
     stage.kill(List.of(victim));
     if (victim.equals(leader)) {
-      stage.history.leaderDeaths.add(start);
+      log.history().leaderDeaths.add(start);
     }
   }
 

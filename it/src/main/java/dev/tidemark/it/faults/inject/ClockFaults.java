@@ -37,7 +37,7 @@ final class ClockFaults {
       boolean unused = ProcessFaults.transfer(fault, fault.victim);
     }
     fault.hold();
-    Waiting.untilAccepted("a reclaim", () -> fault.rig.client().retention().reclaim());
+    Waiting.untilAccepted("a reclaim", () -> fault.log.client().retention().reclaim());
     fault.victim.shiftClock(Duration.ZERO);
     // Otherwise the next round could make a second clock wrong before this one is right.
     Waiting.millis(NOTICE_MILLIS);

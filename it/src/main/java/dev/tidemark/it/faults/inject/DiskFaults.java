@@ -67,7 +67,7 @@ final class DiskFaults {
   /** The read also has it repaired, so that damage never reaches a majority. */
   static void flipSegment(ActiveFault fault) throws IOException {
     NodeProcess victim = fault.victim;
-    Optional<BitRot.Flip> flip = BitRot.inSealedSegment(victim.dataDir(), fault.random);
+    Optional<BitRot.Flip> flip = BitRot.inSealedSegment(fault.victimsFiles(), fault.random);
     if (flip.isEmpty()) {
       return;
     }
@@ -79,17 +79,17 @@ final class DiskFaults {
     Waiting.untilAccepted(
         victim + " to serve a repaired record",
         () -> {
-          List<Event> served = victim.client().read(read);
+          List<Event> served = fault.log.clientOf(victim).read(read);
           if (served.isEmpty() || served.get(0).getPosition() != position) {
             throw new IllegalStateException(victim + " served " + served + " for " + flip.get());
           }
-          fault.stage.history.rereads.add(Entry.of(served.get(0)));
+          fault.log.history().rereads.add(Entry.of(served.get(0)));
         });
   }
 
   static void flipRaftLog(ActiveFault fault) throws IOException {
     fault.killVictim();
-    BitRot.inRaftLog(fault.victim.dataDir(), fault.random)
+    BitRot.inRaftLog(fault.victimsFiles(), fault.random)
         .ifPresentOrElse(flip -> fault.note(flip.toString()), () -> fault.countAs(Fault.KILL));
     fault.startVictim();
   }
@@ -143,10 +143,10 @@ final class DiskFaults {
 
   /** A new segment shows that the one before it is being sealed and synced. */
   static void crashInSnapshot(ActiveFault fault, ExecutorService threads) throws IOException {
-    Path data = fault.victim.dataDir();
+    Path data = fault.victimsFiles();
     int before = BitRot.segments(data).size();
     // If this call fails, the segment may still fill up in time.
-    var unused = threads.submit(() -> fault.rig.client().admin().takeSnapshot());
+    var unused = threads.submit(() -> fault.log.client().admin().takeSnapshot());
     if (Waiting.atMost(ActiveFault.CHANCE, 1, () -> BitRot.segments(data).size() > before)) {
       Waiting.millis(fault.random.nextInt(10));
       fault.killVictim();
@@ -160,11 +160,11 @@ final class DiskFaults {
     NodeProcess victim = fault.victim;
     wipe(fault);
     NodeProcess target =
-        fault.random.nextInt(3) == 0 ? fault.rig.leaderAmong(fault.rig.others(victim)) : victim;
+        fault.random.nextInt(3) == 0 ? fault.log.leaderAmong(fault.rig.others(victim)) : victim;
     if (!Waiting.atMost(
         ActiveFault.CHANCE,
         1,
-        () -> BitRot.segments(victim.dataDir()).stream().anyMatch(BitRot::isPartial))) {
+        () -> BitRot.segments(fault.victimsFiles()).stream().anyMatch(BitRot::isPartial))) {
       fault.countAs(Fault.WIPE);
       return;
     }

@@ -42,7 +42,11 @@ public enum Fault {
   FILTER_CHANGE(Area.CLIENT),
   SINK_KILL(Area.SQL),
   SINK_PAUSE(Area.SQL),
-  DATABASE_CRASH(Area.SQL);
+  DATABASE_CRASH(Area.SQL),
+  MOVE(Area.LOGS),
+  MOVE_CALLED_OFF(Area.LOGS),
+  CRASH_IN_MOVE(Area.LOGS, Area.PROCESS, Area.DISK),
+  SCRATCH_LOG(Area.LOGS);
 
   /**
    * The parts of the system that a fault affects. Two faults may overlap only if they share no
@@ -57,7 +61,9 @@ public enum Fault {
     /** One node's clock, so that wrong clocks stay a minority. */
     CLOCK,
     CLIENT,
-    SQL
+    SQL,
+    /** Which logs there are, and where. */
+    LOGS
   }
 
   /** The area that it is mainly about. */
@@ -73,6 +79,13 @@ public enum Fault {
 
   public boolean needsVolumes() {
     return this == POWER_CUT || this == POWER_CUT_ALL || this == FULL_DISK;
+  }
+
+  /** Whether a run with so many logs can have it. A node that holds several cannot be removed. */
+  public boolean suits(int logs) {
+    return logs == 1
+        ? home != Area.LOGS
+        : this != REJOIN && this != CRASH_IN_MEMBERSHIP && this != LOSE_MAJORITY;
   }
 
   public boolean shiftsClock() {

@@ -1,6 +1,5 @@
 package dev.tidemark.it.faults.inject;
 
-import dev.tidemark.it.faults.load.AppendWorkload;
 import dev.tidemark.it.faults.stage.Waiting;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.ProxiedNetwork;
@@ -14,12 +13,10 @@ final class NetworkFaults {
   private static final int MAX_BULK_APPENDS = 2;
 
   private final ProxiedNetwork network;
-  private final AppendWorkload workload;
   private int bulkAppends;
 
-  NetworkFaults(ProxiedNetwork network, AppendWorkload workload) {
+  NetworkFaults(ProxiedNetwork network) {
     this.network = network;
-    this.workload = workload;
   }
 
   void partition(ActiveFault fault) {
@@ -82,7 +79,7 @@ final class NetworkFaults {
     if (bulk && bulkAppends++ < MAX_BULK_APPENDS) {
       fault.note("in a large frame to " + follower);
       network.dieInMidFrame(fault.leader, follower, 100_000);
-      workload.sendBulkNext();
+      fault.clients.workload.sendBulkNext();
     } else if (random.nextBoolean()) {
       network.dieInMidFrame(fault.leader, follower, random.nextInt(2000));
     } else {

@@ -50,7 +50,7 @@ final class ProcessFaults {
   /** Returns whether the chosen node took the lead. */
   static boolean transfer(ActiveFault fault, NodeProcess heir) {
     try {
-      fault.rig.client().admin().transferLeadership(heir.id());
+      fault.log.client().admin().transferLeadership(heir.id());
       return true;
     } catch (TidemarkException refused) {
       fault.note("no handover: " + refused.getMessage());

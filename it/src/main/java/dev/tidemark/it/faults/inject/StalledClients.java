@@ -5,11 +5,13 @@ import dev.tidemark.client.Subscription;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.faults.history.Schema;
 import dev.tidemark.it.faults.stage.Waiting;
+import dev.tidemark.it.rig.Stubs;
 import dev.tidemark.v1.Error.Reason;
 import dev.tidemark.v1.Group;
 import dev.tidemark.v1.SubscribeRequest;
 import dev.tidemark.v1.SubscriptionsGrpc;
 import io.grpc.CallOptions;
+import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
@@ -37,17 +39,18 @@ final class StalledClients {
             .flowControlWindow(WINDOW_BYTES)
             .build();
     try {
+      Channel toLog = new Stubs(channel).in(fault.log.name()).channel();
       fault.begin();
       for (int i = 0; i < SUBSCRIBERS; i++) {
         var call =
-            channel.newCall(
+            toLog.newCall(
                 SubscriptionsGrpc.getSubscribeMethod(), CallOptions.DEFAULT.withWaitForReady());
         call.start(new ClientCall.Listener<>() {}, new Metadata());
         call.sendMessage(SubscribeRequest.getDefaultInstance());
         call.halfClose();
       }
       fault.hold();
-      requireServed(fault, fault.victim.client());
+      requireServed(fault, fault.log.clientOf(fault.victim));
     } finally {
       channel.shutdownNow();
     }
@@ -55,7 +58,7 @@ final class StalledClients {
 
   /** Each new group has the whole log as its backlog, and a member that holds the first event. */
   void joinGroups(ActiveFault fault) {
-    TidemarkClient client = fault.rig.client();
+    TidemarkClient client = fault.log.client();
     var names = new ArrayList<String>();
     for (int i = 0; i < GROUPS; i++) {
       String name = "stalled-" + ++groupsEver;
@@ -64,7 +67,7 @@ final class StalledClients {
           Reason.WRONG_STATE,
           () -> client.admin().createGroup(Group.newBuilder().setName(name).build()));
     }
-    try (var members = TidemarkClient.connect(fault.rig.servers())) {
+    try (var members = fault.log.connectTo(fault.rig.servers()).build()) {
       Set<String> holding = ConcurrentHashMap.newKeySet();
       for (String name : names) {
         members.join(Subscribe.named(name).onError(error -> {}), 1, event -> holding.add(name));

@@ -15,25 +15,22 @@ import java.util.function.BooleanSupplier;
 final class VersionFaults {
   private static final Duration BUILD = Duration.ofSeconds(20);
 
-  private final Admin admin;
   private int version;
 
-  VersionFaults(Admin admin) {
-    this.admin = admin;
-  }
-
   void newVersion(ActiveFault fault) {
-    if (putUnlessBuilding()) {
+    Admin admin = fault.log.client().admin();
+    if (putUnlessBuilding(admin)) {
       fault.begin();
-      Waiting.atMost(BUILD, 200, () -> build().isEmpty());
+      Waiting.atMost(BUILD, 200, () -> build(admin).isEmpty());
     }
   }
 
   void crashInSwitch(ActiveFault fault) {
-    boolean unused = putUnlessBuilding();
+    Admin admin = fault.log.client().admin();
+    boolean unused = putUnlessBuilding(admin);
     BooleanSupplier aboutToSwitch =
         () ->
-            build()
+            build(admin)
                 .map(one -> one.hasTimeLeft() && one.getTimeLeft().getSeconds() == 0)
                 .orElse(true);
     if (Waiting.atMost(ActiveFault.CHANCE, 100, aboutToSwitch)) {
@@ -46,15 +43,15 @@ final class VersionFaults {
   }
 
   /** It leaves a build that is under way alone, or on a long log none would end. */
-  private synchronized boolean putUnlessBuilding() {
-    boolean idle = build().isEmpty();
+  private synchronized boolean putUnlessBuilding(Admin admin) {
+    boolean idle = build(admin).isEmpty();
     if (idle) {
       admin.putProjection(Schema.TALLY, Tally.source(++version), OnError.STOP);
     }
     return idle;
   }
 
-  private Optional<Rebuild> build() {
+  private static Optional<Rebuild> build(Admin admin) {
     return admin.listPropagators().stream()
         .filter(one -> one.getName().equals(Schema.TALLY) && one.hasRebuild())
         .map(Propagator::getRebuild)

@@ -17,6 +17,7 @@ public final class AppendWorkload implements AutoCloseable {
   private final int rate;
   private final Thread thread = new Thread(this::run, "workload");
   private volatile boolean stopped;
+  private volatile boolean idle;
 
   public AppendWorkload(RecordingAppender appender, RunHistory history, Random random, int rate) {
     this.appender = appender;
@@ -37,12 +38,17 @@ public final class AppendWorkload implements AutoCloseable {
     while (!stopped) {
       long due = (history.now() - start) * rate / 1000;
       // The appends that were missed during a stall are not sent in a burst afterwards.
-      sent = Math.max(sent, due - rate);
+      sent = Math.max(sent, idle ? due : due - rate);
       while (sent < due && appender.unanswered() < MAX_UNANSWERED) {
         sent += mix.sendNext();
       }
       Waiting.millis(TICK_MILLIS);
     }
+  }
+
+  /** While it is idle, it sends nothing. Any thread may call it. */
+  public void setIdle(boolean idle) {
+    this.idle = idle;
   }
 
   /** Has the next append be close to the largest size. Any thread may call it. */

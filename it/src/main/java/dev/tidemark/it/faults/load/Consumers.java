@@ -7,9 +7,9 @@ import dev.tidemark.it.faults.history.Entry;
 import dev.tidemark.it.faults.history.ObservedDeliveries;
 import dev.tidemark.it.faults.history.RunHistory;
 import dev.tidemark.it.faults.history.Schema;
+import dev.tidemark.it.faults.stage.StagedLog;
 import dev.tidemark.it.faults.stage.Waiting;
 import dev.tidemark.it.rig.ClientLinks;
-import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Event;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,14 +21,14 @@ import java.util.List;
  * position, and the other from the server's checkpoint.
  */
 public final class Consumers implements AutoCloseable {
-  private final Rig rig;
+  private final StagedLog log;
   private final RunHistory history;
   private final ExternalReadModel model;
   private final List<Instance> instances = new ArrayList<>();
 
-  public Consumers(Rig rig, RunHistory history, ExternalReadModel model) {
-    this.rig = rig;
-    this.history = history;
+  public Consumers(StagedLog log, ExternalReadModel model) {
+    this.log = log;
+    history = log.history();
     this.model = model;
     instances.add(new Instance(true));
     instances.add(new Instance(false));
@@ -69,8 +69,8 @@ public final class Consumers implements AutoCloseable {
   }
 
   private final class Instance {
-    final ClientLinks links = new ClientLinks(rig);
-    final TidemarkClient client = TidemarkClient.builder(links.servers()).pinned().build();
+    final ClientLinks links = new ClientLinks(log.rig());
+    final TidemarkClient client = log.connectTo(links.servers()).pinned().build();
     final boolean resumesFromStore;
     volatile long epoch;
     volatile boolean frozen;

@@ -10,9 +10,9 @@ import dev.tidemark.it.faults.history.Entry;
 import dev.tidemark.it.faults.history.Handling;
 import dev.tidemark.it.faults.history.RunHistory;
 import dev.tidemark.it.faults.history.Schema;
+import dev.tidemark.it.faults.stage.StagedLog;
 import dev.tidemark.it.faults.stage.Waiting;
 import dev.tidemark.it.rig.ClientLinks;
-import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.PoisonEvent;
 import java.util.List;
@@ -27,15 +27,15 @@ public final class Jobs implements AutoCloseable {
   private static final int MEMBERS = 3;
   private static final int IN_FLIGHT = 10;
 
-  private final Rig rig;
+  private final StagedLog log;
   private final RunHistory history;
   private final JobHandling handling;
   private final List<Member> members = new CopyOnWriteArrayList<>();
   private final Subscription mailer;
 
-  public Jobs(Rig rig, RunHistory history, TidemarkClient client) {
-    this.rig = rig;
-    this.history = history;
+  public Jobs(StagedLog log, TidemarkClient client) {
+    this.log = log;
+    history = log.history();
     handling = new JobHandling(history);
     for (int i = 0; i < MEMBERS; i++) {
       members.add(new Member());
@@ -79,7 +79,7 @@ public final class Jobs implements AutoCloseable {
    * is still being retried.
    */
   public boolean retryParked() {
-    Admin admin = rig.client().admin();
+    Admin admin = log.client().admin();
     boolean any = false;
     for (String propagator : List.of(Schema.WORKERS, Schema.MAILER)) {
       for (PoisonEvent event : admin.listPoison(propagator)) {
@@ -114,8 +114,8 @@ public final class Jobs implements AutoCloseable {
   }
 
   private final class Member {
-    final ClientLinks links = new ClientLinks(rig);
-    final TidemarkClient client = TidemarkClient.builder(links.servers()).pinned().build();
+    final ClientLinks links = new ClientLinks(log.rig());
+    final TidemarkClient client = log.connectTo(links.servers()).pinned().build();
 
     Member() {
       reportEnd(

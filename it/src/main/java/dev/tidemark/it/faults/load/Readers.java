@@ -14,6 +14,7 @@ import dev.tidemark.it.faults.history.Request;
 import dev.tidemark.it.faults.history.RunHistory;
 import dev.tidemark.it.faults.history.Schema;
 import dev.tidemark.it.faults.history.Tally;
+import dev.tidemark.it.faults.stage.StagedLog;
 import dev.tidemark.it.faults.stage.Waiting;
 import dev.tidemark.it.rig.Rig;
 import java.sql.SQLException;
@@ -46,11 +47,11 @@ public final class Readers {
   private final Twins twins;
   private final AtomicLong numbers = new AtomicLong();
 
-  public Readers(
-      Rig rig, RunHistory history, ExternalReadModel model, SqlModel books, Twins twins) {
+  public Readers(StagedLog log, ExternalReadModel model, SqlModel books, Twins twins) {
     this.twins = twins;
     this.books = books;
-    this.history = history;
+    history = log.history();
+    Rig rig = log.rig();
     this.model = model;
     targets =
         rig.nodes().stream()
@@ -58,7 +59,7 @@ public final class Readers {
                 node ->
                     new Target(
                         node.id(),
-                        rig.own(TidemarkClient.builder(node.address()).pinned().build()),
+                        rig.own(log.connectTo(node.address()).pinned().build()),
                         ConcurrentHashMap.newKeySet()))
             .toList();
   }

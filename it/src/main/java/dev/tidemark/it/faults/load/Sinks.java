@@ -1,10 +1,10 @@
 package dev.tidemark.it.faults.load;
 
 import dev.tidemark.it.faults.history.Schema;
+import dev.tidemark.it.faults.stage.StagedLog;
 import dev.tidemark.it.faults.stage.Waiting;
 import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.PostgresServer;
-import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Propagator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,19 +19,20 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** Two processes of {@code tidemark sink sql} on one database, and the faults that strike them. */
 public final class Sinks {
   private static final int MAX_FAILED_STARTS = 5;
-  private static final String FILE = "books.sql";
   private static final String ACTIVE = "caught up";
   private static final String STANDBY = "standing by";
 
-  private final Rig rig;
+  private final StagedLog log;
   private final SqlModel model;
+  private final String file;
   private final List<Child> running = new CopyOnWriteArrayList<>();
 
-  public Sinks(Rig rig, SqlModel model) {
-    this.rig = rig;
+  public Sinks(StagedLog log, SqlModel model) {
+    this.log = log;
     this.model = model;
+    file = "books-" + log + ".sql";
     try {
-      Files.writeString(rig.directory().resolve(FILE), model.mapping());
+      Files.writeString(log.rig().directory().resolve(file), model.mapping());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -56,7 +57,15 @@ public final class Sinks {
   }
 
   private Child launch() {
-    return rig.cli(Map.of("TIDEMARK_SQL_URL", model.url), "sink", "sql", Schema.BOOKS, FILE);
+    return log.rig()
+        .cli(
+            Map.of("TIDEMARK_SQL_URL", model.url),
+            "sink",
+            "sql",
+            Schema.BOOKS,
+            file,
+            "--log",
+            log.name());
   }
 
   /** Throws if a sink has ended that no fault ended. */
@@ -91,9 +100,9 @@ public final class Sinks {
           sink.signal("STOP");
           try {
             // This detaches it at once. Its node would take 10 s to find it silent.
-            rig.client().admin().pause(Schema.BOOKS);
+            log.client().admin().pause(Schema.BOOKS);
             Waiting.millis(200);
-            rig.client().admin().resume(Schema.BOOKS);
+            log.client().admin().resume(Schema.BOOKS);
             Waiting.until("the standby sink to attach", () -> epoch() > before);
             if (model.postgres != null) {
               Waiting.until("the standby sink to take over", () -> model.epoch() > before);
@@ -125,7 +134,7 @@ public final class Sinks {
   }
 
   private long epoch() {
-    return rig.client().admin().listPropagators().stream()
+    return log.client().admin().listPropagators().stream()
         .filter(one -> one.getName().equals(Schema.BOOKS))
         .mapToLong(Propagator::getEpoch)
         .sum();

@@ -2,6 +2,7 @@ package dev.tidemark.it.faults.load;
 
 import dev.tidemark.it.faults.history.Entry;
 import dev.tidemark.it.faults.history.Schema;
+import dev.tidemark.it.faults.stage.StagedLog;
 import dev.tidemark.it.rig.PostgresServer;
 import dev.tidemark.it.rig.Rig;
 import java.sql.Connection;
@@ -23,9 +24,13 @@ public final class SqlModel implements AutoCloseable {
 
   private @Nullable Connection connection;
 
-  public SqlModel(Rig rig, boolean sqlite) {
+  public SqlModel(StagedLog log, boolean sqlite) {
+    Rig rig = log.rig();
     postgres = sqlite ? null : rig.own(PostgresServer.start());
-    url = postgres == null ? "jdbc:sqlite:" + rig.directory().resolve("books.db") : postgres.url();
+    url =
+        postgres == null
+            ? "jdbc:sqlite:" + rig.directory().resolve("books-" + log + ".db")
+            : postgres.url();
   }
 
   /** The table's only key counts its inserts, so an event that is applied twice has two rows. */

@@ -7,8 +7,8 @@ import dev.tidemark.it.faults.history.Entry;
 import dev.tidemark.it.faults.history.ObservedDeliveries;
 import dev.tidemark.it.faults.history.RunHistory;
 import dev.tidemark.it.faults.history.Schema;
+import dev.tidemark.it.faults.stage.StagedLog;
 import dev.tidemark.it.faults.stage.Waiting;
-import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,11 +26,11 @@ public final class Subscribers implements AutoCloseable {
   private final List<TidemarkClient> pinned;
   private @Nullable Subscription latecomer;
 
-  public Subscribers(Rig rig, RunHistory history, TidemarkClient client) {
-    this.rig = rig;
-    this.history = history;
+  public Subscribers(StagedLog log, TidemarkClient client) {
+    rig = log.rig();
+    history = log.history();
     this.client = client;
-    pinned = rig.nodes().stream().map(NodeProcess::client).toList();
+    pinned = rig.nodes().stream().map(log::clientOf).toList();
     lasting =
         List.of(
             follow(client, "a subscriber to all", "", 0, true),

@@ -27,8 +27,8 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /**
- * Tells when the cluster is whole: every node votes, has what the leader had, answers a default
- * read, and says that it is ready.
+ * Tells when the cluster is whole: every copy of each log votes and has what the leader had, and
+ * every node answers a default read of each log and says that it is ready.
  */
 final class Health {
   /** Half of what Linux allows a process by default. */
@@ -40,37 +40,45 @@ final class Health {
       List.of("tidemark_raft_term", "tidemark_disk_free_bytes");
 
   private final Rig rig;
+  private final List<StagedLog> logs;
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private long mostMappings;
 
-  Health(Rig rig) {
+  Health(Rig rig, List<StagedLog> logs) {
+    this.logs = logs;
     this.rig = rig;
   }
 
   /** Runs {@code eachTime} before each look, so that it can end the wait by throwing. */
   void awaitWhole(Runnable eachTime) {
+    logs.forEach(log -> awaitWhole(log, eachTime));
+    rig.nodes().forEach(this::countMappings);
+  }
+
+  private void awaitWhole(StagedLog log, Runnable eachTime) {
     var head = new AtomicLong(-1);
     var latest = new AtomicReference<>(Optional.<String>empty());
     BooleanSupplier whole =
         () -> {
           eachTime.run();
-          Optional<String> flaw = flaw(head);
+          Optional<String> flaw = flaw(log, head);
           latest.set(flaw);
           return flaw.isEmpty();
         };
     if (!Waiting.atMost(Waiting.LIMIT, 100, whole)) {
       throw new IllegalStateException(
-          "the cluster did not recover: "
+          "log "
+              + log
+              + " did not recover: "
               + Objects.requireNonNull(latest.get()).orElseThrow().replace('\n', ' '));
     }
-    rig.nodes().forEach(this::countMappings);
   }
 
   /** Sets {@code head} when it first finds a leader. */
-  private Optional<String> flaw(AtomicLong head) {
+  private Optional<String> flaw(StagedLog log, AtomicLong head) {
     try {
-      StatusResponse status = rig.client().admin().status();
+      StatusResponse status = log.client().admin().status();
       if (status.getLeader().isEmpty()) {
         return Optional.of("no leader among " + status.getNodesList());
       }
@@ -82,18 +90,19 @@ final class Health {
                       node.getRole() == Node.Role.LEADER || node.getRole() == Node.Role.FOLLOWER)
               .filter(node -> node.getHead() >= head.get())
               .count();
-      if (caughtUp < rig.nodes().size()) {
+      if (caughtUp != (log.isDefault() ? rig.nodes().size() : StagedLog.COPIES)) {
         return Optional.of("not all vote and have reached " + head + ": " + status.getNodesList());
       }
     } catch (TidemarkException e) {
       return Optional.of("no status: " + e);
     }
-    return rig.nodes().stream().map(this::flaw).flatMap(Optional::stream).findFirst();
+    return rig.nodes().stream().map(node -> flaw(log, node)).flatMap(Optional::stream).findFirst();
   }
 
-  private Optional<String> flaw(NodeProcess node) {
+  private Optional<String> flaw(StagedLog log, NodeProcess node) {
     try {
       node.grpc()
+          .in(log.name())
           .streams()
           .withDeadlineAfter(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
           .read(ReadRequest.newBuilder().setLimit(1).build())

@@ -17,15 +17,20 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The three nodes and their disks, in a directory that is removed unless it is kept. */
+/** The nodes, their disks and their logs, in a directory that is removed unless it is kept. */
 public final class Stage implements AutoCloseable {
   public static final long RESERVE_BYTES = 32 << 20;
 
   public final Path directory;
   public final Rig rig;
   public final RunHistory history;
+
+  /** The first is "default", whose history is {@link #history}. */
+  public final List<StagedLog> logs;
+
   private final Map<NodeProcess, Volume> volumes = new ConcurrentHashMap<>();
   private final Health health;
 
@@ -45,17 +50,44 @@ public final class Stage implements AutoCloseable {
   }
 
   public Stage(Path parent, String segmentSize, RunHistory history) throws IOException {
+    this(parent, segmentSize, history, 1);
+  }
+
+  /** With several logs there is a fourth node, so that they have somewhere to move to. */
+  public Stage(Path parent, String segmentSize, RunHistory history, int logCount)
+      throws IOException {
     this.history = history;
     directory = Files.createTempDirectory(parent, "tidemark-faults-").toAbsolutePath();
     Runtime.getRuntime().addShutdownHook(hook);
     rig =
-        Rig.of(3)
+        Rig.of(logCount == 1 ? StagedLog.COPIES : StagedLog.COPIES + 1)
             .proxied()
             .under(directory)
             .keepingFiles()
             .flags("--segment-size", segmentSize, "--disk-reserve", (RESERVE_BYTES >> 20) + "MiB")
             .build();
-    health = new Health(rig);
+    logs =
+        IntStream.range(0, logCount)
+            .mapToObj(
+                i ->
+                    i == 0
+                        ? new StagedLog(rig, StagedLog.DEFAULT, history)
+                        : new StagedLog(rig, "log" + (i + 1), new RunHistory(history)))
+            .toList();
+    health = new Health(rig, logs);
+  }
+
+  /** Starts the nodes for the first time, and creates the logs. Each leaves out another node. */
+  public void open() {
+    List<NodeProcess> nodes = rig.start().nodes();
+    for (int i = 1; i < logs.size(); i++) {
+      String name = logs.get(i).name();
+      String[] holders =
+          rig.others(nodes.get((i - 1) % nodes.size())).stream()
+              .map(NodeProcess::id)
+              .toArray(String[]::new);
+      Waiting.untilAccepted("log " + name, () -> rig.client().admin().createLog(name, holders));
+    }
   }
 
   /** Gives each node a volume of its own. */
