@@ -83,6 +83,7 @@ public final class Bench implements Callable<Integer> {
     new Erasures(method, report, events).run();
     new Rebuild(method, report, events / 20).run();
     new QueryModels(method, report, events / 10).run();
+    new ManyLogs(method, report).run();
     return 0;
   }
 }

@@ -27,7 +27,8 @@ enum BenchRow {
   ERASURE,
   READ(PeerProgram.POSTGRES),
   REBUILD,
-  INDEX;
+  INDEX,
+  LOGS;
 
   /** The parts that have headline rows. */
   static final Set<BenchRow> HEADLINE =

@@ -251,7 +251,7 @@ record OneNode(Rounds rounds, Report report, Commands commands) {
   }
 
   /** The last line of a class histogram has the total. */
-  private static double liveHeapMiB(NodeProcess node) {
+  static double liveHeapMiB(NodeProcess node) {
     String histogram =
         PeerProcesses.run(
                 Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),

@@ -2,6 +2,7 @@ package dev.tidemark.it.bench;
 
 import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.client.Await;
+import dev.tidemark.it.bench.measure.CheckedWriter;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.Poll;

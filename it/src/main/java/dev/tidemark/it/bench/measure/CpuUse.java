@@ -32,7 +32,7 @@ public record CpuUse(long serverNanos, long clientNanos) {
   }
 
   /** Waits until the background work that a turn has left, such as merging files, has ended. */
-  static void awaitIdle() {
+  public static void awaitIdle() {
     long start = System.nanoTime();
     while (System.nanoTime() - start < LONGEST_SETTLING.toNanos()) {
       var meter = new Meter();
@@ -49,7 +49,8 @@ public record CpuUse(long serverNanos, long clientNanos) {
         .collect(Collectors.toMap(ProcessHandle::pid, CpuUse::nanosOf));
   }
 
-  private static long nanosOf(ProcessHandle process) {
+  /** All that one process has used so far. */
+  public static long nanosOf(ProcessHandle process) {
     return process.info().totalCpuDuration().orElse(Duration.ZERO).toNanos();
   }
 }

@@ -1,4 +1,4 @@
-package dev.tidemark.it.bench;
+package dev.tidemark.it.bench.measure;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Appends under a policy at a steady rate, whatever the answers are, and looks for each satisfied
  * append in a table.
  */
-final class CheckedWriter implements AutoCloseable {
+public final class CheckedWriter implements AutoCloseable {
   private static final int STREAMS = 1000;
 
   private final TidemarkClient client;
@@ -47,7 +47,7 @@ final class CheckedWriter implements AutoCloseable {
   /** Only the reader's thread uses it. */
   private @Nullable Connection connection;
 
-  CheckedWriter(
+  public CheckedWriter(
       TidemarkClient client, String policy, int perSecond, Callable<Connection> database) {
     this.client = client;
     this.policy = policy;
@@ -56,7 +56,7 @@ final class CheckedWriter implements AutoCloseable {
         pace.scheduleAtFixedRate(() -> send("Noted"), 0, 1_000_000_000 / perSecond, NANOSECONDS);
   }
 
-  void send(String type) {
+  public void send(String type) {
     long sentNanos = System.nanoTime();
     var append =
         Append.to(
@@ -98,7 +98,7 @@ final class CheckedWriter implements AutoCloseable {
    * The seconds from this time until appends were satisfied for good. That is the first satisfied
    * answer to an append that was sent after this time, and after the last one that failed.
    */
-  double secondsUntilSatisfiedAfter(long nanos) {
+  public double secondsUntilSatisfiedAfter(long nanos) {
     long from =
         Math.max(nanos, Objects.requireNonNullElse(unsatisfied.floor(Long.MAX_VALUE), nanos));
     long first =
@@ -108,15 +108,15 @@ final class CheckedWriter implements AutoCloseable {
     return (first - nanos) / 1e9;
   }
 
-  long sent() {
+  public long sent() {
     return sent.get();
   }
 
-  long checked() {
+  public long checked() {
     return checked.get();
   }
 
-  long stale() {
+  public long stale() {
     return stale.get();
   }
 
