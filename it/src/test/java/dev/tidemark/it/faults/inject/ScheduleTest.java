@@ -25,10 +25,9 @@ class ScheduleTest {
           Fault.CRASH_IN_SNAPSHOT,
           Fault.CRASH_IN_TRANSFER,
           Fault.LOSE_MAJORITY,
-          Fault.REJOIN,
-          Fault.CRASH_IN_MEMBERSHIP);
+          Fault.REJOIN, Fault.CRASH_IN_MEMBERSHIP, Fault.CRASH_IN_MOVE);
 
-  /** Beside any of these, a wrong clock would not be in a minority. */
+/** Beside any of these, a wrong clock would not be in a minority. */
   private static final Set<Fault> RULE_OUT_A_WRONG_CLOCK =
       EnumSet.of(Fault.CLOCK_AHEAD, Fault.CLOCK_BEHIND, Fault.REJOIN, Fault.CRASH_IN_MEMBERSHIP);
 
