@@ -273,6 +273,7 @@ final class OperationWiring {
         ledger,
         replica.time(),
         raft,
-        jobs.schedules());
+        jobs.schedules(),
+        jobs.archiver());
   }
 }

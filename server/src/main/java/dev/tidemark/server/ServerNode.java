@@ -11,6 +11,7 @@ import dev.tidemark.node.LogSettings;
 import dev.tidemark.node.OpenParts;
 import dev.tidemark.node.admin.UserAccounts;
 import dev.tidemark.node.api.Errors;
+import dev.tidemark.node.archive.Archive;
 import dev.tidemark.node.logs.LogHost;
 import dev.tidemark.node.logs.OpenLog;
 import dev.tidemark.node.status.NodeMonitor;
@@ -33,6 +34,7 @@ import io.grpc.MethodDescriptor;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -43,6 +45,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A running Tidemark node: its logs, and the ports that serve them. */
 public final class ServerNode implements AutoCloseable {
+  private static final Duration ARCHIVE_PATIENCE = Duration.ofSeconds(10);
+
   private final OpenParts opened = new OpenParts();
   private final Scheduler scheduler;
   private final LogNode log;
@@ -63,6 +67,8 @@ public final class ServerNode implements AutoCloseable {
     MeterRegistry meters = nodeMetrics.registry();
     var appendMeters = new AppendMeters(meters);
     try {
+      Archive archive =
+          config.archive() == null ? null : opened.add(new Archive(config.archive(), scheduler));
       var settings =
           new LogSettings(
               config.cluster(),
@@ -70,7 +76,8 @@ public final class ServerNode implements AutoCloseable {
               config.security().secretKey(),
               config.sweep(),
               config.spool(),
-              config.slowAppend());
+              config.slowAppend(),
+              archive);
       log =
           opened.add(
               new LogNode(
@@ -228,6 +235,15 @@ public final class ServerNode implements AutoCloseable {
     }
 
     @Override
-    public void forget(String logId) {}
+    public void forget(String logId) {
+      Archive archive = shared.join().settings().archive();
+      if (archive != null) {
+        scheduler.await(
+            scheduler.failAt(
+                archive.delete(logId),
+                scheduler.clock().deadlineIn(ARCHIVE_PATIENCE),
+                () -> new IOException("the archive has not deleted its objects yet")));
+      }
+    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.spring;
 
+import dev.tidemark.app.NoTenantException;
 import dev.tidemark.app.decider.CommandRejectedException;
 import dev.tidemark.app.decider.ContentionException;
 import dev.tidemark.app.decider.UnsatisfiedCommandException;
@@ -76,6 +77,18 @@ final class ProblemDetails {
   }
 
   @ExceptionHandler
+  ProblemDetail noTenant(NoTenantException missing) {
+    LOG.log(System.Logger.Level.WARNING, missing.getMessage());
+    return problem(HttpStatus.BAD_REQUEST, "failed", "no", "The request is for no known tenant.");
+  }
+
+  @ExceptionHandler
+  ProblemDetail tenantNotReady(TenantNotReadyException notReady) {
+    LOG.log(System.Logger.Level.WARNING, notReady.getMessage());
+    return problem(HttpStatus.SERVICE_UNAVAILABLE, "failed", "no", "The tenant is not ready.");
+  }
+
+  @ExceptionHandler
   ProblemDetail undecodable(UndecodableEventException undecodable) {
     LOG.log(System.Logger.Level.ERROR, undecodable.getMessage());
     return problem(
@@ -84,7 +97,7 @@ final class ProblemDetails {
 
   private static HttpStatus statusOf(RejectedException refusal) {
     return switch (refusal.reason()) {
-      case OVERLOADED, DISK_FULL, PROPAGATOR_DOWN, PROJECTION_BEHIND ->
+      case OVERLOADED, DISK_FULL, PROPAGATOR_DOWN, PROJECTION_BEHIND, ARCHIVE_UNAVAILABLE ->
           HttpStatus.SERVICE_UNAVAILABLE;
       case INVALID, LIMIT_EXCEEDED -> HttpStatus.BAD_REQUEST;
       case STREAM_DELETED -> HttpStatus.GONE;

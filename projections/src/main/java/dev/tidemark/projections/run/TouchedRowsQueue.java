@@ -4,7 +4,7 @@ import dev.tidemark.log.EventLog;
 import dev.tidemark.log.event.Event;
 import dev.tidemark.log.retention.RemovedException;
 import dev.tidemark.log.retention.View;
-import dev.tidemark.log.segment.DamagedRecordException;
+import dev.tidemark.log.segment.UnreadableRecordException;
 import dev.tidemark.policy.proto.Horizon;
 import dev.tidemark.projections.js.ScriptFailure;
 import dev.tidemark.projections.query.ProjectionBehindException;
@@ -67,7 +67,7 @@ final class TouchedRowsQueue {
         next.answer().complete(read(next.request(), script, settings));
       } catch (ProjectionBehindException
           | ScriptFailure
-          | DamagedRecordException
+          | UnreadableRecordException
           | RemovedException e) {
         next.answer().completeExceptionally(e);
       }
@@ -85,7 +85,8 @@ final class TouchedRowsQueue {
     long bytes = 0;
     boolean cut = false;
     for (long position = request.first(); position <= request.last(); position++) {
-      Event event = log.eventAt(position, view);
+      // The appends that wait for this projection must not wait for the archive.
+      Event event = log.eventAtOnce(position, view);
       cut |= event == null;
       for (String key :
           event == null ? List.<String>of() : script.rowKeysOf(event, settings, stored)) {
