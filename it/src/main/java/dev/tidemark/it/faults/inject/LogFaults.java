@@ -40,7 +40,7 @@ final class LogFaults {
     NodeProcess to = destination(fault);
     fault.begin();
     fault.log.move(fault.victim, to);
-    awaitDeleted(fault.log, fault.victim);
+    fault.log.awaitDeletedOn(fault.victim);
   }
 
   /** If the move is complete before it is called off, the log moves back. */
@@ -55,7 +55,7 @@ final class LogFaults {
     }
     // The client may have repeated the first call after the second.
     fault.log.move(to, fault.victim);
-    awaitDeleted(fault.log, to);
+    fault.log.awaitDeletedOn(to);
   }
 
   private static boolean moveOnce(ActiveFault fault, NodeProcess to) {
@@ -92,15 +92,11 @@ final class LogFaults {
       fault.stage.start(List.of(dying));
     }
     moved.join();
-    awaitDeleted(fault.log, fault.victim);
+    fault.log.awaitDeletedOn(fault.victim);
   }
 
   private static NodeProcess destination(ActiveFault fault) {
-    NodeProcess spare =
-        fault.rig.nodes().stream()
-            .filter(node -> !fault.holders.contains(node))
-            .findAny()
-            .orElseThrow();
+    NodeProcess spare = fault.log.spareNode(fault.holders);
     fault.note(fault.log + " goes from " + fault.victim + " to " + spare);
     return spare;
   }
@@ -116,11 +112,6 @@ final class LogFaults {
                     || BitRot.segments(files).stream().anyMatch(BitRot::isPartial);
     Waiting.atMost(Waiting.LIMIT, 10, () -> moved.isDone() || begun.getAsBoolean());
     Waiting.atMost(Duration.ofMillis(fault.random.nextInt(500)), 10, moved::isDone);
-  }
-
-  private static void awaitDeleted(StagedLog log, NodeProcess node) {
-    Waiting.until(
-        node + " to delete its copy of " + log, () -> !Files.exists(log.directoryOn(node)));
   }
 
   /** The name is the same each time, and the log must never show an earlier one's event. */
@@ -148,6 +139,6 @@ final class LogFaults {
       }
     }
     Waiting.untilDone("the deletion of a log", Reason.UNKNOWN_LOG, () -> admin.deleteLog(SCRATCH));
-    fault.rig.nodes().forEach(node -> awaitDeleted(log, node));
+    fault.rig.nodes().forEach(node -> log.awaitDeletedOn(node));
   }
 }

@@ -64,10 +64,10 @@ public final class SharedArchive {
     return found;
   }
 
-  /** Flips a bit in a block of the newest object. */
-  public Path damageNewest(Random random) throws IOException {
+  /** Flips a bit in a block of a log's newest object. */
+  public Path damageNewest(String logId, Random random) throws IOException {
     Path newest =
-        list(files.toFile()).stream()
+        list(files.resolve(logId).toFile()).stream()
             .filter(file -> file.toFile().getName().matches("\\d+-[0-9a-f]+"))
             .max(Comparator.naturalOrder())
             .orElseThrow();

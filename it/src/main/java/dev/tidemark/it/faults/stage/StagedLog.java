@@ -6,6 +6,7 @@ import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Poll;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Log;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -42,6 +43,15 @@ public record StagedLog(Rig rig, String name, RunHistory history) {
   /** During a move, the nodes that will hold it afterwards. */
   public List<NodeProcess> holders() {
     return isDefault() ? rig.nodes() : listed().getNodesList().stream().map(rig::node).toList();
+  }
+
+  /** A node that is not among its holders. */
+  public NodeProcess spareNode(List<NodeProcess> holders) {
+    return rig.nodes().stream().filter(node -> !holders.contains(node)).findAny().orElseThrow();
+  }
+
+  public void awaitDeletedOn(NodeProcess node) {
+    Waiting.until(node + " to delete its copy of " + name, () -> !Files.exists(directoryOn(node)));
   }
 
   /** Waits until it has one. */
