@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.tidemark.client.Admin;
 import dev.tidemark.client.Read;
+import dev.tidemark.client.RejectedException;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.client.TidemarkException;
 import dev.tidemark.it.fixture.CheckedLoad;
@@ -25,6 +26,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -121,6 +123,26 @@ class ManyLogsTest {
     client.log(name).admin().addVoter("n3", "");
 
     assertThat(rig.node("n3").client().log(name).read(Read.all().allowStale())).hasSize(2);
+  }
+
+  @Test
+  void aTransferThatAnotherReplacesIsRefusedWithoutWaitingOutItsDeadline() {
+    String name = unique("log");
+    admin.createLog(name, "n1", "n2", "n3");
+    Admin log = client.log(name).admin();
+    rig.node("n3").kill();
+    var replaced =
+        CompletableFuture.supplyAsync(
+            () -> rejected(Reason.WRONG_STATE, () -> log.transferLeadership("n3")),
+            task -> new Thread(task).start());
+    await()
+        .ignoreException(RejectedException.class)
+        .until(
+            () -> {
+              log.transferLeadership("n2");
+              return replaced.isDone();
+            });
+    assertThat(replaced.join().getMessage()).contains("n3 is no longer the preferred leader");
   }
 
   @Test

@@ -229,10 +229,20 @@ public final class LogAdmin {
             changed ->
                 await(
                     name,
-                    (log, now) -> now.getLeader().equals(node),
+                    (log, now) ->
+                        now.getLeader().equals(node) || !log.getPreferredLeader().equals(node),
                     "is not led by " + node + " yet",
                     deadlineNanos))
-        .thenApply(log -> NodeResponse.getDefaultInstance());
+        .thenApply(
+            log -> {
+              if (!log.getLeader().equals(node)) {
+                throw refusal(
+                    name,
+                    "node %s is no longer the preferred leader of log \"%s\""
+                        .formatted(node, name));
+              }
+              return NodeResponse.getDefaultInstance();
+            });
   }
 
   /** Fails while a node holds any log but "default", since its copies would be cut off. */
