@@ -2,11 +2,12 @@ package dev.tidemark.it.bench;
 
 import dev.tidemark.cli.bench.Workload;
 import dev.tidemark.client.TidemarkClient;
-import dev.tidemark.it.bench.Report.Side;
-import dev.tidemark.it.bench.Report.Target;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.bench.measure.Runs;
 import dev.tidemark.it.bench.peer.Postgres;
+import dev.tidemark.it.bench.report.Report;
+import dev.tidemark.it.bench.report.Report.Side;
+import dev.tidemark.it.bench.report.Report.Target;
 import java.util.List;
 
 /** The rows of appends alone on a single node, with and without a policy on a projection. */

@@ -1,6 +1,8 @@
 package dev.tidemark.it.bench;
 
 import dev.tidemark.it.bench.measure.Rounds;
+import dev.tidemark.it.bench.report.BenchRow;
+import dev.tidemark.it.bench.report.Report;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.Set;

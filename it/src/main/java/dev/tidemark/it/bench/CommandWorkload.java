@@ -9,6 +9,7 @@ import dev.tidemark.client.NewEvent;
 import dev.tidemark.client.Read;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.bench.measure.ShortStreams;
+import dev.tidemark.it.bench.report.Report;
 
 /** Commands on Tidemark. Each one checks that it has seen every event of its stream. */
 final class CommandWorkload {

@@ -2,13 +2,14 @@ package dev.tidemark.it.bench;
 
 import dev.tidemark.app.Tidemark;
 import dev.tidemark.client.TidemarkClient;
-import dev.tidemark.it.bench.Report.Side;
-import dev.tidemark.it.bench.Report.Target;
 import dev.tidemark.it.bench.measure.Callers;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.bench.measure.Runs;
 import dev.tidemark.it.bench.peer.Postgres;
 import dev.tidemark.it.bench.peer.PostgresCommands;
+import dev.tidemark.it.bench.report.Report;
+import dev.tidemark.it.bench.report.Report.Side;
+import dev.tidemark.it.bench.report.Report.Target;
 import java.util.List;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;

@@ -10,6 +10,7 @@ import dev.tidemark.app.event.EventType;
 import dev.tidemark.app.query.Rows;
 import dev.tidemark.cli.bench.Workload;
 import dev.tidemark.it.bench.measure.ShortStreams;
+import dev.tidemark.it.bench.report.Report;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;

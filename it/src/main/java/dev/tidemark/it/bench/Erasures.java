@@ -2,12 +2,14 @@ package dev.tidemark.it.bench;
 
 import dev.tidemark.cli.bench.Workload;
 import dev.tidemark.client.NewEvent;
-import dev.tidemark.it.bench.Report.Side;
-import dev.tidemark.it.bench.Report.Target;
 import dev.tidemark.it.bench.measure.BulkLoad;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.bench.measure.Runs;
 import dev.tidemark.it.bench.measure.Series;
+import dev.tidemark.it.bench.report.BenchRow;
+import dev.tidemark.it.bench.report.Report;
+import dev.tidemark.it.bench.report.Report.Side;
+import dev.tidemark.it.bench.report.Report.Target;
 import dev.tidemark.it.rig.Poll;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Erasure;

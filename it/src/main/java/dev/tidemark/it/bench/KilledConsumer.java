@@ -9,6 +9,8 @@ import dev.tidemark.client.Subscription;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.bench.measure.Series;
+import dev.tidemark.it.bench.report.BenchRow;
+import dev.tidemark.it.bench.report.Report;
 import dev.tidemark.it.rig.ClientLinks;
 import dev.tidemark.it.rig.Poll;
 import dev.tidemark.it.rig.PostgresServer;

@@ -6,6 +6,7 @@ import dev.tidemark.cli.bench.WorkloadWriter;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.bench.peer.PlainGrpc;
+import dev.tidemark.it.bench.report.Report;
 import dev.tidemark.v1.AppendRequest;
 import dev.tidemark.v1.StreamWrite;
 import dev.tidemark.v1.StreamsGrpc;

@@ -5,6 +5,7 @@ import dev.tidemark.cli.bench.WorkloadWriter;
 import dev.tidemark.client.Await;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.bench.measure.Rounds;
+import dev.tidemark.it.bench.report.Report;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Filter;
 import dev.tidemark.v1.OnError;

@@ -10,6 +10,8 @@ import dev.tidemark.client.Subscription;
 import dev.tidemark.client.TidemarkClient;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.bench.measure.Runs;
+import dev.tidemark.it.bench.report.BenchRow;
+import dev.tidemark.it.bench.report.Report;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Event;
 import dev.tidemark.v1.Filter;

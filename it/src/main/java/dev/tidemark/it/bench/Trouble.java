@@ -4,6 +4,8 @@ import dev.tidemark.cli.terminal.Formats;
 import dev.tidemark.client.Await;
 import dev.tidemark.it.bench.measure.CheckedWriter;
 import dev.tidemark.it.bench.measure.Rounds;
+import dev.tidemark.it.bench.report.BenchRow;
+import dev.tidemark.it.bench.report.Report;
 import dev.tidemark.it.rig.Child;
 import dev.tidemark.it.rig.Poll;
 import dev.tidemark.it.rig.PostgresServer;

@@ -3,7 +3,7 @@
  * and most other classes measure some rows of its report.
  *
  * <p>May use: {@code app}, {@code cli}, {@code client}, {@code it.bench.measure}, {@code
- * it.bench.peer}, {@code it.rig}, {@code v1}.
+ * it.bench.peer}, {@code it.bench.report}, {@code it.rig}, {@code v1}.
  */
 @NullMarked
 package dev.tidemark.it.bench;

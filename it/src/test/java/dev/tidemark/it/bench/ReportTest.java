@@ -4,9 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.tidemark.it.bench.Report.Side;
-import dev.tidemark.it.bench.Report.Target;
 import dev.tidemark.it.bench.measure.Series;
+import dev.tidemark.it.bench.report.Report;
+import dev.tidemark.it.bench.report.Report.Side;
+import dev.tidemark.it.bench.report.Report.Target;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

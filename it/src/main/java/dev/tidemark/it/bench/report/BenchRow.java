@@ -1,4 +1,4 @@
-package dev.tidemark.it.bench;
+package dev.tidemark.it.bench.report;
 
 import dev.tidemark.it.bench.peer.PeerProgram;
 import java.util.List;
@@ -7,7 +7,7 @@ import java.util.Set;
 
 /** The parts of the benchmark that {@code --only} chooses from, and the peers that each needs. */
 @SuppressWarnings("ImmutableEnumChecker") // The lists are unmodifiable.
-enum BenchRow {
+public enum BenchRow {
   COMMAND(PeerProgram.POSTGRES),
   DECIDER,
   APPEND(PeerProgram.POSTGRES),
@@ -32,10 +32,10 @@ enum BenchRow {
   LOGS;
 
   /** The parts that have headline rows. */
-  static final Set<BenchRow> HEADLINE =
+  public static final Set<BenchRow> HEADLINE =
       Set.of(COMMAND, APPEND, POLICY, CLUSTER, READ, CONDITION, REBUILD);
 
-  final List<PeerProgram> peers;
+  public final List<PeerProgram> peers;
 
   BenchRow(PeerProgram... peers) {
     this.peers = List.of(peers);

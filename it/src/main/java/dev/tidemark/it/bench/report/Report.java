@@ -1,4 +1,4 @@
-package dev.tidemark.it.bench;
+package dev.tidemark.it.bench.report;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -13,36 +13,36 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Prints each result as it comes: a row of a Markdown table, or a JSON object. */
-final class Report {
-  record Target(double ratio, boolean isCeiling) {
-    static Target atLeast(double ratio) {
+public final class Report {
+  public record Target(double ratio, boolean isCeiling) {
+    public static Target atLeast(double ratio) {
       return new Target(ratio, false);
     }
 
-    static Target atMost(double ratio) {
+    public static Target atMost(double ratio) {
       return new Target(ratio, true);
     }
 
-    boolean isMetBy(double measured) {
+    public boolean isMetBy(double measured) {
       return isCeiling ? measured <= ratio : measured >= ratio;
     }
   }
 
   /** One side of a comparison. Its runs, if it has any, give the latencies. */
-  record Side(Series figure, String unit, @Nullable Runs runs) {
-    static Side rate(Runs runs) {
+  public record Side(Series figure, String unit, @Nullable Runs runs) {
+    public static Side rate(Runs runs) {
       return new Side(runs.perSecond(), "/s", runs);
     }
 
-    static Side latency(Runs runs, double percentile) {
+    public static Side latency(Runs runs, double percentile) {
       return new Side(runs.millisAt(percentile), "ms", runs);
     }
 
-    static Side of(Series figure, String unit) {
+    public static Side of(Series figure, String unit) {
       return new Side(figure, unit, null);
     }
 
-    static Side of(double figure, String unit) {
+    public static Side of(double figure, String unit) {
       return of(new Series(List.of(figure)), unit);
     }
   }
@@ -54,11 +54,11 @@ final class Report {
   private final boolean headlineOnly;
   private final Set<BenchRow> wanted;
 
-  Report(boolean json, Set<BenchRow> wanted, Consumer<String> out) {
+  public Report(boolean json, Set<BenchRow> wanted, Consumer<String> out) {
     this(json, wanted, false, out);
   }
 
-  Report(boolean json, Set<BenchRow> wanted, boolean headlineOnly, Consumer<String> out) {
+  public Report(boolean json, Set<BenchRow> wanted, boolean headlineOnly, Consumer<String> out) {
     this.headlineOnly = headlineOnly;
     this.out = out;
     this.json = json;
@@ -69,17 +69,18 @@ final class Report {
     }
   }
 
-  boolean wants(BenchRow... rows) {
+  public boolean wants(BenchRow... rows) {
     return Stream.of(rows).anyMatch(wanted::contains);
   }
 
   /** Whether to measure more of each part than its headline rows. */
-  boolean wantsDetail() {
+  public boolean wantsDetail() {
     return !headlineOnly;
   }
 
   /** The ratio is the median of the rounds' own ratios. */
-  void compare(String work, Side ours, String against, Side theirs, @Nullable Target target) {
+  public void compare(
+      String work, Side ours, String against, Side theirs, @Nullable Target target) {
     Series ratio = ours.figure().with(theirs.figure(), (a, b) -> a / b);
     Boolean met = target == null ? null : target.isMetBy(ratio.median());
     if (json) {
@@ -107,7 +108,7 @@ final class Report {
     }
   }
 
-  void note(String work, Side ours) {
+  public void note(String work, Side ours) {
     if (json) {
       out.accept(line(work, ours).toString());
     } else {
@@ -179,7 +180,7 @@ final class Report {
   }
 
   /** A result counts only if the store holds what it acknowledged. */
-  static void check(boolean stored, String store) {
+  public static void check(boolean stored, String store) {
     if (!stored) {
       throw new IllegalStateException(store + " does not hold what it acknowledged");
     }
