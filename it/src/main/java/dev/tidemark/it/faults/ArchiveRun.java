@@ -79,7 +79,7 @@ final class ArchiveRun {
   private void drive(Stage stage, SharedArchive archive) throws IOException {
     stage.open();
     for (StagedLog log : stage.logs) {
-      logs.add(new ArchivedLog(stage, log, archive, KEPT_KIB * plan.logs() * 1024L, random));
+      logs.add(new ArchivedLog(stage, log, archive, 1024L * KEPT_KIB * plan.logs(), random));
     }
     logs.forEach(ArchivedLog::awaitArchived);
     long start = System.nanoTime();
