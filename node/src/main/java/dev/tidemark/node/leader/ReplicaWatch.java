@@ -4,6 +4,7 @@ import com.google.protobuf.Int64Value;
 import dev.tidemark.cluster.ClusterMember;
 import dev.tidemark.cluster.ConsensusStatus;
 import dev.tidemark.cluster.Membership;
+import dev.tidemark.cluster.NodeUnavailableException;
 import dev.tidemark.cluster.PeerCall;
 import dev.tidemark.cluster.Peers;
 import dev.tidemark.log.EventLog;
@@ -52,7 +53,15 @@ final class ReplicaWatch {
                     log.whenHeadReaches(known.getValue() + 1),
                     clock.deadlineIn(POLL),
                     TimeoutException::new)
-                .handle((reached, late) -> Int64Value.of(log.head())));
+                .handle((reached, late) -> Int64Value.of(headAsMember())));
+  }
+
+  /** Until a joiner knows that it is one, it forwards its reads, and so is no replica yet. */
+  private long headAsMember() {
+    if (!membership.memberIds().contains(consensus.self())) {
+      throw new NodeUnavailableException("node " + consensus.self() + " is still joining");
+    }
+    return log.head();
   }
 
   /** Call it for each new term, whose tracker has not been told any node's position. */
