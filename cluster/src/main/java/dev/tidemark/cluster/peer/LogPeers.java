@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -19,14 +20,15 @@ import java.util.function.Supplier;
 
 /** The calls of one log on a {@link SharedPort}, for as long as that log stays open. */
 final class LogPeers implements RaftPeers {
+  private record Awaited(String nodeId, CompletableFuture<byte[]> reply) {}
+
   private final SharedPort port;
   private final String placementId;
   private final Supplier<String> logId;
   private final long opening;
   private final Map<Integer, Handler<byte[], byte[]>> handlers = new ConcurrentHashMap<>();
 
-  /** The node that each is awaited from. */
-  private final Map<CompletableFuture<byte[]>, String> replies = new ConcurrentHashMap<>();
+  private final Set<Awaited> replies = ConcurrentHashMap.newKeySet();
 
   final Worker inbox;
   final AtomicLong waitingBytes = new AtomicLong();
@@ -96,7 +98,8 @@ final class LogPeers implements RaftPeers {
   public CompletableFuture<byte[]> callBytes(
       String nodeId, PeerCall call, byte[] request, Duration timeout) {
     var reply = new CompletableFuture<byte[]>();
-    replies.put(reply, nodeId);
+    var awaited = new Awaited(nodeId, reply);
+    replies.add(awaited);
     if (closed) {
       abandonCalls(nodeId, "this node has closed the log");
     }
@@ -104,19 +107,15 @@ final class LogPeers implements RaftPeers {
     return port.neighbour(nodeId)
         .link
         .call(PeerCall.LOG_CALL, call, routed, timeout, reply)
-        .whenComplete((body, failure) -> replies.remove(reply));
+        .whenComplete((body, failure) -> replies.remove(awaited));
   }
 
   @Override
   public void abandonCalls(String nodeId, String reason) {
     var failure = new NodeUnavailableException("node " + nodeId + ": " + reason);
-    Map.copyOf(replies)
-        .forEach(
-            (reply, from) -> {
-              if (from.equals(nodeId)) {
-                reply.completeExceptionally(failure);
-              }
-            });
+    List.copyOf(replies).stream()
+        .filter(awaited -> awaited.nodeId().equals(nodeId))
+        .forEach(awaited -> awaited.reply().completeExceptionally(failure));
   }
 
   @Override
@@ -129,7 +128,10 @@ final class LogPeers implements RaftPeers {
     closed = true;
     port.unregister(placementId, this);
     inbox.stop();
-    Set.copyOf(replies.values())
+    replies.stream()
+        .map(Awaited::nodeId)
+        .distinct()
+        .toList()
         .forEach(nodeId -> abandonCalls(nodeId, "this node has closed the log"));
   }
 }

@@ -1,6 +1,8 @@
 package dev.tidemark.it.bench;
 
 import dev.tidemark.it.bench.measure.Rounds;
+import dev.tidemark.it.bench.report.BenchRow;
+import dev.tidemark.it.bench.report.Report;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.Set;
@@ -84,6 +86,7 @@ public final class Bench implements Callable<Integer> {
     new Archives(method, report, events / 10).run();
     new Rebuild(method, report, events / 20).run();
     new QueryModels(method, report, events / 10).run();
+    new ManyLogs(method, report).run();
     return 0;
   }
 }

@@ -6,14 +6,16 @@ import dev.tidemark.cli.bench.WorkloadWriter;
 import dev.tidemark.client.Query;
 import dev.tidemark.client.Subscribe;
 import dev.tidemark.client.TidemarkClient;
-import dev.tidemark.it.bench.Report.Side;
-import dev.tidemark.it.bench.Report.Target;
 import dev.tidemark.it.bench.measure.Rounds;
 import dev.tidemark.it.bench.measure.Runs;
 import dev.tidemark.it.bench.measure.Series;
 import dev.tidemark.it.bench.peer.Echo;
 import dev.tidemark.it.bench.peer.PeerProcesses;
 import dev.tidemark.it.bench.peer.Postgres;
+import dev.tidemark.it.bench.report.BenchRow;
+import dev.tidemark.it.bench.report.Report;
+import dev.tidemark.it.bench.report.Report.Side;
+import dev.tidemark.it.bench.report.Report.Target;
 import dev.tidemark.it.rig.NodeProcess;
 import dev.tidemark.it.rig.Rig;
 import dev.tidemark.v1.Filter;
@@ -251,7 +253,7 @@ record OneNode(Rounds rounds, Report report, Commands commands) {
   }
 
   /** The last line of a class histogram has the total. */
-  private static double liveHeapMiB(NodeProcess node) {
+  static double liveHeapMiB(NodeProcess node) {
     String histogram =
         PeerProcesses.run(
                 Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),

@@ -26,7 +26,8 @@ class ScheduleTest {
           Fault.CRASH_IN_TRANSFER,
           Fault.LOSE_MAJORITY,
           Fault.REJOIN,
-          Fault.CRASH_IN_MEMBERSHIP);
+          Fault.CRASH_IN_MEMBERSHIP,
+          Fault.CRASH_IN_MOVE);
 
   /** Beside any of these, a wrong clock would not be in a minority. */
   private static final Set<Fault> RULE_OUT_A_WRONG_CLOCK =
