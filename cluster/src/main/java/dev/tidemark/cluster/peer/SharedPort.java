@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 
@@ -88,16 +89,25 @@ public final class SharedPort implements AutoCloseable {
     if (log.waitingBytes.get() + bytes > MAX_WAITING_BYTES - waitingBytes.get()) {
       throw new NodeUnavailableException("too many calls are waiting for the log");
     }
+    count(log, bytes);
+    var turn = new CompletableFuture<Routed>();
+    CompletableFuture<byte[]> answer = turn.thenCompose(log::answer);
+    try {
+      log.inbox.execute(
+          () -> {
+            count(log, -bytes);
+            turn.complete(call);
+          });
+    } catch (RejectedExecutionException e) {
+      count(log, -bytes);
+      throw new NodeUnavailableException("it has closed the log, or too many calls wait for it");
+    }
+    return answer;
+  }
+
+  private void count(LogPeers log, int bytes) {
     log.waitingBytes.addAndGet(bytes);
     waitingBytes.addAndGet(bytes);
-    return log.inbox
-        .supply(() -> log.answer(call))
-        .whenComplete(
-            (begun, failure) -> {
-              log.waitingBytes.addAndGet(-bytes);
-              waitingBytes.addAndGet(-bytes);
-            })
-        .thenCompose(answer -> answer);
   }
 
   private CompletableFuture<HeartbeatAnswers> answerHeartbeats(Heartbeats heartbeats) {

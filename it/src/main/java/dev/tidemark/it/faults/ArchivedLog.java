@@ -149,7 +149,8 @@ final class ArchivedLog {
           e.reason() == Reason.ARCHIVE_UNAVAILABLE,
           "an old read names the archive, but got " + e.getMessage());
     }
-    CompletableFuture<?> move = startMove();
+    CompletableFuture<?> move =
+        log.isDefault() ? CompletableFuture.completedFuture(true) : startMove();
     archive.bringBack();
     move.join();
     stage.awaitWhole();
