@@ -1,6 +1,7 @@
 package dev.tidemark.server;
 
 import dev.tidemark.cluster.ClusterConfig;
+import dev.tidemark.cluster.member.ClusterTime;
 import dev.tidemark.cluster.peer.SharedPort;
 import dev.tidemark.cluster.ratis.RatisFactory;
 import dev.tidemark.node.LogNode;
@@ -27,6 +28,7 @@ final class ServedLog implements RoutedLog {
       LogSettings settings,
       Environment environment,
       SharedPort port,
+      ClusterTime time,
       NodeMetrics metrics,
       LogAdmin admin,
       String address,
@@ -53,7 +55,8 @@ final class ServedLog implements RoutedLog {
               new LogNode(
                   shared.settings().with(config),
                   environment,
-                  RatisFactory.sharing(shared.port(), placementId, config, environment.scheduler()),
+                  RatisFactory.sharing(
+                      shared.port(), shared.time(), placementId, config, environment.scheduler()),
                   appendMeters,
                   onFailure));
       LogOperations operations = node.operations();

@@ -136,6 +136,7 @@ public final class ServerNode implements AutoCloseable {
               settings,
               environment.with(sharedScheduler, environment.memory()),
               port,
+              log.replica().time(),
               nodeMetrics,
               logs.admin(),
               Addresses.format(advertised),

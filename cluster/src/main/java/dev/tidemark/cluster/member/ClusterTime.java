@@ -30,6 +30,7 @@ public final class ClusterTime {
   private final LongSupplier monotonicMicros;
   private final CompletableFuture<Void> firstAgreement = new CompletableFuture<>();
   private volatile @Nullable Agreement agreement;
+  private volatile @Nullable ClusterTime ofDefault;
 
   ClusterTime(LongSupplier wallMicros, LongSupplier monotonicMicros) {
     this.wallMicros = wallMicros;
@@ -38,6 +39,21 @@ public final class ClusterTime {
 
   public ClusterTime(Clock clock) {
     this(clock::wallMicros, () -> TimeUnit.NANOSECONDS.toMicros(clock.nanoTime()));
+  }
+
+  /**
+   * For a log other than "default", whose few voters may not be able to tell whose clock is wrong.
+   * Its own comparisons then count only until this node has the time of "default".
+   */
+  public void deferTo(ClusterTime wider) {
+    ofDefault = wider;
+    wider.onFirstAgreement(() -> firstAgreement.complete(null));
+  }
+
+  private @Nullable Agreement inForce() {
+    ClusterTime wider = ofDefault;
+    Agreement agreed = wider == null ? null : wider.agreement;
+    return agreed != null ? agreed : agreement;
   }
 
   /** Runs the action once {@link #agreedMicros} has a value. The action must not block. */
@@ -51,7 +67,7 @@ public final class ClusterTime {
 
   /** Empty until this node has heard from a majority of the voters since it started. */
   public OptionalLong agreedMicros() {
-    Agreement agreed = agreement;
+    Agreement agreed = inForce();
     if (agreed == null) {
       return OptionalLong.empty();
     }
@@ -68,7 +84,7 @@ public final class ClusterTime {
 
   /** How far this node's clock is ahead of the cluster's time. */
   public OptionalLong skewMicros() {
-    Agreement agreed = agreement;
+    Agreement agreed = inForce();
     return agreed == null
         ? OptionalLong.empty()
         : OptionalLong.of(agreed.alone() ? 0 : ownOffset() - agreed.offset());

@@ -1,5 +1,6 @@
 package dev.tidemark.cluster.member;
 
+import dev.tidemark.cluster.ClusterConfig;
 import dev.tidemark.cluster.ClusterMember;
 import dev.tidemark.cluster.ConsensusStatus;
 import dev.tidemark.cluster.FeatureLevel;
@@ -24,7 +25,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class MemberPoll {
   private static final Logger LOG = LoggerFactory.getLogger(MemberPoll.class);
-  public static final Duration INTERVAL = Duration.ofSeconds(1);
+  private static final Duration INTERVAL = Duration.ofSeconds(1);
 
   private static final long INTERVAL_MICROS = TimeUnit.MICROSECONDS.convert(INTERVAL);
   private static final long WARNING_MICROS = TimeUnit.MINUTES.toMicros(5);
@@ -43,6 +44,7 @@ public final class MemberPoll {
   private final LogClock clock;
   private final Upgrades upgrades;
   private final long settledMicros;
+  private final ClusterConfig config;
 
   // All below is guarded by this.
   private final Map<String, Long> warnedAtMicros = new HashMap<>();
@@ -57,9 +59,10 @@ public final class MemberPoll {
       ClusterTime time,
       LogClock clock,
       Upgrades upgrades,
-      Duration interval,
+      ClusterConfig config,
       Runnable commitEmptyEntry) {
-    settledMicros = TimeUnit.MICROSECONDS.convert(interval);
+    settledMicros = TimeUnit.MICROSECONDS.convert(config.pace(INTERVAL));
+    this.config = config;
     this.status = status;
     this.membership = membership;
     this.probe = probe;
@@ -136,6 +139,11 @@ public final class MemberPoll {
     var nodes = new HashMap<String, Description>();
     answers.forEach((id, answer) -> nodes.put(id, answer.node()));
     var warnings = new HashMap<>(ClockWarnings.of(nodes, time, clock));
+    if (!config.isDefault()) {
+      warnings
+          .keySet()
+          .removeIf(problem -> problem.startsWith("the skew of")); // "default" tells of it.
+    }
     Map<String, String> tooOld = upgrades.tooOld(nodes);
     warnings.putAll(tooOld);
     report(warnings);
@@ -189,13 +197,17 @@ public final class MemberPoll {
           Long last = warnedAtMicros.get(problem);
           if (last == null || now - last >= WARNING_MICROS) {
             warnedAtMicros.put(problem, now);
-            LOG.warn("{}{}", Character.toUpperCase(sentence.charAt(0)), sentence.substring(1));
+            LOG.warn(
+                "{}{}{}",
+                Character.toUpperCase(sentence.charAt(0)),
+                sentence.substring(1),
+                config.inLog());
           }
         });
     for (String problem : List.copyOf(warnedAtMicros.keySet())) {
       if (!warnings.containsKey(problem)) {
         warnedAtMicros.remove(problem);
-        LOG.info("No longer seen: {}", problem);
+        LOG.info("No longer seen{}: {}", config.inLog(), problem);
       }
     }
   }

@@ -8,6 +8,7 @@ import dev.tidemark.cluster.NodeUnavailableException;
 import dev.tidemark.cluster.StartException;
 import dev.tidemark.cluster.StateMachine;
 import dev.tidemark.cluster.disk.DataDirectory;
+import dev.tidemark.cluster.member.ClusterTime;
 import dev.tidemark.cluster.peer.RaftPeers;
 import dev.tidemark.cluster.peer.SharedPort;
 import dev.tidemark.cluster.peer.TcpPeers;
@@ -23,6 +24,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -44,16 +46,19 @@ public final class RatisFactory implements ConsensusFactory {
   private final Scheduler scheduler;
 
   private final @Nullable Function<Supplier<String>, RaftPeers> sharedPeers;
+  private final @Nullable ClusterTime timeOfDefault;
 
   /** For the log "default", which has the node's Raft port. */
   public RatisFactory(ClusterConfig config, Scheduler scheduler) {
-    this(config, scheduler, null);
+    this(config, scheduler, null, null);
   }
 
   private RatisFactory(
       ClusterConfig config,
       Scheduler scheduler,
-      @Nullable Function<Supplier<String>, RaftPeers> sharedPeers) {
+      @Nullable Function<Supplier<String>, RaftPeers> sharedPeers,
+      @Nullable ClusterTime timeOfDefault) {
+    this.timeOfDefault = timeOfDefault;
     this.config = config;
     this.scheduler = scheduler;
     this.sharedPeers = sharedPeers;
@@ -61,8 +66,18 @@ public final class RatisFactory implements ConsensusFactory {
 
   /** For another log, whose placement has this id. */
   public static RatisFactory sharing(
-      SharedPort port, String placementId, ClusterConfig config, Scheduler scheduler) {
-    return new RatisFactory(config, scheduler, logId -> port.open(placementId, logId));
+      SharedPort port,
+      ClusterTime timeOfDefault,
+      String placementId,
+      ClusterConfig config,
+      Scheduler scheduler) {
+    return new RatisFactory(
+        config, scheduler, logId -> port.open(placementId, logId), timeOfDefault);
+  }
+
+  @Override
+  public Optional<ClusterTime> timeOfDefault() {
+    return Optional.ofNullable(timeOfDefault);
   }
 
   private RaftPeers peers(Map<String, InetSocketAddress> addresses, Supplier<String> logId) {

@@ -4,10 +4,12 @@ import dev.tidemark.cluster.Consensus;
 import dev.tidemark.cluster.ConsensusListener;
 import dev.tidemark.cluster.StateMachine;
 import dev.tidemark.cluster.disk.DataDirectory;
+import dev.tidemark.cluster.member.ClusterTime;
 import dev.tidemark.cluster.proto.Manifest;
 import dev.tidemark.log.EventLog;
 import dev.tidemark.log.segment.DamagedRecordException;
 import java.io.IOException;
+import java.util.Optional;
 
 /** Gives a {@link Replica} its {@link Consensus}. */
 public interface ConsensusFactory {
@@ -19,6 +21,11 @@ public interface ConsensusFactory {
       StateMachine machine,
       ConsensusListener listener)
       throws IOException;
+
+  /** The time that the node's log "default" has agreed on. Empty for that log itself. */
+  default Optional<ClusterTime> timeOfDefault() {
+    return Optional.empty();
+  }
 
   /**
    * Replaces a damaged segment that the log needs in order to open, which is before there is a

@@ -104,6 +104,7 @@ public final class Replica implements Closeable {
             directory, snapshot, log, ledger, consensus, transfer, scheduler, events::failed);
 
     var time = new ClusterTime(environment.clock());
+    consensusFactory.timeOfDefault().ifPresent(time::deferTo);
     log.clock().follow(() -> time.agreedMicros().orElse(0));
     // A cluster can have other logs only once all its nodes understand that level.
     int leastLevel = config.isDefault() ? FeatureLevel.FIRST : FeatureLevel.SCALE;
@@ -139,14 +140,7 @@ public final class Replica implements Closeable {
 
     poll =
         new MemberPoll(
-            status,
-            membership,
-            probe,
-            time,
-            log.clock(),
-            upgrades,
-            config.pace(MemberPoll.INTERVAL),
-            this::commitEmptyEntry);
+            status, membership, probe, time, log.clock(), upgrades, config, this::commitEmptyEntry);
     ticks =
         scheduler.every(
             NodeThread.MEMBER_POLL,

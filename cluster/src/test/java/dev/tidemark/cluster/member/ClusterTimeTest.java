@@ -91,4 +91,17 @@ class ClusterTimeTest {
     time.compare(new long[] {START + YEAR}, 3, 0);
     assertThat(error()).isZero();
   }
+
+  @Test
+  void anotherLogTakesTheTimeOfDefaultOnceThatHasOne() {
+    ownError = -20 * SECOND;
+    var ofDefault = new ClusterTime(() -> START + monotonic + ownError, () -> monotonic);
+    time.deferTo(ofDefault);
+    time.compare(new long[] {START + ownError, START}, 3, START + ownError);
+    assertThat(error()).isEqualTo(ownError);
+
+    ofDefault.compare(new long[] {START + ownError, START, START}, 3, START + ownError);
+
+    assertThat(error()).isZero();
+  }
 }

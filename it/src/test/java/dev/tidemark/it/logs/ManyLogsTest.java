@@ -73,6 +73,28 @@ class ManyLogsTest {
   }
 
   @Test
+  void aNodeThatHasGotItsCopyStopsForwardingOpenPipelines() {
+    String name = unique("log");
+    admin.createLog(name, "n1");
+    TidemarkClient atFirstForwarded = rig.node("n4").client().log(name);
+    atFirstForwarded.append(note("s"));
+    assertThat(atFirstForwarded.read(Read.stream("s"))).hasSize(1);
+    client.log(name).admin().addVoter("n4", "");
+    await()
+        .until(
+            () ->
+                atFirstForwarded.read(Read.stream("s")).size() == 1
+                    && listed(name).getWarningsCount() == 0);
+
+    rig.node("n1").pause();
+    try {
+      assertThat(atFirstForwarded.read(Read.stream("s").allowStale())).hasSize(1);
+    } finally {
+      rig.node("n1").resume();
+    }
+  }
+
+  @Test
   void aLogIsMovedOffItsLeaderAndOffADeadNodeWhileAppendsGoOn() {
     String name = unique("log");
     String leader = admin.createLog(name, "n1", "n2", "n3").getLeader();

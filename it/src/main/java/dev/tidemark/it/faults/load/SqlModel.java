@@ -22,10 +22,12 @@ public final class SqlModel implements AutoCloseable {
   /** Null for SQLite. */
   public final @Nullable PostgresServer postgres;
 
+  private final String rowName;
   private @Nullable Connection connection;
 
   public SqlModel(StagedLog log, boolean sqlite) {
     Rig rig = log.rig();
+    rowName = (log.isDefault() ? "" : log.name() + "/") + Schema.BOOKS;
     postgres = sqlite ? null : rig.own(PostgresServer.start());
     url =
         postgres == null
@@ -55,7 +57,7 @@ public final class SqlModel implements AutoCloseable {
   /** The latest epoch that has fenced off the others. */
   public long epoch() {
     try {
-      return number("SELECT epoch FROM tidemark_positions WHERE name = ?", Schema.BOOKS);
+      return number("SELECT epoch FROM tidemark_positions WHERE name = ?", rowName);
     } catch (SQLException e) {
       throw new IllegalStateException("cannot read the sink's epoch", e);
     }

@@ -13,6 +13,7 @@ import io.grpc.ServerCall;
 import io.grpc.Status;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 
 /**
  * Relays one call between its client and another node. It takes a message from either side only
@@ -24,6 +25,7 @@ final class ForwardedCall<Q, A> {
   private final String self;
   private final Holder holder;
   private final Runnable onUnavailable;
+  private final BooleanSupplier isHereNow;
   private final CallMemory memory = CallMemory.current();
   private final AtomicBoolean owesAnswer = new AtomicBoolean(true);
   private final AtomicBoolean owesRequest = new AtomicBoolean();
@@ -36,7 +38,9 @@ final class ForwardedCall<Q, A> {
       ClientCall<Q, A> onward,
       String self,
       Holder holder,
-      Runnable onUnavailable) {
+      Runnable onUnavailable,
+      BooleanSupplier isHereNow) {
+    this.isHereNow = isHereNow;
     this.client = new RefusableCall<>(client);
     this.onward = onward;
     this.self = self;
@@ -60,6 +64,11 @@ final class ForwardedCall<Q, A> {
     return client.getMethodDescriptor().getType().serverSendsOneMessage();
   }
 
+  /** Its requests have nothing to do with each other, and its client opens another at no cost. */
+  private boolean isPipeline() {
+    return client.getMethodDescriptor().getFullMethodName().endsWith("Pipeline");
+  }
+
   private void takeAnswerIfReady() {
     if ((hasOneAnswer() || client.isReady()) && owesAnswer.getAndSet(false)) {
       onward.request(1);
@@ -81,7 +90,11 @@ final class ForwardedCall<Q, A> {
     @Override
     public void onMessage(Q request) {
       int bytes = ((MessageLite) request).getSerializedSize();
-      if (!memory.tryTake(bytes)) {
+      if (isPipeline() && isHereNow.getAsBoolean()) {
+        // A receipt may name this node, and a stale read here must then be answered from its copy.
+        client.refuse(new NodeUnavailableException("this node now holds the log itself"));
+        return;
+      } else if (!memory.tryTake(bytes)) {
         // Earlier requests of a stream may have had effect, so its end must leave that open.
         client.refuse(
             hasOneAnswer()

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,13 +65,17 @@ public final class Forwarder implements AutoCloseable {
 
   /** Call it in the call's context, whose deadline and cancellation it keeps. */
   <Q, A> ServerCall.Listener<Q> forward(
-      ServerCall<Q, A> call, Metadata headers, Holder to, Runnable onUnavailable) {
+      ServerCall<Q, A> call,
+      Metadata headers,
+      Holder to,
+      Runnable onUnavailable,
+      BooleanSupplier isHereNow) {
     var sent = new Metadata();
     sent.merge(headers, PASSED_ON);
     sent.put(FORWARDED, self);
     ClientCall<Q, A> onward =
         channelTo(to).newCall(call.getMethodDescriptor(), CallOptions.DEFAULT);
-    return new ForwardedCall<>(call, onward, self, to, onUnavailable).start(sent);
+    return new ForwardedCall<>(call, onward, self, to, onUnavailable, isHereNow).start(sent);
   }
 
   private ManagedChannel channelTo(Holder holder) {

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stands before the services of "default", after the access check. It takes a call for another log
@@ -47,8 +48,8 @@ public final class LogRouter implements ServerInterceptor {
         || MethodRoles.isClusterWide(call.getMethodDescriptor().getFullMethodName())) {
       return ofDefault.startCall(call, headers);
     }
-    RoutedLog here = host.find(name);
-    if (here != null && LogSurvey.isMember(here.node())) {
+    RoutedLog here = memberHere(name);
+    if (here != null) {
       return here.services().start(call, headers);
     }
     Context context = Context.current();
@@ -60,6 +61,11 @@ public final class LogRouter implements ServerInterceptor {
     return holder.isDone()
         ? start.get()
         : new DeferredListener<>(holder, start, failure -> AccessCheck.refuse(call, failure));
+  }
+
+  private @Nullable RoutedLog memberHere(String name) {
+    RoutedLog here = host.find(name);
+    return here != null && LogSurvey.isMember(here.node()) ? here : null;
   }
 
   /** Finding a holder may have brought this node's catalog up to date, so it looks here again. */
@@ -75,7 +81,11 @@ public final class LogRouter implements ServerInterceptor {
         return here.services().start(call, headers);
       } else if (holder.isPresent()) {
         return forwarder.forward(
-            call, headers, holder.get(), () -> host.survey().doubt(holder.get()));
+            call,
+            headers,
+            holder.get(),
+            () -> host.survey().doubt(holder.get()),
+            () -> memberHere(name) != null);
       }
       throw new NodeUnavailableException(
           "no node that holds log \"" + name + "\" can take its calls; `log list` says why");
