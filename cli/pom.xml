@@ -88,6 +88,13 @@
     <finalName>tidemark-cli</finalName>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Every other module waits for this one, or has finished. -->
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+      <plugin>
         <!-- Before the jar is made, so that bin/tidemark can take the jar to mean a whole build. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

@@ -53,7 +53,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- These tests mostly wait for Ratis's timers. -->
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
           <systemPropertyVariables>
             <fork>0${surefire.forkNumber}</fork>
           </systemPropertyVariables>

@@ -198,6 +198,8 @@
                 </goals>
                 <configuration>
                   <groups>busy</groups>
+                  <!-- The longest come first, so that neither fork is left alone at the end. -->
+                  <runOrder>alphabetical</runOrder>
                   <excludedGroups>none()</excludedGroups>
                 </configuration>
               </execution>

@@ -8,7 +8,6 @@ import dev.tidemark.v1.PoisonEvent;
 import dev.tidemark.v1.Propagator;
 import dev.tidemark.v1.PropagatorState;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.BiPredicate;
 
 /** Holds an application's start until what it has declared can stand behind a policy. */
@@ -68,7 +67,7 @@ record Readiness(Admin admin) {
   /** {@code checkRunning} throws if waiting has no point. */
   private void await(
       String name, Runnable checkRunning, BiPredicate<Propagator, List<Propagator>> isReady) {
-    HeldEvent inherited = null;
+    HeldEvent inherited = HeldEvent.getDefaultInstance();
     for (int polls = 1; ; polls++) {
       List<Propagator> listed = admin.listPropagators();
       Propagator own =
@@ -80,7 +79,10 @@ record Readiness(Admin admin) {
         return;
       }
       checkRunning.run();
-      inherited = Objects.requireNonNullElse(inherited, own.getHeld());
+      if (own.getHeld().getFailures() > 0
+          && own.getHeld().getPosition() != inherited.getPosition()) {
+        inherited = own.getHeld();
+      }
       checkNotStuck(own, inherited);
       if (polls % POLLS_PER_REPORT == 0) {
         long position = own.hasRebuild() ? own.getRebuild().getPosition() : own.getPosition();
@@ -104,7 +106,9 @@ record Readiness(Admin admin) {
   }
 
   /**
-   * The {@code inherited} failures are an earlier instance's, whose fault this one may have mended.
+   * The {@code inherited} failures are those that the event had when it was first seen. They, and
+   * one more that was being reported, may be an earlier instance's, whose fault this one has
+   * mended.
    */
   private static void checkNotStuck(Propagator own, HeldEvent inherited) {
     PoisonEvent fault =
@@ -113,8 +117,7 @@ record Readiness(Admin admin) {
     if (fault.getPosition() > 0) {
       throw stuck(fault.getPosition(), fault.getType(), fault.getError());
     } else if (held.getFailures() >= MAX_FAILURES
-        && (held.getPosition() != inherited.getPosition()
-            || held.getFailures() > inherited.getFailures())) {
+        && held.getFailures() > inherited.getFailures() + 1) {
       throw stuck(held.getPosition(), held.getType(), held.getError());
     } else if (own.getState() == PropagatorState.PAUSED) {
       throw new DeclarationException("it cannot catch up while it is paused");

@@ -3,7 +3,7 @@
  * and runs that node.
  *
  * <p>May use: {@code cli.archive}, {@code cli.command}, {@code cli.terminal}, {@code cluster},
- * {@code log}, {@code node}, {@code server}.
+ * {@code log}, {@code node}, {@code policy.catalog}, {@code server}.
  */
 @NullMarked
 package dev.tidemark.cli.serve;

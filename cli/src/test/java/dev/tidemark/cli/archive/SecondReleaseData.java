@@ -79,7 +79,10 @@ public final class SecondReleaseData {
           .untilAsserted(
               () ->
                   assertThat(ok(node, "query days --log acme --json"))
-                      .contains("2026-03-28T23:00:00Z", "2026-03-29T22:00:00Z"));
+                      .contains(
+                          "2026-03-29T00:00:00.000+01:00",
+                          "2026-03-30T00:00:00.000+02:00",
+                          "\"state\":1"));
     }
   }
 

@@ -105,13 +105,13 @@ final class LocalCluster implements BeforeEachCallback, AfterEachCallback {
   }
 
   /**
-   * Below the ephemeral ports, so that no outgoing connection takes it while its node is down. One
-   * JVM of the tests takes the even ports, and the other the odd ones.
+   * Below the ephemeral ports, so that no outgoing connection takes it while its node is down. Each
+   * of the tests' three JVMs takes every third port.
    */
   private InetSocketAddress freeAddress() {
     while (true) {
       int port =
-          2 * ThreadLocalRandom.current().nextInt(1_100, 5_000) + Integer.getInteger("fork", 0) % 2;
+          3 * ThreadLocalRandom.current().nextInt(740, 3_300) + Integer.getInteger("fork", 0) % 3;
       try (var free = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
         if (nodes.stream().noneMatch(node -> node.address.getPort() == port)) {
           return new InetSocketAddress(free.getInetAddress(), port);

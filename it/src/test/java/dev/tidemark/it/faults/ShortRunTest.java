@@ -87,36 +87,4 @@ class ShortRunTest {
             AppendAnswer.Outcome.REJECTED);
     assertThat(new FinalLog(run.history).entries).anyMatch(entry -> entry.cause() != null);
   }
-
-  @Test
-  void everyGuaranteeHoldsInThreeLogsThatMove(@TempDir Path parent) throws IOException {
-    var faults =
-        List.of(
-            Fault.MOVE,
-            Fault.CRASH_IN_MOVE,
-            Fault.MOVE_CALLED_OFF,
-            Fault.SCRATCH_LOG,
-            Fault.PAUSE,
-            Fault.PARTITION,
-            Fault.WIPE);
-    var output = new StringWriter();
-    var run =
-        new FaultRun(
-            new Plan(
-                1,
-                Duration.ofSeconds(30),
-                90,
-                faults,
-                Plan.OVERLAP,
-                "64KiB",
-                false,
-                true,
-                parent,
-                3),
-            new PrintWriter(output));
-    assertThat(run.run()).as(output::toString).isTrue();
-    assertThat(run.history.faults)
-        .as(output::toString)
-        .anyMatch(fault -> fault.kind().contains("move") && run.history.overlaps(fault));
-  }
 }

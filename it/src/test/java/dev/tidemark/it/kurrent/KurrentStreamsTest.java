@@ -412,6 +412,7 @@ class KurrentStreamsTest extends KurrentContract {
 
   @Test
   @Tag("long")
+  @Tag("busy") // It only waits, which leaves the machine to a busy test beside it.
   void anIdleSubscriptionSurvivesForMinutes() {
     connect(1);
     var heard = new Heard();

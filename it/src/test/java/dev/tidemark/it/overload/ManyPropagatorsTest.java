@@ -37,9 +37,8 @@ class ManyPropagatorsTest extends MemoryFixture {
     var members = new ArrayList<DuplexCall<MemberRequest, MemberResponse>>();
     for (int i = 0; i < groups; i++) {
       members.add(join("stuck" + i, 1));
-    }
-    for (var member : members) {
-      assertThat(positions(member)).containsExactly(1L);
+      // At once, since a member that leaves its event unread may be cut off.
+      assertThat(positions(members.get(i))).containsExactly(1L);
     }
 
     var healthy = join("healthy", 100);

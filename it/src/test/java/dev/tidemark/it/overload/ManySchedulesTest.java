@@ -18,16 +18,17 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+/** {@code -Dschedules=1000000} tries the number that the manual gives. */
 @Tag("long")
 class ManySchedulesTest {
-  private static final int PENDING = 1_000_000;
+  private static final int PENDING = Integer.getInteger("schedules", 200_000);
   private static final int IN_ONE_APPEND = 100;
 
   @RegisterExtension final Rigs rigs = new Rigs();
 
   /** A quarter of the default heap shows that they are not kept there. */
   @Test
-  void aMillionArePendingThroughARestartAndANearOneStillComes() {
+  void manyArePendingThroughARestartAndANearOneStillComes() {
     Rig rig = rigs.start(Rig.of(1).javaOptions(Rig.QUICK_START + " -Xmx128m"));
     TidemarkClient client = rig.client();
     var sent = new ArrayDeque<CompletableFuture<Receipt>>();

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -46,6 +47,11 @@ final class JavaApi {
     options.setOldClassPath(
         Stream.concat(Stream.of(released.toString()), classPath.stream()).toList());
     options.setNewClassPath(classPath);
+    // The starter's annotations carry Spring's, which is not on this class path.
+    options
+        .getIgnoreMissingClasses()
+        .setIgnoreMissingClassRegularExpression(
+            List.of(Pattern.compile("org\\.springframework\\..*")));
     return new JarArchiveComparator(options)
             .compare(
                 new JApiCmpArchive(released.toFile(), "released"),
